@@ -1,0 +1,17 @@
+from . import dynamics, funnel, maps, metric, network, paths
+
+__all__ = [
+    "MAX_RESIDUES",
+    "SIMD",
+    "VERSION",
+    "dynamics",
+    "funnel",
+    "maps",
+    "metric",
+    "network",
+    "paths",
+]
+
+VERSION: str
+MAX_RESIDUES: int
+SIMD: str

@@ -1,0 +1,38 @@
+"""Exceptions and warnings. A message gives the value, the expectation and the remedy."""
+
+import warnings
+from collections.abc import Iterable
+
+
+class FoldhopError(Exception):
+    """The base of every error that foldhop raises on purpose."""
+
+
+class InputError(FoldhopError, ValueError):
+    """A file, array or setting cannot be used as given."""
+
+
+class LimitError(InputError):
+    """The input is well formed but past a stated limit of size."""
+
+
+class DataError(FoldhopError):
+    """The trajectories cannot support the estimate that was asked for."""
+
+
+class SimulationError(FoldhopError):
+    """A simulation blew up or could not be set up."""
+
+
+class StoreError(FoldhopError):
+    """A run directory cannot be read or written."""
+
+
+class FoldhopWarning(UserWarning):
+    """A result stands, with a caveat that belongs beside its numbers."""
+
+
+def warn_all(messages: Iterable[str]) -> None:
+    """Raise a result's ``warnings`` at the caller of the public function that made it."""
+    for message in messages:
+        warnings.warn(message, FoldhopWarning, stacklevel=3)

@@ -1,0 +1,43 @@
+"""Trajectories that need not fit in memory."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+
+class Frames(Protocol):
+    """One trajectory, with time along the first axis. A NumPy array is one.
+
+    Slicing is cheap and its result pickles small; ``np.asarray`` does the reading or computing.
+    """
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, frames: slice, /) -> "Frames": ...
+
+    def __array__(self) -> NDArray[Any]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Transformed:
+    """The `Frames` that ``function`` makes of ``source``, row for row, whenever they are read."""
+
+    source: Frames
+    function: Callable[[NDArray[Any]], NDArray[Any]]
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def __getitem__(self, frames: slice, /) -> Self:
+        return replace(self, source=self.source[frames])
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.function(np.asarray(self.source)), dtype=dtype)
+
+
+def chunks(frames: Frames, length: int) -> Iterator[Frames]:
+    """Consecutive slices of at most ``length`` frames, not yet read."""
+    return (frames[start : start + length] for start in range(0, len(frames), length))

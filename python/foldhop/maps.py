@@ -1,0 +1,171 @@
+"""Bit-packed contact maps, their hop distances, and the distances between maps."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from foldhop import _core
+from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.errors import InputError, LimitError
+from foldhop.parallel import thread_count
+
+CUTOFF_NM = 0.8
+MIN_SEPARATION = 3
+"""Pairs closer along the chain than this are in contact in every conformation."""
+
+
+def pair_indices(n_residues: int) -> tuple[Integers, Integers]:
+    """The residues ``(i, j)``, with ``j < i``, of every pair, in the order of the packed bits."""
+    return np.tril_indices(n_residues, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class ContactMaps:
+    """F contact maps of a chain of N residues, at one bit a pair.
+
+    Bit ``p % 64`` of word ``p // 64`` belongs to pair ``p`` of `pair_indices`. Indexing, by an
+    integer too, gives `ContactMaps`.
+    """
+
+    words: NDArray[np.uint64]
+    """(F, ceil(N (N − 1) / 128))"""
+    n_residues: int
+
+    @classmethod
+    def from_pairs(cls, contacts: Booleans, n_residues: int) -> Self:
+        """Pack (F, P) booleans in the order of `pair_indices`."""
+        packed = np.zeros((len(contacts), -(-contacts.shape[1] // 64) * 8), np.uint8)
+        packed[:, : -(-contacts.shape[1] // 8)] = np.packbits(contacts, axis=1, bitorder="little")
+        return cls(packed.view(np.uint64), n_residues)
+
+    @classmethod
+    def from_dense(cls, dense: ArrayLike) -> Self:
+        """Pack symmetric (F, N, N) or (N, N) booleans. The diagonal is ignored."""
+        maps = np.asarray(dense)
+        if maps.ndim not in (2, 3) or maps.shape[-1] != maps.shape[-2]:
+            raise InputError(f"contact maps need the shape (F, N, N) or (N, N), not {maps.shape}")
+        n_residues = maps.shape[-1]
+        check_length(n_residues)
+        maps = maps.reshape(-1, n_residues, n_residues)
+        if maps.dtype != bool and not np.isin(maps, (0, 1)).all():
+            raise InputError("contact maps must hold only 0 and 1; compare distances to a cutoff")
+        i, j = pair_indices(n_residues)
+        contacts = maps[:, i, j]
+        if not np.array_equal(contacts, maps[:, j, i]):
+            raise InputError("contact maps must be symmetric; fill both triangles")
+        return cls.from_pairs(contacts.astype(bool), n_residues)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["ContactMaps"]) -> Self:
+        """The maps of all ``parts``, one after another."""
+        return cls(np.concatenate([part.words for part in parts]), _common_length(*parts))
+
+    def to_pairs(self) -> Booleans:
+        """(F, P) booleans in the order of `pair_indices`."""
+        n_pairs = self.n_residues * (self.n_residues - 1) // 2
+        packed = self.words.view(np.uint8)
+        return np.unpackbits(packed, axis=1, count=n_pairs, bitorder="little").view(bool)
+
+    def to_dense(self) -> Booleans:
+        """(F, N, N) booleans, true on the diagonal."""
+        return square(self.to_pairs(), self.n_residues, diagonal=True)
+
+    def nonlocal_only(self) -> "ContactMaps":
+        """The maps without their pairs of ``|i − j| < 3``. SCH needs the whole maps."""
+        i, j = pair_indices(self.n_residues)
+        mask = self.from_pairs((i - j >= MIN_SEPARATION)[None], self.n_residues)
+        return ContactMaps(self.words & mask.words, self.n_residues)
+
+    def count(self) -> Integers:
+        """(F,) contacts with ``|i − j| ≥ 3`` in each map."""
+        return np.bitwise_count(self.nonlocal_only().words).sum(axis=1, dtype=np.int64)
+
+    def native_fraction(self, native: "ContactMaps") -> Floats:
+        """(F,) Q: the share of the one ``native`` map's contacts, ``|i − j| ≥ 3``, in each map."""
+        n_residues = _common_length(self, native)
+        if len(native) != 1 or not (total := native.count()[0]):
+            raise InputError("Q needs one native map that has a contact with |i − j| ≥ 3")
+        return ContactMaps(self.words & native.words, n_residues).count() / total
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator["ContactMaps"]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(
+        self, index: int | slice | Sequence[int] | Integers | Booleans
+    ) -> "ContactMaps":
+        words = np.ascontiguousarray(np.atleast_2d(self.words[index]))
+        return ContactMaps(words, self.n_residues)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, ContactMaps):
+            return NotImplemented
+        return self.n_residues == other.n_residues and np.array_equal(self.words, other.words)
+
+    def __repr__(self) -> str:
+        return f"<ContactMaps: {len(self)} of {self.n_residues} residues>"
+
+
+def square(values: NDArray[np.generic], n_residues: int, *, diagonal: float) -> NDArray[Any]:
+    """Spread (..., P) values in the order of `pair_indices` over symmetric (..., N, N) matrices."""
+    i, j = pair_indices(n_residues)
+    source = np.zeros((n_residues, n_residues), np.intp)
+    source[i, j] = source[j, i] = np.arange(len(i))
+    matrices = np.take(values, source, axis=-1)
+    matrices[..., range(n_residues), range(n_residues)] = diagonal
+    return matrices
+
+
+def check_length(n_residues: int) -> None:
+    """Refuse a chain with no pair, or one past the limit of size."""
+    if n_residues < 2:
+        raise InputError(f"a chain needs at least 2 residues, not {n_residues}")
+    if n_residues > _core.MAX_RESIDUES:
+        raise LimitError(
+            f"a chain of {n_residues} residues is past the limit of {_core.MAX_RESIDUES}; "
+            "select a domain"
+        )
+
+
+def as_frames(ca_nm: ArrayLike) -> NDArray[np.float32]:
+    """(F, N, 3) contiguous single-precision positions, from (F, N, 3) or (N, 3)."""
+    positions = np.ascontiguousarray(ca_nm, dtype=np.float32)
+    if positions.ndim not in (2, 3) or positions.shape[-1] != 3:
+        raise InputError(f"Cα positions need the shape (F, N, 3) or (N, 3), not {positions.shape}")
+    return positions if positions.ndim == 3 else positions[None]
+
+
+def contact_maps(
+    ca_nm: ArrayLike, cutoff_nm: float = CUTOFF_NM, *, threads: int | None = None
+) -> ContactMaps:
+    """The maps of the pairs closer than ``cutoff_nm``, from (F, N, 3) or (N, 3) Cα positions."""
+    frames = as_frames(ca_nm)
+    return ContactMaps(_core.maps.pack(frames, cutoff_nm, thread_count(threads)), frames.shape[1])
+
+
+def hop_distances(maps: ContactMaps) -> NDArray[np.int16]:
+    """(F, N, N) fewest contacts between two residues. Chain neighbours are always linked."""
+    return _core.maps.hops(maps.words, maps.n_residues)
+
+
+def sch(a: ContactMaps, b: ContactMaps, threads: int | None = None) -> Floats:
+    """(len(a), len(b)) shortest-contact-hop distances."""
+    return _core.metric.sch(a.words, b.words, _common_length(a, b))
+
+
+def hamming(a: ContactMaps, b: ContactMaps, threads: int | None = None) -> Integers:
+    """(len(a), len(b)) numbers of pairs that are in contact in one map and not in the other."""
+    _common_length(a, b)
+    return np.bitwise_count(a.words[:, None] ^ b.words).sum(axis=2, dtype=np.int32)
+
+
+def _common_length(*maps: ContactMaps) -> int:
+    lengths = sorted({part.n_residues for part in maps})
+    if len(lengths) != 1:
+        raise InputError(f"the maps must be of one chain, but have {lengths} residues")
+    return lengths[0]

@@ -1,0 +1,45 @@
+//! Bindings of `foldhop_core::maps` and `foldhop_core::hops`.
+
+use pyo3::prelude::*;
+
+#[pymodule(module = "foldhop._core")]
+pub mod maps {
+    use foldhop_core::hops::HopMatrix;
+    use foldhop_core::maps::{ContactMaps, word_count};
+    use numpy::prelude::*;
+    use numpy::{PyArray2, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
+    use pyo3::prelude::*;
+
+    use crate::arrays;
+    use crate::runtime::compute;
+
+    #[pyfunction]
+    fn pack<'py>(
+        py: Python<'py>,
+        ca_nm: PyReadonlyArray3<'py, f32>,
+        cutoff_nm: f32,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<u64>>> {
+        let (positions, n_residues) = (arrays::points(&ca_nm)?, ca_nm.shape()[1]);
+        let maps = compute(py, threads, |interrupt| {
+            ContactMaps::from_positions(positions, n_residues, cutoff_nm, interrupt)
+        })?;
+        let shape = [maps.len(), word_count(n_residues)];
+        arrays::shaped(py, maps.into_words(), shape)
+    }
+
+    #[pyfunction]
+    fn hops<'py>(
+        py: Python<'py>,
+        words: PyReadonlyArray2<'py, u64>,
+        n_residues: usize,
+    ) -> PyResult<Bound<'py, PyArray3<i16>>> {
+        let maps = arrays::maps(&words, n_residues)?;
+        let mut out = Vec::new();
+        for map in maps.iter() {
+            let hops = HopMatrix::of(&map);
+            (0..n_residues).for_each(|i| out.extend(hops.row(i)));
+        }
+        arrays::shaped(py, out, [maps.len(), n_residues, n_residues])
+    }
+}

@@ -1,0 +1,1 @@
+//! Langevin dynamics of a structure-based model.

@@ -1,0 +1,256 @@
+//! Contact maps, packed at one bit a pair.
+//!
+//! Bit `p % 64` of word `p / 64` belongs to the pair at position `p` of the order in
+//! [`pairs`]. The bits past the last pair are zero, so equal maps have equal words.
+
+use rayon::prelude::*;
+
+use crate::error::require;
+use crate::pairs::{self, SquaredDistances};
+use crate::{Interrupt, Point, Result, simd};
+
+/// The usual contact cutoff between Cα atoms.
+pub const CUTOFF_NM: f32 = 0.8;
+
+/// The number of words in one map.
+pub const fn word_count(n_residues: usize) -> usize {
+    pairs::count(n_residues).div_ceil(64)
+}
+
+/// One contact map, which owns its words or borrows them from [`ContactMaps`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ContactMap<Words = Vec<u64>> {
+    n_residues: usize,
+    words: Words,
+}
+
+impl ContactMap {
+    /// The map without any contact.
+    pub fn empty(n_residues: usize) -> Result<Self> {
+        pairs::check_length(n_residues)?;
+        Ok(Self {
+            n_residues,
+            words: vec![0; word_count(n_residues)],
+        })
+    }
+
+    /// The map of the pairs of `frame` that are closer than `cutoff_nm`.
+    pub fn from_positions(frame: &[Point], cutoff_nm: f32) -> Result<Self> {
+        pairs::check_frames(frame, frame.len())?;
+        check_cutoff(cutoff_nm)?;
+        let mut map = Self::empty(frame.len())?;
+        map.measure(frame, cutoff_nm, &mut SquaredDistances::default());
+        Ok(map)
+    }
+
+    /// Overwrites the map with that of `frame`, a chain of the same length, without allocating.
+    pub fn measure(&mut self, frame: &[Point], cutoff_nm: f32, buffer: &mut SquaredDistances) {
+        assert_eq!(
+            frame.len(),
+            self.n_residues,
+            "the frame is of another chain"
+        );
+        pack_frames(frame, self.n_residues, cutoff_nm, buffer, &mut self.words);
+    }
+
+    /// Makes or breaks the contact of the distinct residues `i` and `j`.
+    pub fn flip(&mut self, i: usize, j: usize) {
+        let pair = self.pair(i, j);
+        self.words[pair / 64] ^= 1 << (pair % 64);
+    }
+}
+
+impl<Words: AsRef<[u64]>> ContactMap<Words> {
+    /// The length of the chain.
+    #[inline(always)]
+    pub fn n_residues(&self) -> usize {
+        self.n_residues
+    }
+
+    /// The packed bits.
+    #[inline(always)]
+    pub fn words(&self) -> &[u64] {
+        self.words.as_ref()
+    }
+
+    /// Whether residues `i` and `j` are in contact. A residue is in contact with itself.
+    #[inline]
+    pub fn contains(&self, i: usize, j: usize) -> bool {
+        i == j || {
+            let pair = self.pair(i, j);
+            self.words()[pair / 64] >> (pair % 64) & 1 == 1
+        }
+    }
+
+    /// A copy that owns its words.
+    pub fn owned(&self) -> ContactMap {
+        ContactMap {
+            n_residues: self.n_residues,
+            words: self.words().to_vec(),
+        }
+    }
+
+    #[inline(always)]
+    fn pair(&self, i: usize, j: usize) -> usize {
+        assert!(
+            i != j && i.max(j) < self.n_residues,
+            "({i}, {j}) is not a pair of the chain"
+        );
+        pairs::index(i, j)
+    }
+}
+
+/// The positions of the set bits of `words`, in rising order.
+#[inline(always)]
+pub fn set_bits(words: impl IntoIterator<Item = u64>) -> impl Iterator<Item = usize> {
+    words
+        .into_iter()
+        .enumerate()
+        .flat_map(|(position, mut word)| {
+            std::iter::from_fn(move || {
+                let bit = (word != 0).then(|| 64 * position + word.trailing_zeros() as usize);
+                word &= word.wrapping_sub(1);
+                bit
+            })
+        })
+}
+
+/// Any number of maps of one chain, in one block of words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ContactMaps<Words = Vec<u64>> {
+    n_residues: usize,
+    words: Words,
+}
+
+impl ContactMaps {
+    /// The maps of consecutive frames of `n_residues` positions each.
+    pub fn from_positions(
+        positions: &[Point],
+        n_residues: usize,
+        cutoff_nm: f32,
+        interrupt: &Interrupt,
+    ) -> Result<Self> {
+        let n_frames = pairs::check_frames(positions, n_residues)?;
+        check_cutoff(cutoff_nm)?;
+        let n_words = word_count(n_residues);
+        let batch = (1_usize << 12).div_ceil(n_words);
+        let mut words = vec![0; n_frames * n_words];
+        words
+            .par_chunks_mut(batch * n_words)
+            .zip(positions.par_chunks(batch * n_residues))
+            .try_for_each_init(SquaredDistances::default, |buffer, (words, frames)| {
+                pack_frames(frames, n_residues, cutoff_nm, buffer, words);
+                interrupt.check()
+            })?;
+        Ok(Self { n_residues, words })
+    }
+
+    /// Gives up the packed bits.
+    pub fn into_words(self) -> Vec<u64> {
+        self.words
+    }
+}
+
+impl<Words: AsRef<[u64]>> ContactMaps<Words> {
+    /// Wraps the packed bits of consecutive maps.
+    pub fn from_words(words: Words, n_residues: usize) -> Result<Self> {
+        pairs::check_length(n_residues)?;
+        let n_words = word_count(n_residues);
+        let spare_bits = (64 * n_words - pairs::count(n_residues)) as u32;
+        let is_map =
+            |map: &[u64]| map.len() == n_words && map[n_words - 1].leading_zeros() >= spare_bits;
+        require!(
+            words.as_ref().chunks(n_words).all(is_map),
+            "the words are not packed contact maps of {n_residues} residues"
+        );
+        Ok(Self { n_residues, words })
+    }
+
+    /// The length of the chain.
+    pub fn n_residues(&self) -> usize {
+        self.n_residues
+    }
+
+    /// The packed bits of all maps.
+    pub fn words(&self) -> &[u64] {
+        self.words.as_ref()
+    }
+
+    /// The number of maps.
+    pub fn len(&self) -> usize {
+        self.words().len() / word_count(self.n_residues)
+    }
+
+    /// Whether there is no map.
+    pub fn is_empty(&self) -> bool {
+        self.words().is_empty()
+    }
+
+    /// The map at `index`, which must be below [`len`](Self::len).
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> ContactMap<&[u64]> {
+        let n_words = word_count(self.n_residues);
+        let words = &self.words()[index * n_words..][..n_words];
+        ContactMap {
+            n_residues: self.n_residues,
+            words,
+        }
+    }
+
+    /// The maps in `range`, which must end at or before [`len`](Self::len).
+    pub fn slice(&self, range: std::ops::Range<usize>) -> ContactMaps<&[u64]> {
+        let n_words = word_count(self.n_residues);
+        let words = &self.words()[range.start * n_words..range.end * n_words];
+        ContactMaps {
+            n_residues: self.n_residues,
+            words,
+        }
+    }
+
+    /// Every map in turn.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = ContactMap<&[u64]>> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+}
+
+pub(crate) fn check_cutoff(cutoff_nm: f32) -> Result<()> {
+    require!(
+        cutoff_nm > 0.0 && cutoff_nm.is_finite(),
+        "the contact cutoff must be a positive length in nm, not {cutoff_nm}"
+    );
+    Ok(())
+}
+
+fn pack_frames(
+    frames: &[Point],
+    n_residues: usize,
+    cutoff_nm: f32,
+    buffer: &mut SquaredDistances,
+    words: &mut [u64],
+) {
+    let limit = cutoff_nm * cutoff_nm;
+    simd::arch().dispatch(
+        #[inline(always)]
+        || {
+            let maps = words.chunks_exact_mut(word_count(n_residues));
+            for (frame, map) in frames.chunks_exact(n_residues).zip(maps) {
+                let (whole, rest) = buffer.of(frame).as_chunks::<64>();
+                for (word, squares) in map.iter_mut().zip(whole) {
+                    *word = bits_below(squares, limit);
+                }
+                if let Some(word) = map.get_mut(whole.len()) {
+                    *word = bits_below(rest, limit);
+                }
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn bits_below(values: &[f32], limit: f32) -> u64 {
+    let mut word = 0;
+    for (bit, &value) in values.iter().enumerate() {
+        word |= u64::from(value < limit) << bit;
+    }
+    word
+}

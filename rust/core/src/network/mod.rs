@@ -1,0 +1,1 @@
+//! Trajectories as networks of contact maps.

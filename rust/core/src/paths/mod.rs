@@ -1,0 +1,1 @@
+//! Folding paths by graph-driven sampling.

@@ -1,0 +1,39 @@
+//! The vector instructions in use, chosen at run time.
+//!
+//! Kernels are written once, as [`pulp::WithSimd`] or as plain loops in an `#[inline(always)]`
+//! closure, and [`pulp::Arch::dispatch`] compiles them for each instruction set.
+
+use std::sync::LazyLock;
+
+pub use pulp::Arch;
+
+/// Every instruction set that this processor runs, with its name, from the portable to the widest.
+pub fn available() -> Vec<(&'static str, Arch)> {
+    let mut levels = vec![("portable", Arch::Scalar)];
+    #[cfg(target_arch = "x86_64")]
+    {
+        levels.extend(pulp::x86::V3::try_new().map(|simd| ("avx2", Arch::V3(simd))));
+        levels.extend(pulp::x86::V4::try_new().map(|simd| ("avx512", Arch::V4(simd))));
+    }
+    #[cfg(target_arch = "aarch64")]
+    levels.extend(pulp::aarch64::Neon::try_new().map(|simd| ("neon", Arch::Neon(simd))));
+    levels
+}
+
+static CHOSEN: LazyLock<(&str, Arch)> = LazyLock::new(|| {
+    let levels = available();
+    let wanted = std::env::var("FOLDHOP_SIMD").unwrap_or_default();
+    let named = levels.iter().position(|(name, _)| *name == wanted);
+    levels[named.unwrap_or(levels.len() - 1)]
+});
+
+/// The instruction set in use: the one that `FOLDHOP_SIMD` names, or else the widest available.
+#[inline]
+pub fn arch() -> Arch {
+    CHOSEN.1
+}
+
+/// The name of the instruction set in use.
+pub fn name() -> &'static str {
+    CHOSEN.0
+}
