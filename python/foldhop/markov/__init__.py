@@ -1,0 +1,19 @@
+"""Sparse Markov chains, for Markov state models and folding networks alike.
+
+Every function takes a dense or a sparse square matrix, and returns SciPy CSR arrays.
+"""
+
+from foldhop.markov.counts import count_matrix, largest_connected_set, restrict
+from foldhop.markov.estimates import plain_estimate, reversible_estimate, stationary_distribution
+from foldhop.markov.passage import committor, mean_first_passage_times
+
+__all__ = [
+    "committor",
+    "count_matrix",
+    "largest_connected_set",
+    "mean_first_passage_times",
+    "plain_estimate",
+    "restrict",
+    "reversible_estimate",
+    "stationary_distribution",
+]
