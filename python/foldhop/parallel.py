@@ -58,3 +58,15 @@ def map_tasks(
         for item in items:
             yield function(item)
             advance(1)
+
+
+@contextmanager
+def connect(address: str | None) -> Iterator["Client | None"]:
+    """A client of the Dask scheduler at ``address``, or ``None`` where there is no address."""
+    if address is None:
+        yield None
+        return
+    from distributed import Client
+
+    with Client(address, set_as_default=False) as client:
+        yield client

@@ -1,0 +1,60 @@
+"""The ``foldhop`` command. A command's module imports the science only when it is run."""
+
+import importlib
+import sys
+import warnings
+from typing import Any, NoReturn
+
+import click
+
+from foldhop import _core
+from foldhop.errors import FoldhopError
+
+_COMMANDS = ["run", "paths", "simulate", "backmap", "network", "funnel", "report"]
+_INTERRUPTED = 130
+
+
+class _Program(click.Group):
+    """Takes each command from the module of its name, and ends every failure with one line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        return importlib.import_module(f"{__name__}.{cmd_name}").command
+
+    def main(self, *args: Any, **kwargs: Any) -> NoReturn:
+        try:
+            with warnings.catch_warnings():
+                # Commands print their result's own warnings; the libraries' are noise to a user.
+                if not sys.warnoptions:
+                    warnings.simplefilter("ignore")
+                sys.exit(super().main(*args, **kwargs | {"standalone_mode": False}))
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            sys.exit(error.exit_code)
+        except click.ClickException as error:
+            _fail(error.format_message(), error.exit_code)
+        except click.Abort:
+            _fail("interrupted; the same command will go on from the finished stages", _INTERRUPTED)
+        except (FoldhopError, OSError) as error:
+            _fail(str(error), 1)
+        except MemoryError:
+            _fail("out of memory; select fewer residues or frames, or use a larger machine", 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"Error: {' '.join(message.splitlines())}", err=True)
+    sys.exit(status)
+
+
+@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(_core.VERSION)
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Protein-folding mechanism and kinetics from contact maps."""
+    from foldhop import progress
+
+    context.with_resource(progress.show())

@@ -1,0 +1,272 @@
+"""A run directory and its stages."""
+
+import errno
+import itertools
+import shutil
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Self, TypeVar
+
+import cattrs
+import filelock
+
+from foldhop import _core, progress
+from foldhop.errors import StoreError
+from foldhop.store import codec
+from foldhop.store.manifest import Manifest, Record, flush
+
+Value = TypeVar("Value")
+
+STORE = "foldhop-store"
+"""The folder of a run directory that belongs to foldhop alone."""
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class RunDirectory:
+    """A folder of results, made in stages.
+
+    A stage is valid for one fingerprint of its inputs. Beginning it with another removes what it
+    wrote and every stage made from it. A file that foldhop did not write is never touched.
+
+    Construct one to read; use `locked` to write.
+    """
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+        self._store = self.path / STORE
+        self._drafts = self._store / ".drafts"
+        self._manifest_path = self._store / "manifest.json"
+        if not self._manifest_path.is_file():
+            raise StoreError(f"{path} holds no foldhop results; give the -o directory of a command")
+        self._manifest = Manifest.read(self._manifest_path)
+
+    @classmethod
+    @contextmanager
+    def locked(cls, path: str | PathLike[str], *, create: bool = True) -> Iterator[Self]:
+        """Open the directory for this process alone. A kill releases it too."""
+        if not create:
+            cls(path)
+        store = Path(path, STORE)
+        lock = filelock.FileLock(store / "lock", blocking=False)
+        with _explaining_failed_writes(Path(path)):
+            store.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire()
+            except filelock.Timeout:
+                raise StoreError(
+                    f"another foldhop is working in {path}; wait, or choose another directory"
+                ) from None
+        try:
+            with _explaining_failed_writes(Path(path), only=_NO_SPACE):
+                if not (store / "manifest.json").exists():
+                    Manifest().write(store / "manifest.json")
+                yield cls(path)
+        finally:
+            shutil.rmtree(store / ".drafts", ignore_errors=True)
+            lock.release()
+
+    @property
+    def stages(self) -> list[str]:
+        """The names of the stages, oldest first."""
+        return list(self._manifest.stages)
+
+    def __contains__(self, name: str) -> bool:
+        """Whether the stage ``name`` has saved its result."""
+        return name in self._manifest.stages and self._manifest.stages[name].saved
+
+    def __getitem__(self, name: str) -> "Stage":
+        if name not in self._manifest.stages:
+            raise StoreError(f"{self.path} holds no {name}; run the command that makes it first")
+        return Stage(self, name)
+
+    def load(self, name: str, kind: type[Value]) -> Value:
+        """The result that the stage ``name`` saved."""
+        return self[name].load(kind)
+
+    def begin(
+        self, name: str, inputs: object = None, *, after: Sequence[str] = (), costly: bool = False
+    ) -> "Stage":
+        """The stage ``name``, holding what it held if its fingerprint is unchanged, else empty.
+
+        ``inputs`` is all that the result depends on, apart from the stages in ``after``. The files
+        of a ``costly`` stage are not given up to a change upstream: that change is refused.
+        """
+        upstream = [self[other].key for other in after]
+        key = codec.fingerprint((_core.VERSION, name, inputs, upstream))
+        record = self._manifest.stages.get(name)
+        if record is None or record.key != key:
+            self.discard(name)
+            self._manifest.stages[name] = Record(key=key, after=tuple(after), costly=costly)
+            self._commit()
+        return Stage(self, name)
+
+    def cached(
+        self,
+        name: str,
+        kind: type[Value],
+        compute: Callable[[], Value],
+        inputs: object = None,
+        *,
+        after: Sequence[str] = (),
+    ) -> Value:
+        """The stored result of a stage (see `begin`), or else ``compute()``, which is stored."""
+        stage = self.begin(name, inputs, after=after)
+        if name in self:
+            with suppress(StoreError):  # A damaged result is made again.
+                return stage.load(kind)
+        result = compute()
+        stage.save(result)
+        return result
+
+    def discard(self, name: str) -> None:
+        """Remove a stage, if it is there, and every stage made from it."""
+        doomed = self._manifest.with_dependents(name)
+        for other in doomed[1:]:
+            if self._manifest.stages[other].costly and (files := self[other].files):
+                raise StoreError(
+                    f"{files[0].parent} was made from other {name} than these inputs and settings "
+                    "give; use the earlier ones, move it away, or choose another directory"
+                )
+        for other in reversed(doomed):
+            record = self._manifest.stages[other]
+            with _explaining_failed_writes(self.path):
+                # Deleting comes first, because it frees the room that the manifest may need.
+                shutil.rmtree(self._store / other, ignore_errors=True)
+                for file in list(record.files):
+                    self._remove(file, record)
+            del self._manifest.stages[other]
+            self._commit()
+
+    def owner(self, file: str) -> "Stage | None":
+        """The stage that wrote ``file``, a path within the directory."""
+        stages = self._manifest.stages.items()
+        return next((Stage(self, name) for name, record in stages if file in record.files), None)
+
+    def check_free(self, *files: str) -> None:
+        """Refuse, before any long work, if one of these names is taken by someone else's file."""
+        for file in files:
+            path = self.path / file
+            if (path.exists() or path.is_symlink()) and self.owner(file) is None:
+                raise StoreError(
+                    f"{path} was not written by foldhop; move it, or choose another directory"
+                )
+
+    def _remove(self, file: str, record: Record) -> None:
+        """Delete an output. One that has been edited since is kept under another name."""
+        path = self.path / file
+        if path.is_file() and codec.file_digest(path) == record.files[file]:
+            path.unlink()
+        elif path.exists():
+            names = (path.with_name(f"{path.name}.edited{n or ''}") for n in itertools.count())
+            kept = path.rename(next(name for name in names if not name.exists()))
+            progress.note(f"{path} has changed since foldhop wrote it, and is kept as {kept.name}")
+        del record.files[file]
+        if path.parent != self.path:
+            with suppress(OSError):
+                path.parent.rmdir()
+
+    def _commit(self) -> None:
+        with _explaining_failed_writes(self.path):
+            self._manifest.write(self._manifest_path)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One step's place in a run directory: a saved result, a private folder, and output files."""
+
+    directory: RunDirectory
+    name: str
+
+    @property
+    def key(self) -> str:
+        """The fingerprint of all that went into the stage."""
+        return self._record.key
+
+    @property
+    def folder(self) -> Path:
+        """The stage's own folder in the store. Whatever is put there goes with the stage."""
+        return self.directory._store / self.name
+
+    @property
+    def files(self) -> list[Path]:
+        """The outputs that are still there, oldest first."""
+        paths = (self.directory.path / file for file in self._record.files)
+        return [path for path in paths if path.is_file()]
+
+    def has(self, file: str) -> bool:
+        """Whether the output ``file`` was finished and is as it was written."""
+        path = self.directory.path / file
+        return path.is_file() and self._record.files.get(file) == codec.file_digest(path)
+
+    def save(self, result: object) -> None:
+        """Store a dataclass, an array, or a tuple of them as the stage's result."""
+        if self._record.saved:
+            self._record.saved = False
+            self.directory._commit()
+        with _explaining_failed_writes(self.folder):
+            self.folder.mkdir(exist_ok=True)
+            codec.save(result, self.folder)
+            for path in filter(Path.is_file, self.folder.iterdir()):
+                flush(path)
+        self._record.saved = True
+        self.directory._commit()
+
+    def load(self, kind: type[Value]) -> Value:
+        """The saved result, as the type ``kind``."""
+        if not self._record.saved:
+            raise StoreError(f"{self.folder} is unfinished; run the same command again")
+        damage = (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile)
+        try:
+            return codec.load(kind, self.folder)
+        except (*damage, cattrs.BaseValidationError) as error:
+            raise StoreError(f"{self.folder} is damaged; run the same command again") from error
+
+    @contextmanager
+    def writing(self, file: str) -> Iterator[Path]:
+        """Yield a path to write to, which becomes the output ``file`` once it is complete."""
+        directory = self.directory
+        directory.check_free(file)
+        path, draft = directory.path / file, directory._drafts / file
+        with _explaining_failed_writes(path):
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.unlink(missing_ok=True)
+            yield draft
+            flush(draft)
+            directory.check_free(file)
+            if owner := directory.owner(file):
+                directory._remove(file, owner._record)
+            # Listed before it appears, so that no kill leaves a file that looks like the user's.
+            self._record.files[file] = codec.file_digest(draft)
+            directory._commit()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(path)
+
+    def write(self, file: str, content: str | bytes) -> None:
+        """Write the output ``file`` atomically, text as UTF-8."""
+        with self.writing(file) as draft:
+            draft.write_bytes(
+                content.encode(errors="replace") if isinstance(content, str) else content
+            )
+
+    @property
+    def _record(self) -> Record:
+        return self.directory._manifest.stages[self.name]
+
+
+@contextmanager
+def _explaining_failed_writes(path: Path, only: Sequence[int] | None = None) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if only is not None and error.errno not in only:
+            raise
+        remedy = (
+            "free some space, and the same command will go on"
+            if error.errno in _NO_SPACE
+            else "choose another directory"
+        )
+        raise StoreError(f"cannot write {path}: {error.strerror or error}; {remedy}") from error

@@ -1,0 +1,5 @@
+"""The commands as Python functions: each chains stages and keeps their results in a directory."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

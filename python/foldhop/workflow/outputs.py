@@ -1,0 +1,83 @@
+"""What a command leaves for its user: ``summary.json``, the report and the files beside them."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from typing import Any
+
+from foldhop import _core
+from foldhop.store import FORMAT, RunDirectory, Stage, codec
+
+SUMMARY = "summary.json"
+REPORT = "report.html"
+_SUFFIX = "-outputs"
+
+
+@contextmanager
+def open_output(path: str | PathLike[str], *, create: bool = True) -> Iterator[RunDirectory]:
+    """Lock a command's directory, having made sure that its summary and report can be written."""
+    with RunDirectory.locked(path, create=create) as directory:
+        directory.check_free(SUMMARY, REPORT)
+        yield directory
+
+
+def publish(
+    directory: RunDirectory,
+    command: str,
+    summary: Mapping[str, Any],
+    *,
+    after: Sequence[str],
+    files: Mapping[str, str | bytes] | None = None,
+) -> dict[str, Any]:
+    """Replace the outputs of ``command``, and return the new content of ``summary.json``.
+
+    ``summary`` may hold NumPy values and dataclasses; NaN and infinity become null. ``files`` maps
+    paths such as ``report.html`` to their content. All of it goes when a stage in ``after`` does.
+    """
+    directory.discard(command + _SUFFIX)
+    stage = directory.begin(command + _SUFFIX, after=after)
+    for file, content in (files or {}).items():
+        if file == REPORT:
+            _keep_other_report(directory)
+        stage.write(file, content)
+    fields = codec.plain(summary, array=lambda array, _: array.tolist(), non_finite=lambda _: None)
+    stage.save({"n_residues": None, "warnings": [], **fields})
+    return _write_summary(directory)
+
+
+def published(directory: RunDirectory) -> list[str]:
+    """The commands whose outputs the directory holds, oldest first."""
+    names = (name for name in directory.stages if name.endswith(_SUFFIX) and name in directory)
+    return [name.removesuffix(_SUFFIX) for name in names]
+
+
+def withdraw(directory: RunDirectory, command: str) -> None:
+    """Remove the outputs of ``command``, and with them ``summary.json``."""
+    directory.discard(command + _SUFFIX)
+
+
+def _keep_other_report(directory: RunDirectory) -> None:
+    owner: Stage | None = directory.owner(REPORT)
+    if owner and owner.has(REPORT):
+        command = owner.name.removesuffix(_SUFFIX)
+        owner.write(f"report-{command}.html", (directory.path / REPORT).read_bytes())
+
+
+def _write_summary(directory: RunDirectory) -> dict[str, Any]:
+    """Join the commands' summaries. One that contradicts a later one goes under ``earlier``."""
+    commands = published(directory)
+    joined: dict[str, Any] = {"format": FORMAT, "version": _core.VERSION, "commands": commands}
+    warnings: list[str] = []
+    for command in reversed(commands):
+        part = directory.load(command + _SUFFIX, dict[str, Any])
+        shared = part.keys() & joined.keys()
+        if all(part[key] == joined[key] for key in shared):
+            warnings += part.pop("warnings")
+            joined |= part
+        else:
+            joined.setdefault("earlier", {})[command] = part
+    joined["warnings"] = list(dict.fromkeys(warnings))
+    stage = directory.begin("summary", after=[command + _SUFFIX for command in commands])
+    stage.write(SUMMARY, json.dumps(joined, indent=2, allow_nan=False) + "\n")
+    return joined

@@ -1,0 +1,176 @@
+import errno
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pytest
+
+from foldhop.arrays import Floats
+from foldhop.errors import StoreError
+from foldhop.maps import ContactMaps, contact_maps
+from foldhop.store import RunDirectory, codec, fingerprint
+from foldhop.workflow.outputs import open_output, publish
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part:
+    maps: ContactMaps
+    label: Literal["folded", "trap"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(Sequence[Part]):
+    parts: tuple[Part, ...]
+    values: Floats
+    optional: Floats | None
+    limit: float | None
+    pair: tuple[int, str]
+
+    def __len__(self):
+        return len(self.parts)
+
+    def __getitem__(self, index):
+        return self.parts[index]
+
+
+@pytest.fixture
+def result():
+    maps = contact_maps(np.random.default_rng(0).random((3, 12, 3)))
+    return Result(
+        parts=(Part(maps=maps, label="trap"),),
+        values=np.array([1.5, np.nan], np.float32),
+        optional=np.zeros((0, 3)),
+        limit=math.inf,
+        pair=(np.int64(3), "é"),
+    )
+
+
+def strict_json(path):
+    return json.loads(path.read_text(), parse_constant=pytest.fail)
+
+
+def test_a_result_comes_back_as_it_was_saved(tmp_path, result):
+    with RunDirectory.locked(tmp_path) as directory:
+        directory.begin("a").save(result)
+    loaded = RunDirectory(tmp_path).load("a", Result)
+    assert loaded.parts == result.parts
+    np.testing.assert_array_equal(loaded.values, result.values, strict=True)
+    assert (loaded.optional.shape, loaded.limit, loaded.pair) == ((0, 3), math.inf, (3, "é"))
+    assert fingerprint(loaded) == fingerprint(result)
+    assert strict_json(directory["a"].folder / "result.json")["limit"] == "inf"
+
+
+def test_fingerprints_see_values_shapes_and_types():
+    values = [np.zeros(4), np.zeros((2, 2)), np.zeros(4, int), np.ones(4), None, "None", 0]
+    assert len({fingerprint((value,)) for value in values}) == len(values)
+    assert fingerprint(np.arange(4.0)[::2]) == fingerprint(np.array([0.0, 2.0]))
+
+
+def chain(path, first, second):
+    """Run two stages, and tell which were computed."""
+    computed = []
+    with RunDirectory.locked(path) as directory:
+        directory.cached("a", int, lambda: computed.append("a") or 1, first)
+        directory.cached("b", int, lambda: computed.append("b") or 2, second, after=["a"])
+    return computed
+
+
+def test_only_changed_stages_and_their_dependents_are_redone(tmp_path, monkeypatch):
+    assert chain(tmp_path, 0, 0) == ["a", "b"]
+    assert chain(tmp_path, 0, 0) == []
+    assert chain(tmp_path, 0, 1) == ["b"]
+    assert chain(tmp_path, 1, 1) == ["a", "b"]
+    monkeypatch.setattr("foldhop._core.VERSION", "99.0.0")
+    assert chain(tmp_path, 1, 1) == ["a", "b"]
+
+
+@pytest.mark.parametrize("file", ["result.json", "arrays.npz"])
+def test_a_damaged_result_is_refused_by_load_and_redone_by_a_run(tmp_path, file):
+    chain(tmp_path, 0, 0)
+    (tmp_path / "foldhop-store/a" / file).write_bytes(b"")
+    with pytest.raises(StoreError, match="damaged"):
+        RunDirectory(tmp_path).load("a", int)
+    assert chain(tmp_path, 0, 0) == ["a"]
+
+
+def test_stale_outputs_go_and_the_users_files_stay(tmp_path):
+    with open_output(tmp_path) as directory:
+        directory.begin("a", 0)
+        files = {"report.html": "old", "states/0.pdb": "0", "states/1.pdb": "1"}
+        publish(directory, "run", {}, after=["a"], files=files)
+        (tmp_path / "states/mine.pdb").write_text("mine")
+        (tmp_path / "states/1.pdb").write_text("edited")
+        directory.begin("a", 1)
+    assert {path.name for path in tmp_path.iterdir()} == {"foldhop-store", "states"}
+    kept = {path.name: path.read_text() for path in (tmp_path / "states").iterdir()}
+    assert kept == {"mine.pdb": "mine", "1.pdb.edited": "edited"}
+
+
+def test_someone_elses_summary_is_refused_at_once(tmp_path):
+    (tmp_path / "summary.json").write_text("mine")
+    with pytest.raises(StoreError, match="not written by foldhop"), open_output(tmp_path):
+        pass
+    assert (tmp_path / "summary.json").read_text() == "mine"
+
+
+def test_costly_files_are_not_given_up_to_a_change_upstream(tmp_path):
+    with RunDirectory.locked(tmp_path) as directory:
+        directory.begin("paths", 0)
+        stage = directory.begin("md", after=["paths"], costly=True)
+        stage.write("backmapped/0.pdb", "hours of work")
+        with pytest.raises(StoreError, match="made from other paths"):
+            directory.begin("paths", 1)
+        assert stage.has("backmapped/0.pdb")
+        (tmp_path / "backmapped").rename(tmp_path / "kept")
+        directory.begin("paths", 1)
+        assert directory.stages == ["paths"]
+
+
+def test_commands_share_a_summary_unless_they_disagree(tmp_path):
+    with open_output(tmp_path) as directory:
+        first = {"time_unit": "ns", "network": {"n": np.int32(2)}, "warnings": ["a"]}
+        publish(directory, "network", first, after=[], files={"report.html": "network"})
+        second = {"time_unit": "ns", "timescales": np.array([1, np.nan]), "warnings": ["b"]}
+        publish(directory, "run", second, after=[], files={"report.html": "run"})
+        summary = strict_json(tmp_path / "summary.json")
+        assert (summary["network"], summary["timescales"]) == ({"n": 2}, [1, None])
+        assert summary["warnings"] == ["b", "a"]
+        summary = publish(directory, "run", {"time_unit": "frames"}, after=[])
+    assert "network" not in summary
+    assert summary["earlier"]["network"]["time_unit"] == "ns"
+    assert (tmp_path / "report-network.html").read_text() == "network"
+
+
+def test_a_directory_has_one_writer(tmp_path):
+    with RunDirectory.locked(tmp_path), pytest.raises(StoreError, match="another foldhop"):
+        chain(tmp_path, 0, 0)
+    assert chain(tmp_path, 0, 0) == ["a", "b"]
+
+
+def test_a_full_disk_is_named_and_leaves_nothing_half_written(tmp_path, monkeypatch):
+    def no_space(*args):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(codec, "save", no_space)
+        with pytest.raises(StoreError, match="No space left on device; free some space"):
+            chain(tmp_path, 0, 0)
+    assert chain(tmp_path, 0, 0) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "message"),
+    [
+        ('{"format": 2, "new": 1}', "has format 2.*upgrade"),
+        ('{"format": 1, "sta', "damaged"),
+        ('{"format": 1, "stages": {"a": {"key": "", "files": {"../x": ""}}}}', "damaged"),
+    ],
+)
+def test_a_manifest_that_cannot_be_used_is_refused(tmp_path, manifest, message):
+    chain(tmp_path, 0, 0)
+    (tmp_path / "foldhop-store/manifest.json").write_text(manifest)
+    with pytest.raises(StoreError, match=message):
+        chain(tmp_path, 0, 0)
