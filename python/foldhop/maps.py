@@ -148,20 +148,29 @@ def contact_maps(
     return ContactMaps(_core.maps.pack(frames, cutoff_nm, thread_count(threads)), frames.shape[1])
 
 
-def hop_distances(maps: ContactMaps) -> NDArray[np.int16]:
-    """(F, N, N) fewest contacts between two residues. Chain neighbours are always linked."""
-    return _core.maps.hops(maps.words, maps.n_residues)
+def hop_distances(
+    maps: ContactMaps, *, seidel: bool = False, threads: int | None = None
+) -> NDArray[np.int16]:
+    """(F, N, N) fewest contacts between two residues. Chain neighbours are always linked.
+
+    ``seidel`` takes the paper's algorithm in place of the fastest; the answer is the same.
+    """
+    return _core.maps.hops(maps.words, maps.n_residues, seidel, thread_count(threads))
 
 
-def sch(a: ContactMaps, b: ContactMaps, threads: int | None = None) -> Floats:
-    """(len(a), len(b)) shortest-contact-hop distances."""
-    return _core.metric.sch(a.words, b.words, _common_length(a, b))
+def sch(a: ContactMaps, b: ContactMaps, threads: int | None = None) -> NDArray[np.float32]:
+    """(len(a), len(b)) shortest-contact-hop distances, each from 0 to below 1.
+
+    With hop distances S, this is ``Σ |Sᵃ − Sᵇ| / max(Sᵃ, Sᵇ) / N²`` over all ordered pairs of
+    distinct residues (doi 10.1021/acs.jcim.6c01905, equation 4). It is within 1e-5 of the exact
+    sum, and exactly 0 for equal maps.
+    """
+    return _core.metric.sch(a.words, b.words, _common_length(a, b), thread_count(threads))
 
 
-def hamming(a: ContactMaps, b: ContactMaps, threads: int | None = None) -> Integers:
+def hamming(a: ContactMaps, b: ContactMaps, threads: int | None = None) -> NDArray[np.int32]:
     """(len(a), len(b)) numbers of pairs that are in contact in one map and not in the other."""
-    _common_length(a, b)
-    return np.bitwise_count(a.words[:, None] ^ b.words).sum(axis=2, dtype=np.int32)
+    return _core.metric.hamming(a.words, b.words, _common_length(a, b), thread_count(threads))
 
 
 def _common_length(*maps: ContactMaps) -> int:

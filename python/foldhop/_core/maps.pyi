@@ -1,5 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = ["hops", "pack"]
+
 def pack(ca_nm: NDArray[np.float32], cutoff_nm: float, threads: int) -> NDArray[np.uint64]: ...
-def hops(words: NDArray[np.uint64], n_residues: int) -> NDArray[np.int16]: ...
+def hops(
+    words: NDArray[np.uint64], n_residues: int, seidel: bool, threads: int
+) -> NDArray[np.int16]: ...

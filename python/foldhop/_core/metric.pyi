@@ -1,4 +1,26 @@
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
-def sch(a: NDArray[np.uint64], b: NDArray[np.uint64], n_residues: int) -> NDArray[np.float64]: ...
+__all__ = ["distances", "gaussians", "hamming", "sch", "soft_hops"]
+
+def sch(
+    a: NDArray[np.uint64], b: NDArray[np.uint64], n_residues: int, threads: int
+) -> NDArray[np.float32]: ...
+def hamming(
+    a: NDArray[np.uint64], b: NDArray[np.uint64], n_residues: int, threads: int
+) -> NDArray[np.int32]: ...
+def soft_hops(
+    a: NDArray[np.float32], b: NDArray[np.float32], cutoff_nm: float, threads: int
+) -> NDArray[np.float32]: ...
+def distances(
+    a: NDArray[np.float32],
+    b: NDArray[np.float32],
+    shortest_nm: float,
+    longest_nm: float,
+    threads: int,
+) -> NDArray[np.float32]: ...
+def gaussians(
+    distances: NDArray[np.float32], widths: Sequence[float], threads: int
+) -> NDArray[np.float32]: ...

@@ -49,3 +49,17 @@ pub fn shaped<T: Element, Shape: IntoDimension>(
 ) -> PyResult<Bound<'_, PyArray<T, Shape::Dim>>> {
     values.into_pyarray(py).reshape(shape)
 }
+
+/// A new array of `shape` that `fill` writes. NumPy allocates it, so that a size past the memory
+/// is a `MemoryError` and not an abort.
+pub fn filled<'py, T: Element, Shape: IntoDimension>(
+    py: Python<'py>,
+    shape: Shape,
+    fill: impl FnOnce(&mut [T]) -> PyResult<()>,
+) -> PyResult<Bound<'py, PyArray<T, Shape::Dim>>> {
+    let arguments = (shape.into_dimension().slice().to_vec(), T::get_dtype(py));
+    let array = py.import("numpy")?.call_method1("empty", arguments)?;
+    let array = array.cast_into::<PyArray<T, Shape::Dim>>()?;
+    fill(array.readwrite().as_slice_mut()?)?;
+    Ok(array)
+}

@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 
 #[pymodule(module = "foldhop._core")]
 pub mod maps {
-    use foldhop_core::hops::HopMatrix;
+    use foldhop_core::hops::{Algorithm, hop_matrices};
     use foldhop_core::maps::{ContactMaps, word_count};
     use numpy::prelude::*;
     use numpy::{PyArray2, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
@@ -33,13 +33,19 @@ pub mod maps {
         py: Python<'py>,
         words: PyReadonlyArray2<'py, u64>,
         n_residues: usize,
+        seidel: bool,
+        threads: usize,
     ) -> PyResult<Bound<'py, PyArray3<i16>>> {
         let maps = arrays::maps(&words, n_residues)?;
-        let mut out = Vec::new();
-        for map in maps.iter() {
-            let hops = HopMatrix::of(&map);
-            (0..n_residues).for_each(|i| out.extend(hops.row(i)));
-        }
-        arrays::shaped(py, out, [maps.len(), n_residues, n_residues])
+        let algorithm = if seidel {
+            Algorithm::Seidel
+        } else {
+            Algorithm::fastest(n_residues, maps.len())
+        };
+        arrays::filled(py, [maps.len(), n_residues, n_residues], |out| {
+            compute(py, threads, |interrupt| {
+                hop_matrices(&maps, algorithm, out, interrupt)
+            })
+        })
     }
 }

@@ -4,11 +4,13 @@ use pyo3::prelude::*;
 
 #[pymodule(module = "foldhop._core")]
 pub mod metric {
-    use foldhop_core::hops::HopMatrix;
-    use numpy::{PyArray2, PyReadonlyArray2};
+    use foldhop_core::metric::{self, Lengths};
+    use numpy::prelude::*;
+    use numpy::{PyArray2, PyReadonlyArray2, PyReadonlyArray3};
     use pyo3::prelude::*;
 
     use crate::arrays;
+    use crate::runtime::compute;
 
     #[pyfunction]
     fn sch<'py>(
@@ -16,18 +18,89 @@ pub mod metric {
         a: PyReadonlyArray2<'py, u64>,
         b: PyReadonlyArray2<'py, u64>,
         n_residues: usize,
-    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
         let (a, b) = (arrays::maps(&a, n_residues)?, arrays::maps(&b, n_residues)?);
-        let columns: Vec<_> = b.iter().map(|map| HopMatrix::of(&map)).collect();
-        let mut out = Vec::new();
-        for map in a.iter() {
-            let row = HopMatrix::of(&map);
-            out.extend(
-                columns
-                    .iter()
-                    .map(|column| foldhop_core::metric::sch(&row, column)),
-            );
-        }
-        arrays::shaped(py, out, [a.len(), b.len()])
+        arrays::filled(py, [a.len(), b.len()], |out| {
+            compute(py, threads, |interrupt| {
+                metric::sch_matrix(&a, &b, out, interrupt)
+            })
+        })
+    }
+
+    #[pyfunction]
+    fn hamming<'py>(
+        py: Python<'py>,
+        a: PyReadonlyArray2<'py, u64>,
+        b: PyReadonlyArray2<'py, u64>,
+        n_residues: usize,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<i32>>> {
+        let (a, b) = (arrays::maps(&a, n_residues)?, arrays::maps(&b, n_residues)?);
+        arrays::filled(py, [a.len(), b.len()], |out| {
+            compute(py, threads, |interrupt| {
+                metric::hamming_matrix(&a, &b, out, interrupt)
+            })
+        })
+    }
+
+    #[pyfunction]
+    fn soft_hops<'py>(
+        a: PyReadonlyArray3<'py, f32>,
+        b: PyReadonlyArray3<'py, f32>,
+        cutoff_nm: f32,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        continuous(Lengths::SoftHops { cutoff_nm }, &a, &b, threads)
+    }
+
+    #[pyfunction]
+    fn distances<'py>(
+        a: PyReadonlyArray3<'py, f32>,
+        b: PyReadonlyArray3<'py, f32>,
+        shortest_nm: f32,
+        longest_nm: f32,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        continuous(
+            Lengths::Distances {
+                shortest_nm,
+                longest_nm,
+            },
+            &a,
+            &b,
+            threads,
+        )
+    }
+
+    fn continuous<'py>(
+        lengths: Lengths,
+        a: &PyReadonlyArray3<'py, f32>,
+        b: &PyReadonlyArray3<'py, f32>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let (py, n_residues, shape) = (a.py(), a.shape()[1], [a.shape()[0], b.shape()[0]]);
+        let (a, b) = (arrays::points(a)?, arrays::points(b)?);
+        arrays::filled(py, shape, |out| {
+            compute(py, threads, |interrupt| {
+                metric::continuous_matrix(lengths, a, b, n_residues, out, interrupt)
+            })
+        })
+    }
+
+    #[pyfunction]
+    fn gaussians<'py>(
+        py: Python<'py>,
+        distances: PyReadonlyArray2<'py, f32>,
+        widths: Vec<f32>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let (n_frames, n_centres) = (distances.shape()[0], distances.shape()[1]);
+        let distances = arrays::values(&distances)?;
+        arrays::filled(py, [n_frames, n_centres * widths.len()], |out| {
+            compute(py, threads, |interrupt| {
+                metric::gaussians(distances, n_centres, &widths, out, interrupt)
+            })
+        })
     }
 }

@@ -40,8 +40,14 @@ impl HopMatrix {
     /// The hops from residue `i` to every residue.
     #[inline(always)]
     pub fn row(&self, i: usize) -> &[i16] {
-        let stride = self.n_residues.next_multiple_of(LANES);
-        &self.blocks.as_flattened()[i * stride..][..self.n_residues]
+        &self.padded_row(i)[..self.n_residues]
+    }
+
+    /// A row, followed by meaningless values up to a multiple of 32.
+    #[inline(always)]
+    pub(crate) fn padded_row(&self, i: usize) -> &[i16] {
+        let width = self.n_residues.div_ceil(LANES);
+        self.blocks[i * width..][..width].as_flattened()
     }
 
     fn solve(&mut self, words: &[u64], n_residues: usize) {

@@ -1,7 +1,111 @@
 //! Hop distances: the fewest contacts that lead from one residue to another.
 //!
-//! Neighbours along the chain are always linked, so every map is connected.
+//! Neighbours along the chain are always linked, so every map is connected. Three exact algorithms
+//! give the same answer, and [`Algorithm::fastest`] picks by size.
 
 mod insertion;
+mod lanes;
+mod seidel;
 
+use rayon::prelude::*;
+
+use crate::error::require;
+use crate::maps::ContactMaps;
+use crate::{Interrupt, Result, pairs};
 pub use insertion::HopMatrix;
+use lanes::LaneHops;
+
+/// A way to find all hop distances of a map.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Algorithm {
+    /// Seidel's repeated squaring of the bit matrix, which the paper uses.
+    Seidel,
+    /// Adding residues one at a time, as [`HopMatrix`] does.
+    Insertion,
+    /// Floyd-Warshall on 64 maps at once, one to a byte lane. At most 255 residues.
+    Lanes,
+}
+
+impl Algorithm {
+    /// The algorithm that measures fastest on `n_maps` maps of `n_residues` residues.
+    pub fn fastest(n_residues: usize, n_maps: usize) -> Self {
+        if n_residues <= 64 && n_maps >= lanes::LANES / 2 {
+            Self::Lanes
+        } else {
+            Self::Insertion
+        }
+    }
+}
+
+/// Writes the `N × N` hop matrix of each map to `out`.
+pub fn hop_matrices(
+    maps: &ContactMaps<impl AsRef<[u64]> + Sync>,
+    algorithm: Algorithm,
+    out: &mut [i16],
+    interrupt: &Interrupt,
+) -> Result<()> {
+    let n = maps.n_residues();
+    require!(
+        out.len() == maps.len() * n * n,
+        "the output must hold {} matrices",
+        maps.len()
+    );
+    require!(
+        algorithm != Algorithm::Lanes || n <= lanes::MAX_RESIDUES,
+        "byte lanes count hops for at most {} residues, not {n}",
+        lanes::MAX_RESIDUES
+    );
+    let batch = if algorithm == Algorithm::Lanes {
+        lanes::LANES
+    } else {
+        1
+    };
+    out.par_chunks_mut(batch * n * n)
+        .enumerate()
+        .try_for_each_init(
+            <(LaneHops, HopMatrix)>::default,
+            |(lanes, single), (index, out)| {
+                let maps = maps.slice(index * batch..maps.len().min((index + 1) * batch));
+                match algorithm {
+                    Algorithm::Seidel => seidel::hops(&maps.get(0), out, interrupt)?,
+                    Algorithm::Lanes => lanes.write_matrices(&maps, out),
+                    Algorithm::Insertion => {
+                        single.update(&maps.get(0));
+                        for (i, row) in out.chunks_exact_mut(n).enumerate() {
+                            row.copy_from_slice(single.row(i));
+                        }
+                    }
+                }
+                interrupt.check()
+            },
+        )
+}
+
+/// Reusable buffers for listing the hops of maps in pair order.
+#[derive(Default)]
+pub(crate) struct PairHops(LaneHops, HopMatrix);
+
+impl PairHops {
+    pub(crate) fn write(&mut self, maps: &ContactMaps<&[u64]>, out: &mut [f32]) {
+        let Self(lanes, single) = self;
+        let n = maps.n_residues();
+        if Algorithm::fastest(n, maps.len()) == Algorithm::Lanes {
+            for (index, out) in out.chunks_mut(lanes::LANES * pairs::count(n)).enumerate() {
+                let first = index * lanes::LANES;
+                lanes.write_pairs(
+                    &maps.slice(first..maps.len().min(first + lanes::LANES)),
+                    out,
+                );
+            }
+            return;
+        }
+        for (map, out) in maps.iter().zip(out.chunks_exact_mut(pairs::count(n))) {
+            single.update(&map);
+            for i in 1..n {
+                for (value, &hops) in out[pairs::count(i)..][..i].iter_mut().zip(single.row(i)) {
+                    *value = f32::from(hops);
+                }
+            }
+        }
+    }
+}

@@ -1,11 +1,25 @@
 //! Distances between conformations.
+//!
+//! The shortest-contact-hop (SCH) metric of doi 10.1021/acs.jcim.6c01905, equation 4, is
+//! `Σ |a − b| / max(a, b) / N²` over all ordered pairs of residues, where `a` and `b` are the
+//! pair's hops in the two maps. Its continuous relatives put other [`Lengths`] into that formula.
 
+mod gaussians;
+mod hamming;
+mod lengths;
+mod ratio;
+
+use crate::error::require;
 use crate::hops::HopMatrix;
-use crate::simd;
+use crate::maps::ContactMaps;
+use crate::{Interrupt, Point, Result, pairs, simd};
+pub use gaussians::gaussians;
+pub use hamming::hamming_matrix;
+pub use lengths::Lengths;
 
-/// The shortest-contact-hop distance `Σ |a − b| / max(a, b) / N²` over all ordered pairs of two hop
-/// matrices of one chain (doi 10.1021/acs.jcim.6c01905, equation 4), in double precision.
+/// The SCH distance of two hop matrices of one chain, in double precision.
 pub fn sch(a: &HopMatrix, b: &HopMatrix) -> f64 {
+    const LANES: usize = 16;
     let n_residues = a.n_residues();
     assert_eq!(
         n_residues,
@@ -15,14 +29,82 @@ pub fn sch(a: &HopMatrix, b: &HopMatrix) -> f64 {
     let sum = simd::arch().dispatch(
         #[inline(always)]
         || {
-            let mut sums = [0.0; 8];
+            let mut sums = [0.0; LANES];
             for i in 2..n_residues {
-                for (j, (&a, &b)) in a.row(i)[..i].iter().zip(b.row(i)).enumerate() {
-                    sums[j % 8] += f64::from((a - b).abs()) / f64::from(a.max(b));
+                let (a, b) = (a.padded_row(i).as_chunks().0, b.padded_row(i).as_chunks().0);
+                let blocks = a.iter().zip(b).take((i - 1).div_ceil(LANES));
+                for (block, (a, b)) in blocks.enumerate() {
+                    let (a, b): (&[i16; LANES], &[i16; LANES]) = (a, b);
+                    let remaining = (i - block * LANES) as i16;
+                    for lane in 0..LANES {
+                        let below_diagonal = (lane as i16) < remaining;
+                        let gap = if below_diagonal {
+                            a[lane].abs_diff(b[lane])
+                        } else {
+                            0
+                        };
+                        sums[lane] += f64::from(gap) / f64::from(a[lane].max(b[lane]).max(1));
+                    }
                 }
             }
             sums.iter().sum::<f64>()
         },
     );
     2.0 * sum / (n_residues * n_residues) as f64
+}
+
+/// Writes the SCH distance of every map of `a` (rows) to every map of `b` (columns) to `out`.
+///
+/// Each is within 1e-5 of [`sch`], and exactly 0 for equal maps.
+pub fn sch_matrix(
+    a: &ContactMaps<impl AsRef<[u64]>>,
+    b: &ContactMaps<impl AsRef<[u64]>>,
+    out: &mut [f32],
+    interrupt: &Interrupt,
+) -> Result<()> {
+    check_same_chain(a, b)?;
+    let (a, b) = (a.slice(0..a.len()), b.slice(0..b.len()));
+    ratio::matrix(&a, &b, a.n_residues(), out, interrupt)
+}
+
+/// Writes the SCH formula on `lengths`, from every frame of `a` (rows) to every frame of `b`
+/// (columns), to `out`.
+pub fn continuous_matrix(
+    lengths: Lengths,
+    a: &[Point],
+    b: &[Point],
+    n_residues: usize,
+    out: &mut [f32],
+    interrupt: &Interrupt,
+) -> Result<()> {
+    lengths.check()?;
+    pairs::check_frames(a, n_residues)?;
+    pairs::check_frames(b, n_residues)?;
+    let [a, b] = [a, b].map(|positions| lengths::Frames {
+        positions,
+        n_residues,
+        lengths,
+        interrupt,
+    });
+    ratio::matrix(&a, &b, n_residues, out, interrupt)
+}
+
+fn check_same_chain(
+    a: &ContactMaps<impl AsRef<[u64]>>,
+    b: &ContactMaps<impl AsRef<[u64]>>,
+) -> Result<()> {
+    let (a, b) = (a.n_residues(), b.n_residues());
+    require!(
+        a == b,
+        "the maps must be of one chain, but have {a} and {b} residues"
+    );
+    Ok(())
+}
+
+fn check_output(length: usize, rows: usize, columns: usize) -> Result<()> {
+    require!(
+        Some(length) == rows.checked_mul(columns),
+        "the output must hold {rows} × {columns} values, not {length}"
+    );
+    Ok(())
 }

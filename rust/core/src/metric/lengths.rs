@@ -1,0 +1,151 @@
+//! The per-pair lengths that the SCH formula compares.
+
+use std::ops::Range;
+
+use super::ratio::Profiles;
+use crate::error::require;
+use crate::hops::PairHops;
+use crate::maps::{ContactMaps, check_cutoff};
+use crate::pairs::{self, SquaredDistances};
+use crate::{Interrupt, Point, Result, simd};
+
+/// A continuous stand-in for the hops of a pair of residues at Cα distance `r`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Lengths {
+    /// The shortest way over edges of length `max(1, (r / cutoff)²)`, which join all pairs.
+    SoftHops {
+        /// The distance up to which an edge is one hop.
+        cutoff_nm: f32,
+    },
+    /// `r` itself, held within a range.
+    Distances {
+        /// Pairs closer than this count as this close.
+        shortest_nm: f32,
+        /// Pairs farther apart than this count as this far.
+        longest_nm: f32,
+    },
+}
+
+/// Bounds every length, so that products of lengths and their reciprocals stay finite.
+const LONGEST: f32 = 1e9;
+
+impl Lengths {
+    pub(super) fn check(self) -> Result<()> {
+        match self {
+            Self::SoftHops { cutoff_nm } => check_cutoff(cutoff_nm),
+            Self::Distances {
+                shortest_nm,
+                longest_nm,
+            } => {
+                require!(
+                    1.0 / LONGEST <= shortest_nm && shortest_nm < longest_nm,
+                    "distances need a positive, rising range, not {shortest_nm} to {longest_nm} nm"
+                );
+                Ok(())
+            }
+        }
+    }
+}
+
+impl Profiles for ContactMaps<&[u64]> {
+    type Scratch = PairHops;
+
+    fn len(&self) -> usize {
+        ContactMaps::len(self)
+    }
+
+    fn write(&self, range: Range<usize>, scratch: &mut PairHops, out: &mut [f32]) -> Result<()> {
+        scratch.write(&self.slice(range), out);
+        Ok(())
+    }
+}
+
+pub(super) struct Frames<'a> {
+    pub positions: &'a [Point],
+    pub n_residues: usize,
+    pub lengths: Lengths,
+    pub interrupt: &'a Interrupt,
+}
+
+impl Profiles for Frames<'_> {
+    type Scratch = SquaredDistances;
+
+    fn len(&self) -> usize {
+        self.positions.len() / self.n_residues
+    }
+
+    fn write(
+        &self,
+        range: Range<usize>,
+        buffer: &mut Self::Scratch,
+        out: &mut [f32],
+    ) -> Result<()> {
+        let n = self.n_residues;
+        let frames = self.positions[range.start * n..range.end * n].chunks_exact(n);
+        simd::arch().dispatch(
+            #[inline(always)]
+            || {
+                for (frame, out) in frames.zip(out.chunks_exact_mut(pairs::count(n))) {
+                    let values = out.iter_mut().zip(buffer.of(frame));
+                    match self.lengths {
+                        Lengths::Distances {
+                            shortest_nm,
+                            longest_nm,
+                        } => {
+                            let longest_nm = longest_nm.min(LONGEST);
+                            for (length, square) in values {
+                                *length = square.sqrt().max(shortest_nm).min(longest_nm);
+                            }
+                        }
+                        Lengths::SoftHops { cutoff_nm } => {
+                            let scale = (cutoff_nm * cutoff_nm).recip().min(LONGEST);
+                            for (length, square) in values {
+                                *length = (*square * scale).clamp(1.0, LONGEST);
+                            }
+                            shorten(out, n, self.interrupt)?;
+                        }
+                    }
+                }
+                Ok(())
+            },
+        )
+    }
+}
+
+/// Floyd-Warshall on edge lengths in pair order.
+#[inline(always)]
+fn shorten(lengths: &mut [f32], n_residues: usize, interrupt: &Interrupt) -> Result<()> {
+    const LANES: usize = 16;
+    let width = n_residues.div_ceil(LANES);
+    let mut rows = vec![[0.0_f32; LANES]; n_residues * width];
+    for (i, row) in rows.chunks_exact_mut(width).enumerate() {
+        row.as_flattened_mut()[..i].copy_from_slice(&lengths[pairs::count(i)..][..i]);
+    }
+    let mut pivot = vec![[0.0_f32; LANES]; width];
+    for via in 0..n_residues {
+        interrupt.check()?;
+        pivot.copy_from_slice(&rows[via * width..][..width]);
+        for i in via + 1..n_residues {
+            pivot.as_flattened_mut()[i] = rows[i * width + via / LANES][via % LANES];
+        }
+        for (i, row) in rows.chunks_exact_mut(width).enumerate() {
+            let first_leg = pivot.as_flattened()[i];
+            for (block, second_leg) in row.iter_mut().zip(&pivot[..i.div_ceil(LANES)]) {
+                let mut shortest = *block;
+                for lane in 0..LANES {
+                    let detour = first_leg + second_leg[lane];
+                    shortest[lane] = if detour < shortest[lane] {
+                        detour
+                    } else {
+                        shortest[lane]
+                    };
+                }
+                *block = shortest;
+            }
+        }
+    }
+    for (i, row) in rows.chunks_exact(width).enumerate() {
+        lengths[pairs::count(i)..][..i].copy_from_slice(&row.as_flattened()[..i]);
+    }
+    Ok(())
+}
