@@ -1,9 +1,11 @@
 """Where work runs: on how many threads, and whether on a Dask cluster."""
 
+import functools
+import importlib
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import ExitStack, closing, contextmanager
+from contextvars import Context, ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -33,17 +35,15 @@ def thread_count(threads: int | None = None) -> int:
 @contextmanager
 def using(threads: int | None = None, client: "Client | None" = None) -> Iterator[None]:
     """Set the threads and the Dask client of everything inside. ``None`` keeps the outer choice."""
-    threads_token = _threads.set(thread_count(threads))
-    client_token = _client.set(client or _client.get())
-    try:
-        if threads is None:
-            yield
-        else:
-            with threadpool_limits(threads):
-                yield
-    finally:
-        _threads.reset(threads_token)
-        _client.reset(client_token)
+    with ExitStack() as stack:
+        if client is not None:
+            stack.callback(_client.reset, _client.set(client))
+        if threads is not None and threads != _threads.get():
+            stack.callback(_threads.reset, _threads.set(thread_count(threads)))
+            # A limit reaches only the libraries that are loaded, and SciPy has a BLAS of its own.
+            importlib.import_module("scipy.linalg")
+            stack.enter_context(threadpool_limits(threads))
+        yield
 
 
 def map_tasks(
@@ -51,22 +51,27 @@ def map_tasks(
 ) -> Iterator[Result]:
     """Yield ``function(item)`` in order, computed here or on the cluster, with a progress bar.
 
-    Locally the tasks run one after another, so each should keep all threads busy. The function
-    and the items must pickle, and a task must give the same result when it is run again.
+    Locally the tasks run one after another, so each should keep all threads busy. On a cluster
+    each runs on one thread. The function and the items must pickle, and a task must give the same
+    result when it is run again.
     """
-    with progress.task(description, len(items)) as advance:
-        for item in items:
-            yield function(item)
+    if (client := _client.get()) is None:
+        results = (function(item) for item in items)
+    else:
+        from foldhop.cluster import map_remote
+
+        results = map_remote(client, functools.partial(_run_alone, function), items)
+    with closing(results), progress.task(description, len(items)) as advance:
+        for result in results:
             advance(1)
+            yield result
 
 
-@contextmanager
-def connect(address: str | None) -> Iterator["Client | None"]:
-    """A client of the Dask scheduler at ``address``, or ``None`` where there is no address."""
-    if address is None:
-        yield None
-        return
-    from distributed import Client
+def _run_alone(function: Callable[[Item], Result], item: Item) -> Result:
+    """Run a task on one thread and with no client, so that it submits no tasks of its own."""
 
-    with Client(address, set_as_default=False) as client:
-        yield client
+    def run() -> Result:
+        with using(threads=1):
+            return function(item)
+
+    return Context().run(run)

@@ -1,6 +1,7 @@
 """Arguments and options that mean the same in every command."""
 
 import functools
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,9 @@ def threads(command: Callable[..., None]) -> Callable[..., None]:
     def limited(threads: int | None, **arguments: Any) -> None:
         from foldhop import parallel
 
+        if threads is not None:
+            # Some libraries bring their own OpenMP, which reads this when it is loaded.
+            os.environ["OMP_NUM_THREADS"] = str(threads)
         with parallel.using(threads):
             command(**arguments)
 
@@ -68,9 +72,11 @@ def scheduler(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def connected(scheduler: str | None, **arguments: Any) -> None:
-        from foldhop import parallel
+        if scheduler is None:
+            return command(**arguments)
+        from foldhop import cluster, parallel
 
-        with parallel.connect(scheduler) as client, parallel.using(client=client):
-            command(**arguments)
+        with cluster.connect(scheduler) as client, parallel.using(client=client):
+            return command(**arguments)
 
     return _scheduler(connected)

@@ -1,0 +1,112 @@
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+from threadpoolctl import threadpool_info
+
+from foldhop import parallel
+from foldhop.errors import InputError
+
+
+def on_cluster(client, function, items):
+    with parallel.using(client=client):
+        return list(parallel.map_tasks(function, items, "test"))
+
+
+def test_inner_settings_win_and_are_undone():
+    cores = parallel.thread_count()
+    with parallel.using(threads=5):
+        with parallel.using(threads=3), parallel.using():
+            assert parallel.thread_count() == 3
+        assert (parallel.thread_count(), parallel.thread_count(2)) == (5, 2)
+    assert parallel.thread_count() == cores
+    with pytest.raises(InputError, match="at least 1"), parallel.using(threads=0):
+        pass
+
+
+def test_the_limit_holds_for_a_blas_that_loads_late_and_nothing_needs_dask():
+    script = """
+import sys, numpy, threadpoolctl
+from foldhop import parallel
+with parallel.using(threads=1):
+    import scipy.linalg
+    assert {pool["num_threads"] for pool in threadpoolctl.threadpool_info()} <= {1}
+    assert list(parallel.map_tasks(abs, [-1, -2], "test")) == [1, 2]
+assert "dask" not in sys.modules
+"""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+
+def test_results_are_ordered_and_come_from_both_workers(client):
+    def task(item):
+        time.sleep(0.05 * (item[1] % 3))
+        return item[1], os.getpid()
+
+    # Dask itself would call a tuple that begins with a function.
+    order, workers = zip(*on_cluster(client, task, [(abs, i) for i in range(20)]), strict=True)
+    assert order == tuple(range(20))
+    assert len(set(workers) - {os.getpid()}) == 2
+
+
+def test_a_task_has_one_thread_and_submits_nothing(client):
+    def task(_):
+        inner = set(parallel.map_tasks(lambda _: os.getpid(), range(9), "inner"))
+        blas = {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+        return parallel.thread_count(), blas <= {1}, inner == {os.getpid()}
+
+    assert on_cluster(client, task, [0]) == [(1, True, True)]
+
+
+def test_the_function_is_sent_once_and_few_tasks_are_in_flight(client):
+    pickled = []
+
+    class Counted:
+        def __init__(self, value):
+            self.value = value
+
+        def __call__(self, item):
+            raise AssertionError("runs only as what it pickles to")
+
+        def __reduce__(self):
+            pickled.append(self.value)
+            return (lambda value: abs if value == "function" else value), (self.value,)
+
+    with parallel.using(client=client):
+        results = parallel.map_tasks(Counted("function"), [Counted(-i) for i in range(40)], "test")
+        assert next(results) == 0
+        assert len(pickled) == 1 + 6
+        assert list(results) == list(range(1, 40))
+    assert pickled.count("function") == 1
+
+
+def test_a_tasks_error_reaches_the_caller(client):
+    with pytest.raises(InputError, match="at least 1"):
+        on_cluster(client, parallel.thread_count, [1, 0])
+
+
+def test_work_survives_a_killed_worker(client, tmp_path):
+    def task(item):
+        if item == 9 and not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os._exit(1)
+        return item**2
+
+    assert on_cluster(client, task, range(30)) == [item**2 for item in range(30)]
+    assert (tmp_path / "killed").exists()
+    client.wait_for_workers(2)
+
+
+def test_an_absent_scheduler_is_named(monkeypatch):
+    pytest.importorskip("distributed")
+    from foldhop import cluster
+
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(InputError, match="no Dask scheduler answers"), cluster.connect(address):
+            pass
