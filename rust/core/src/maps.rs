@@ -229,7 +229,7 @@ fn pack_frames(
     words: &mut [u64],
 ) {
     let limit = cutoff_nm * cutoff_nm;
-    simd::arch().dispatch(
+    simd::vectorised(
         #[inline(always)]
         || {
             let maps = words.chunks_exact_mut(word_count(n_residues));

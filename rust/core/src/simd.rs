@@ -1,7 +1,7 @@
 //! The vector instructions in use, chosen at run time.
 //!
-//! Kernels are written once, as [`pulp::WithSimd`] or as plain loops in an `#[inline(always)]`
-//! closure, and [`pulp::Arch::dispatch`] compiles them for each instruction set.
+//! Kernels are written once and compiled for each instruction set: explicit ones as
+//! [`pulp::WithSimd`] for [`arch`] to dispatch, plain loops as closures for [`vectorised`].
 
 use std::sync::LazyLock;
 
@@ -31,6 +31,15 @@ static CHOSEN: LazyLock<(&str, Arch)> = LazyLock::new(|| {
 #[inline]
 pub fn arch() -> Arch {
     CHOSEN.1
+}
+
+/// Runs `kernel`, an `#[inline(always)]` closure, compiled for the instruction set in use.
+///
+/// Dispatching a closure directly lets it be inferred as `Fn` or `FnMut`. Its body then stays in a
+/// shim outside the vector code, and runs several times slower.
+#[inline]
+pub fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
+    arch().dispatch(kernel)
 }
 
 /// The name of the instruction set in use.

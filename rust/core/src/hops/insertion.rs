@@ -57,7 +57,7 @@ impl HopMatrix {
         let (rows, scratch) = self.blocks.split_at_mut(n_residues * width);
         let (nearest, farthest) = scratch.split_at_mut(width);
         rows[0][0] = 0;
-        simd::arch().dispatch(
+        simd::vectorised(
             #[inline(always)]
             || {
                 for new in 1..n_residues {

@@ -27,7 +27,7 @@ impl LaneHops {
     /// Writes each map's hops in pair order.
     pub(super) fn write_pairs(&mut self, maps: &ContactMaps<&[u64]>, out: &mut [f32]) {
         self.solve(maps);
-        simd::arch().dispatch(
+        simd::vectorised(
             #[inline(always)]
             || transpose(self.triangle.iter(), out),
         );
@@ -47,7 +47,7 @@ impl LaneHops {
             (i, j) = if j + 1 == n { (i + 1, 0) } else { (i, j + 1) };
             entry
         });
-        simd::arch().dispatch(
+        simd::vectorised(
             #[inline(always)]
             || transpose(entries, out),
         );
@@ -57,7 +57,7 @@ impl LaneHops {
         let n = maps.n_residues();
         self.triangle.resize(pairs::count(n), ZEROS);
         self.pivot.resize(n, ZEROS);
-        simd::arch().dispatch(
+        simd::vectorised(
             #[inline(always)]
             || {
                 self.unpack(maps);
@@ -103,7 +103,10 @@ impl LaneHops {
             };
         }
         for (i, &Lanes(first_leg)) in self.pivot.iter().enumerate() {
-            if first_leg == [UNREACHED; LANES] {
+            if first_leg
+                .iter()
+                .fold(true, |all, &hops| all & (hops == UNREACHED))
+            {
                 continue;
             }
             let row = &mut self.triangle[pairs::count(i)..][..i];
@@ -126,14 +129,13 @@ fn transpose<'a, T: From<u8>>(
 ) {
     const TILE: usize = 32;
     let length = entries.len();
+    let (mut tile, mut other) = ([[0; LANES]; TILE], [[0; LANES]; TILE]);
     for start in (0..length).step_by(TILE) {
-        let mut tile = [[0; LANES]; TILE];
         for (row, entry) in tile.iter_mut().zip(&mut entries) {
             *row = entry.0;
         }
         // A perfect shuffle rotates the bits of each byte's index by one; five of them swap the
         // entry's five bits with the lane's six. Compilers turn it into byte interleaves.
-        let mut other = [[0; LANES]; TILE];
         interleave(&tile, &mut other);
         interleave(&other, &mut tile);
         interleave(&tile, &mut other);

@@ -28,7 +28,7 @@ pub fn gaussians(
         .par_chunks_mut(n_centres * widths.len())
         .zip(distances.par_chunks(n_centres));
     rows.with_min_len(64).try_for_each(|(row, distances)| {
-        simd::arch().dispatch(
+        simd::vectorised(
             #[inline(always)]
             || {
                 for (values, width) in row.chunks_exact_mut(n_centres).zip(widths) {

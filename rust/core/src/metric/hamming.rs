@@ -19,7 +19,7 @@ pub fn hamming_matrix(
         .par_chunks_mut(b.len().max(1))
         .zip(a.words().par_chunks(n_words));
     rows.try_for_each(|(row, a)| {
-        simd::arch().dispatch(
+        simd::vectorised(
             #[inline(always)]
             || {
                 for (distance, b) in row.iter_mut().zip(columns.chunks_exact(n_words)) {

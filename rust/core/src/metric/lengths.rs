@@ -82,7 +82,7 @@ impl Profiles for Frames<'_> {
     ) -> Result<()> {
         let n = self.n_residues;
         let frames = self.positions[range.start * n..range.end * n].chunks_exact(n);
-        simd::arch().dispatch(
+        simd::vectorised(
             #[inline(always)]
             || {
                 for (frame, out) in frames.zip(out.chunks_exact_mut(pairs::count(n))) {

@@ -26,7 +26,7 @@ pub fn sch(a: &HopMatrix, b: &HopMatrix) -> f64 {
         b.n_residues(),
         "the hop matrices are of different chains"
     );
-    let sum = simd::arch().dispatch(
+    let sum = simd::vectorised(
         #[inline(always)]
         || {
             let mut sums = [0.0; LANES];

@@ -151,7 +151,7 @@ impl Rows {
             scratch,
             &mut self.lengths[..range.len() * n_pairs],
         )?;
-        simd::arch().dispatch(
+        simd::vectorised(
             #[inline(always)]
             || {
                 for (reciprocal, length) in self.reciprocals.iter_mut().zip(&self.lengths) {
