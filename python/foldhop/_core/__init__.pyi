@@ -4,6 +4,7 @@ __all__ = [
     "MAX_RESIDUES",
     "SIMD",
     "VERSION",
+    "cores",
     "dynamics",
     "funnel",
     "maps",
@@ -15,3 +16,5 @@ __all__ = [
 VERSION: str
 MAX_RESIDUES: int
 SIMD: str
+
+def cores() -> int: ...

@@ -13,11 +13,18 @@ mod runtime;
 use pyo3::prelude::*;
 use pyo3::wrap_pymodule;
 
+/// The cores that this process may use, after affinity masks and container quotas.
+#[pyfunction]
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 #[pymodule]
 fn _core(py: Python<'_>, core: &Bound<'_, PyModule>) -> PyResult<()> {
     core.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     core.add("MAX_RESIDUES", foldhop_core::pairs::MAX_RESIDUES)?;
     core.add("SIMD", foldhop_core::simd::name())?;
+    core.add_function(wrap_pyfunction!(cores, core)?)?;
     let imported = py.import("sys")?.getattr("modules")?;
     for (name, submodule) in [
         ("dynamics", wrap_pymodule!(dynamics::dynamics)(py)),

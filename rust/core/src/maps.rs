@@ -248,9 +248,14 @@ fn pack_frames(
 
 #[inline(always)]
 fn bits_below(values: &[f32], limit: f32) -> u64 {
-    let mut word = 0;
-    for (bit, &value) in values.iter().enumerate() {
-        word |= u64::from(value < limit) << bit;
+    let mut flags = [0; 64];
+    for (flag, &value) in flags.iter_mut().zip(values) {
+        *flag = u8::from(value < limit);
     }
-    word
+    // The product gathers the lowest bit of eight bytes in its top byte.
+    let mut bytes = [0; 8];
+    for (byte, &flags) in bytes.iter_mut().zip(flags.as_chunks().0) {
+        *byte = (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    }
+    u64::from_le_bytes(bytes)
 }

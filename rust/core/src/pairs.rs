@@ -3,8 +3,10 @@
 //! Pairs `(i, j)` with `j < i` are listed row by row: (1, 0), (2, 0), (2, 1), (3, 0) and so on,
 //! which is the order of NumPy's `tril_indices(n, -1)`.
 
+use pulp::{Simd, WithSimd};
+
 use crate::error::require;
-use crate::{Error, Point, Result};
+use crate::{Error, Point, Result, simd};
 
 /// The longest chain that the crate accepts.
 pub const MAX_RESIDUES: usize = 4096;
@@ -67,6 +69,7 @@ pub fn check_frames(positions: &[Point], n_residues: usize) -> Result<usize> {
     Ok(positions.len() / n_residues)
 }
 
+/// The widest vector.
 const LANES: usize = 16;
 
 /// A reusable buffer for the squared distances of all pairs of one frame.
@@ -79,28 +82,51 @@ pub struct SquaredDistances {
 impl SquaredDistances {
     /// The squared distances of `frame` in pair order. The arithmetic is unfused, so that every
     /// instruction set puts a pair on the same side of a cutoff.
-    #[inline(always)]
     pub fn of(&mut self, frame: &[Point]) -> &mut [f32] {
-        let n_pairs = count(frame.len());
-        self.squares.resize(n_pairs + LANES, 0.0);
+        self.squares.resize(count(frame.len()) + LANES, 0.0);
         for (axis, values) in self.axes.iter_mut().enumerate() {
             values.resize(frame.len().next_multiple_of(LANES), 0.0);
             for (value, point) in values.iter_mut().zip(frame) {
                 *value = point[axis];
             }
         }
-        let [xs, ys, zs] = self.axes.each_ref().map(|axis| axis.as_chunks::<LANES>().0);
-        for (i, &[x, y, z]) in frame.iter().enumerate() {
+        simd::arch().dispatch(Measurement {
+            frame,
+            buffer: self,
+        });
+        &mut self.squares[..count(frame.len())]
+    }
+}
+
+struct Measurement<'a> {
+    frame: &'a [Point],
+    buffer: &'a mut SquaredDistances,
+}
+
+impl WithSimd for Measurement<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let SquaredDistances {
+            axes: [xs, ys, zs],
+            squares,
+        } = self.buffer;
+        let (xs, ys, zs) = (
+            S::as_simd_f32s(xs).0,
+            S::as_simd_f32s(ys).0,
+            S::as_simd_f32s(zs).0,
+        );
+        for (i, &[x, y, z]) in self.frame.iter().enumerate() {
             // Whole vectors run past the end of a row, and the next row overwrites the excess.
-            let row = &mut self.squares[count(i)..][..i.next_multiple_of(LANES)];
-            let blocks = row.as_chunks_mut::<LANES>().0.iter_mut();
-            for (((block, &xs), &ys), &zs) in blocks.zip(xs).zip(ys).zip(zs) {
-                for lane in 0..LANES {
-                    let (dx, dy, dz) = (xs[lane] - x, ys[lane] - y, zs[lane] - z);
-                    block[lane] = dx * dx + dy * dy + dz * dz;
-                }
+            let row = &mut squares[count(i)..][..i.next_multiple_of(S::F32_LANES)];
+            for (block, square) in S::as_mut_simd_f32s(row).0.iter_mut().enumerate() {
+                let dx = simd.sub_f32s(xs[block], simd.splat_f32s(x));
+                let dy = simd.sub_f32s(ys[block], simd.splat_f32s(y));
+                let dz = simd.sub_f32s(zs[block], simd.splat_f32s(z));
+                let in_plane = simd.add_f32s(simd.mul_f32s(dx, dx), simd.mul_f32s(dy, dy));
+                *square = simd.add_f32s(in_plane, simd.mul_f32s(dz, dz));
             }
         }
-        &mut self.squares[..n_pairs]
     }
 }

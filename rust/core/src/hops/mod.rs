@@ -29,7 +29,7 @@ pub enum Algorithm {
 impl Algorithm {
     /// The algorithm that measures fastest on `n_maps` maps of `n_residues` residues.
     pub fn fastest(n_residues: usize, n_maps: usize) -> Self {
-        if n_residues <= 64 && n_maps >= lanes::LANES / 2 {
+        if n_residues <= 128 && n_maps >= lanes::LANES / 2 {
             Self::Lanes
         } else {
             Self::Insertion

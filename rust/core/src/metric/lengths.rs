@@ -115,37 +115,22 @@ impl Profiles for Frames<'_> {
 /// Floyd-Warshall on edge lengths in pair order.
 #[inline(always)]
 fn shorten(lengths: &mut [f32], n_residues: usize, interrupt: &Interrupt) -> Result<()> {
-    const LANES: usize = 16;
-    let width = n_residues.div_ceil(LANES);
-    let mut rows = vec![[0.0_f32; LANES]; n_residues * width];
-    for (i, row) in rows.chunks_exact_mut(width).enumerate() {
-        row.as_flattened_mut()[..i].copy_from_slice(&lengths[pairs::count(i)..][..i]);
-    }
-    let mut pivot = vec![[0.0_f32; LANES]; width];
+    let mut pivot = vec![0.0_f32; n_residues];
     for via in 0..n_residues {
         interrupt.check()?;
-        pivot.copy_from_slice(&rows[via * width..][..width]);
-        for i in via + 1..n_residues {
-            pivot.as_flattened_mut()[i] = rows[i * width + via / LANES][via % LANES];
+        for (i, leg) in pivot.iter_mut().enumerate() {
+            *leg = if i == via {
+                0.0
+            } else {
+                lengths[pairs::index(i, via)]
+            };
         }
-        for (i, row) in rows.chunks_exact_mut(width).enumerate() {
-            let first_leg = pivot.as_flattened()[i];
-            for (block, second_leg) in row.iter_mut().zip(&pivot[..i.div_ceil(LANES)]) {
-                let mut shortest = *block;
-                for lane in 0..LANES {
-                    let detour = first_leg + second_leg[lane];
-                    shortest[lane] = if detour < shortest[lane] {
-                        detour
-                    } else {
-                        shortest[lane]
-                    };
-                }
-                *block = shortest;
+        for (i, &first_leg) in pivot.iter().enumerate() {
+            for (length, second_leg) in lengths[pairs::count(i)..][..i].iter_mut().zip(&pivot) {
+                let detour = first_leg + second_leg;
+                *length = if detour < *length { detour } else { *length };
             }
         }
-    }
-    for (i, row) in rows.chunks_exact(width).enumerate() {
-        lengths[pairs::count(i)..][..i].copy_from_slice(&row.as_flattened()[..i]);
     }
     Ok(())
 }

@@ -198,13 +198,12 @@ impl Comparison<'_> {
         for (block, entries) in self.panel.chunks(BLOCK).enumerate() {
             let all_equal = START + entries.len() as f32;
             for (tile, sums) in sums.as_chunks_mut::<TILE>().0.iter_mut().enumerate() {
-                let rows = std::array::from_fn(|row| {
+                let mut rows = [(&lengths[..0], &reciprocals[..0]); TILE];
+                for (row, slices) in rows.iter_mut().enumerate() {
                     let start = (tile * TILE + row) * n_pairs + block * BLOCK;
-                    (
-                        &lengths[start..][..entries.len()],
-                        &reciprocals[start..][..entries.len()],
-                    )
-                });
+                    let count = entries.len();
+                    *slices = (&lengths[start..][..count], &reciprocals[start..][..count]);
+                }
                 for first in (0..self.width).step_by(strip) {
                     let ratios = sum_ratios::<S, VECTORS>(simd, rows, entries, first);
                     for (sums, ratios) in sums.iter_mut().zip(&ratios) {
@@ -232,7 +231,7 @@ fn sum_ratios<S: Simd, const VECTORS: usize>(
     for (pair, entry) in entries.iter().enumerate() {
         let lengths = S::as_simd_f32s(&entry.lengths[columns.clone()]).0;
         let reciprocals = S::as_simd_f32s(&entry.reciprocals[columns.clone()]).0;
-        for (sums, row) in sums.iter_mut().zip(rows) {
+        for (sums, row) in sums.iter_mut().zip(&rows) {
             let (length, reciprocal) = (simd.splat_f32s(row.0[pair]), simd.splat_f32s(row.1[pair]));
             for vector in 0..VECTORS {
                 let shorter = least(simd, length, lengths[vector]);
