@@ -1,0 +1,48 @@
+"""The look that all figures share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cycler import cycler
+from matplotlib.axis import Axis
+from matplotlib.ticker import MaxNLocator
+
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a5195", "#8c6d31")
+"""Mostly Okabe and Ito's palette, which colour-blind readers can tell apart."""
+INK = "#1d2733"
+GREY = "#8a96a3"
+
+STYLE: dict[str, Any] = {
+    "axes.edgecolor": GREY,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": "medium",
+    "font.size": 9.5,
+    "legend.fontsize": "small",
+    "legend.frameon": False,
+    "lines.markersize": 4,
+    "text.color": INK,
+    "xtick.labelsize": "small",
+    "ytick.labelsize": "small",
+}
+"""The settings of the reports' figures, for ``matplotlib.style.context``."""
+
+
+def colour(index: int) -> str:
+    """The palette's colour for item ``index`` of any number."""
+    return COLOURS[index % len(COLOURS)]
+
+
+def literal(text: str) -> str:
+    """A user's text, made safe from being read as a formula by matplotlib."""
+    return text.replace("$", r"\$")
+
+
+def label_residues(axis: Axis, labels: Sequence[str], max_ticks: int = 6) -> None:
+    """Mark an axis of residue indices with the file's own numbers, round ones where it can."""
+    first, last = MaxNLocator(max_ticks, integer=True).tick_values(0, len(labels))[:2]
+    step = max(int(last - first), 1)
+    start = -int(labels[0]) % step if labels[0].removeprefix("-").isdecimal() else 0
+    ticks = range(start, len(labels), step)
+    axis.set_ticks(ticks, [literal(labels[index]) for index in ticks])

@@ -1,0 +1,30 @@
+"""Numbers as a reader wants them."""
+
+import math
+from numbers import Integral, Real
+
+import numpy as np
+
+
+def rounded(value: object, digits: int = 3) -> str:
+    """A number to ``digits`` significant figures, a dash for a missing one, or any other text."""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return f"{int(value):,}"
+    if not isinstance(value, Real):
+        return "–" if value is None else str(value)
+    number = float(value)
+    if not math.isfinite(number):
+        return "–" if math.isnan(number) else f"{number}".replace("inf", "∞")
+    short = f"{number:.{digits}g}"
+    return f"{float(short):,.0f}" if 10**digits <= abs(float(short)) < 1e9 else short
+
+
+def with_error(value: float, error: float | None, unit: str = "") -> str:
+    """``value ± error unit``, both rounded to the second significant figure of the error."""
+    if error is None or not 0 < error < math.inf:
+        return f"{rounded(value)} {unit}".strip()
+    decimals = 1 - math.floor(math.log10(error))
+    parts = (f"{round(part, decimals):,.{max(decimals, 0)}f}" for part in (value, error))
+    return f"{' ± '.join(parts)} {unit}".strip()

@@ -1,0 +1,73 @@
+"""From a `Report` to the contents of its files."""
+
+import base64
+import csv
+import io
+
+import jinja2
+import matplotlib.figure
+import matplotlib.style
+import numpy as np
+
+from foldhop.plots.style import STYLE
+from foldhop.report.blocks import Figure, Report, Table, Widget
+from foldhop.report.numbers import rounded
+
+DOTS_PER_INCH = 150
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def render(report: Report) -> dict[str, str | bytes]:
+    """The contents of ``report.html``, ``figures/*.png`` and ``tables/*.csv``, by relative path."""
+    blocks = [block for section in report.sections for block in section.blocks]
+    images = {block.name: to_png(block) for block in blocks if isinstance(block, Figure)}
+    page = _templates().get_template("page.html")
+    return {
+        "report.html": page.render(
+            report=report,
+            images={name: base64.b64encode(png).decode() for name, png in images.items()},
+            scripts=sorted({block.name for block in blocks if isinstance(block, Widget)}),
+        ),
+        **{f"figures/{name}.png": png for name, png in images.items()},
+        **{f"tables/{item.name}.csv": to_csv(item) for item in blocks if isinstance(item, Table)},
+    }
+
+
+def to_png(figure: Figure) -> bytes:
+    """Draw a figure in foldhop's style, whatever the user's matplotlib settings are."""
+    with matplotlib.style.context(["default", STYLE]), io.BytesIO() as file:
+        canvas = matplotlib.figure.Figure(figure.size_inches, layout="constrained")
+        figure.draw(canvas)
+        canvas.savefig(file, format="png", dpi=DOTS_PER_INCH)
+        return file.getvalue()
+
+
+def to_csv(table: Table) -> str:
+    """A table at full precision. Text that a spreadsheet would evaluate gets an apostrophe."""
+    with io.StringIO() as file:
+        rows = (table.header, *table.rows)
+        csv.writer(file).writerows([_inert(cell) for cell in row] for row in rows)
+        return file.getvalue()
+
+
+def _inert(cell: object) -> object:
+    if not isinstance(cell, str) or cell.removeprefix("-").isdecimal():  # residue -3 stays -3
+        return cell
+    return f"'{cell}" if cell.lstrip().startswith(FORMULA_STARTS) else cell
+
+
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("foldhop.report", "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["rounded"] = rounded
+    environment.filters["kind"] = lambda block: type(block).__name__
+    environment.policies["json.dumps_kwargs"] = {
+        "default": lambda array: np.asarray(array).tolist(),
+        "separators": (",", ":"),
+    }
+    return environment
