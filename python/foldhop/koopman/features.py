@@ -1,0 +1,184 @@
+"""The forms in which features arrive, and their division into blocks of time and tasks."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from foldhop.arrays import Floats
+from foldhop.errors import DataError, InputError, LimitError
+from foldhop.frames import Frames
+
+Features: TypeAlias = Floats | Iterable[Frames]
+
+MAX_FUNCTIONS = 5000
+MIN_PAIRS = 20
+CHUNK_FRAMES = 4096
+TASK_FRAMES = 1 << 17
+
+
+@dataclass(frozen=True)
+class Span:
+    """The first frames of ``n_starts`` time-lagged pairs, and the frames that follow them."""
+
+    frames: Frames
+    n_starts: int
+
+
+@dataclass(frozen=True)
+class Task:
+    """Spans from one block of time."""
+
+    block: int
+    spans: list[Span]
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    """Checked features. Sums are taken about ``origin``, so that an offset costs no precision."""
+
+    items: Sequence[Frames]
+    origin: Floats
+
+    def lengths(self, lagtime: int = 0) -> list[int]:
+        """The lengths of the trajectories that hold a pair at ``lagtime``."""
+        return [len(frames) for frames in self.items if len(frames) > lagtime]
+
+    def n_pairs(self, lagtime: int) -> int:
+        return sum(length - lagtime for length in self.lengths(lagtime))
+
+    def require_pairs(self, lagtime: int) -> None:
+        if not isinstance(lagtime, int | np.integer) or lagtime < 1:
+            raise InputError(f"the lag must be a whole number of frames from 1 up, not {lagtime}")
+        if self.n_pairs(lagtime) < MIN_PAIRS:
+            raise DataError(
+                f"a lag of {lagtime} frames leaves {self.n_pairs(lagtime)} pairs of frames where "
+                f"{MIN_PAIRS} are needed (the longest trajectory has {max(self.lengths())} "
+                "frames); use a shorter lag or longer trajectories"
+            )
+
+    def tasks(self, lags: Sequence[int], n_blocks: int) -> list[Task]:
+        """Share the pairs at increasing ``lags`` among equal blocks of time, in order."""
+        n_pairs = self.n_pairs(lags[0])
+        tasks: list[Task] = []
+        done = room = 0
+        for frames in self.items:
+            start, stop = 0, len(frames) - lags[0]
+            while start < stop:
+                block = done * n_blocks // n_pairs
+                if room == 0:
+                    block_end = -(-(block + 1) * n_pairs // n_blocks)
+                    room = min(TASK_FRAMES, block_end - done)
+                    tasks.append(Task(block, []))
+                count = min(room, stop - start)
+                tasks[-1].spans.append(Span(frames[start : start + count + lags[-1]], count))
+                start, done, room = start + count, done + count, room - count
+        return tasks
+
+    def sample(self, n_frames: int, piece: int) -> Self:
+        """About ``n_frames`` frames, in evenly spread pieces of up to ``piece`` frames."""
+        step = sum(self.lengths()) // n_frames
+        if step < 2:
+            return self
+        pieces = [f[at : at + piece] for f in self.items for at in range(0, len(f), piece)]
+        return replace(self, items=pieces[::step])
+
+
+def as_trajectories(features: Features) -> Trajectories:
+    """Accept one array, a list of `Frames`, or anything that yields arrays again and again."""
+    if isinstance(features, Iterator):
+        raise InputError(
+            "the features are read several times, but a generator can be read only once; "
+            "pass a list, or an object whose __iter__ starts afresh"
+        )
+    items: list[Frames]
+    if isinstance(features, np.ndarray):
+        items = list(features) if features.ndim == 3 else [features]
+    elif isinstance(features, list | tuple):
+        items = list(features)
+    elif hasattr(features, "__array__"):
+        items = [features]  # type: ignore[list-item]
+    else:
+        stream = _Stream(features)
+        items = [
+            _Streamed(stream, index, range(len(item))) if isinstance(item, np.ndarray) else item
+            for index, item in enumerate(features)
+        ]
+    if not all(hasattr(item, "__len__") and hasattr(item, "__array__") for item in items):
+        raise InputError("each trajectory must be an array of shape (frames, functions)")
+    items = [item for item in items if len(item)]
+    if not items:
+        raise InputError("the features hold no frames; pass at least one trajectory")
+    origin = read(items[0][:1])[0].astype(np.float64)
+    if len(origin) > MAX_FUNCTIONS:
+        raise LimitError(
+            f"{len(origin):,} basis functions are more than the limit of {MAX_FUNCTIONS:,}; "
+            "use a smaller basis"
+        )
+    return Trajectories(items, origin)
+
+
+def read(frames: Frames, n_functions: int | None = None) -> Floats:
+    """The frames as a checked (T, K) array. A flat array is one column."""
+    values = np.asarray(frames)
+    if values.ndim == 1:
+        values = values[:, None]
+    if values.ndim != 2 or values.shape[1] == 0 or values.dtype.kind not in "biuf":
+        raise InputError(
+            "features must be real numbers of shape (frames, functions), "
+            f"not {values.dtype} of shape {values.shape}"
+        )
+    if n_functions not in (None, values.shape[1]):
+        raise InputError(
+            f"found {values.shape[1]} functions to a frame where {n_functions} were expected; "
+            "use one basis throughout"
+        )
+    if not np.isfinite(values).all():
+        raise InputError("the features hold NaN or infinity; remove or repair those frames")
+    return values
+
+
+class _Stream:
+    """Indexed access to a re-iterable, holding one item. Access in order reads each item once."""
+
+    def __init__(self, source: Iterable[Frames]) -> None:
+        self._source = source
+        self._cursor: Iterator[Frames] = iter(())
+        self._index = -1
+        self._item: Frames | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Stream, (self._source,)
+
+    def get(self, index: int) -> Frames | None:
+        if self._item is None or index < self._index:
+            self._cursor, self._index = iter(self._source), -1
+        while self._index < index:
+            self._item, self._index = next(self._cursor, None), self._index + 1
+        return self._item
+
+
+@dataclass(frozen=True)
+class _Streamed:
+    """The `Frames` of one item of a stream."""
+
+    stream: _Stream
+    index: int
+    rows: range
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, frames: slice, /) -> Self:
+        return replace(self, rows=self.rows[frames])
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        item = self.stream.get(self.index)
+        if item is None or len(item) < self.rows.stop:
+            raise InputError(
+                f"trajectory {self.index} of the stream was shorter or missing when read again; "
+                "a stream must yield the same arrays every time"
+            )
+        return np.asarray(item[self.rows.start : self.rows.stop], dtype=dtype)

@@ -1,0 +1,59 @@
+"""The fitted model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldhop.arrays import Floats
+from foldhop.frames import Frames
+from foldhop.koopman import spectrum
+from foldhop.koopman.moments import Affine
+from foldhop.koopman.scan import ImpliedTimescales
+from foldhop.koopman.validation import CrossValidation
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class KoopmanModel:
+    """The slow modes of a reversible Koopman model, slowest first, without the stationary mode.
+
+    Times are in frames and errors are one standard error.
+    """
+
+    lagtime: int
+    eigenvalues: Floats
+    """Each is between 0 and 1."""
+    timescale_errors: Floats
+    rank: int
+    """How many principal components of the features the modes are made of."""
+    n_pairs: int
+    eigenfunctions: Affine
+    reweighting: Affine | None
+    """None where the data needed no weights."""
+    cross_validation: CrossValidation | None
+    """None where ``rank`` or ``epsilon`` was given."""
+    implied_timescales: ImpliedTimescales
+    warnings: tuple[str, ...]
+
+    @property
+    def timescales(self) -> Floats:
+        """t = −lagtime / ln λ."""
+        return spectrum.timescales(self.eigenvalues, self.lagtime)
+
+    @property
+    def heldout_score(self) -> float | None:
+        """The cross-validated VAMP-2 score of the three slowest modes, from 1 to 4."""
+        return self.cross_validation.score if self.cross_validation else None
+
+    def transform(self, features: Frames) -> Floats:
+        """(T, K) features to (T, modes) coordinates, of mean 0 and variance 1 at equilibrium."""
+        return self.eigenfunctions(features)
+
+    def weights(self, features: Frames) -> Floats:
+        """The (T,) equilibrium weights of frames of the fitted data: at least 0, and 1 on average."""
+        if self.reweighting is None:
+            return np.ones(len(features))
+        return np.maximum(self.reweighting(features)[:, 0], 0)
+
+    def __repr__(self) -> str:
+        slowest = ", ".join(f"{timescale:.4g}" for timescale in self.timescales[:3])
+        return f"<KoopmanModel at lag {self.lagtime}, rank {self.rank}: {slowest} frames>"

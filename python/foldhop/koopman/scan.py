@@ -1,0 +1,157 @@
+"""Implied timescales against the lag, with errors, from one pass in the space of the slow modes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from foldhop import parallel
+from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.koopman import spectrum
+from foldhop.koopman.features import Task, Trajectories
+from foldhop.koopman.moments import Affine, Covariances, forward_moments, symmetric_moments
+
+N_BLOCKS = 20
+_LADDER = np.outer(10 ** np.arange(5), [1, 2, 3, 5]).ravel()
+# A lag is long enough when one four times longer adds less than this to the slowest timescale.
+_PLATEAU = 0.08
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ImpliedTimescales:
+    """The slow modes' eigenvalues at each lag, (lags, modes), with their standard errors."""
+
+    lagtimes: Integers
+    eigenvalues: Floats
+    eigenvalue_errors: Floats
+
+    @property
+    def resolved(self) -> Booleans:
+        """Where a mode has not yet decayed into the noise."""
+        return (self.eigenvalues > 2 * self.eigenvalue_errors) & (self.eigenvalues < 1)
+
+    @property
+    def timescales(self) -> Floats:
+        """In frames; NaN where not `resolved`."""
+        values = spectrum.timescales(self.eigenvalues, self.lagtimes[:, None].astype(float))
+        return np.where(self.resolved, values, np.nan)
+
+    @property
+    def errors(self) -> Floats:
+        """One standard error of `timescales`."""
+        lags = self.lagtimes[:, None].astype(float)
+        values = spectrum.timescale_errors(self.eigenvalues, self.eigenvalue_errors, lags)
+        return np.where(self.resolved, values, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """Implied timescales, and what the same pass saw of the weights."""
+
+    implied: ImpliedTimescales
+    negative_weight: float
+    """The negative weights' sum as a share of the positive ones'."""
+    effective_share: float
+    """Kish's effective number of frames as a share of all."""
+
+
+def scan_lags(data: Trajectories) -> list[int]:
+    """Lags that leave half of the pairs, and are no longer than a block."""
+    n_pairs = data.n_pairs(1)
+    fitting = (int(lag) for lag in _LADDER[1:] if lag * N_BLOCKS <= n_pairs)
+    return [1, *(lag for lag in fitting if 2 * data.n_pairs(lag) >= n_pairs)]
+
+
+def scan(
+    data: Trajectories, coordinates: Affine, weights: Affine | None, lags: Sequence[int]
+) -> Scan:
+    """Refit in the span of ``coordinates`` at each lag, leaving out each block in turn.
+
+    Weights hold only at the lag that they were made for, and have errors of their own. So weighted
+    data goes through the non-reversible estimator, which does not rely on their being right.
+    """
+    tasks = data.tasks(lags, N_BLOCKS)
+    size = len(coordinates.offset) + 1
+    blocks, tally = np.zeros((N_BLOCKS, len(lags), 2, size, size)), np.zeros(4)
+    work = partial(_task_sums, coordinates, weights, lags)
+    results = parallel.map_tasks(work, tasks, "Implied timescales")
+    for task, (moments, counts) in zip(tasks, results, strict=True):
+        blocks[task.block] += moments
+        tally += counts
+    total = blocks.sum(axis=0)
+    solve = _reversible_eigenvalues if weights is None else _forward_eigenvalues
+    values = np.array([[solve(m) for m in moments] for moments in (total, *(total - blocks))])
+    implied = ImpliedTimescales(
+        lagtimes=np.array(lags),
+        eigenvalues=values[0],
+        eigenvalue_errors=spectrum.jackknife_error(values[1:]),
+    )
+    count, positive, negative, squares = tally
+    return Scan(implied, negative / positive, positive**2 / (count * squares))
+
+
+def choose_lag(implied: ImpliedTimescales) -> int:
+    """The shortest lag at which the slowest timescale has levelled off.
+
+    If it never does, the lag is as long as it can be: a third of that timescale, beyond which the
+    errors grow quickly, and short enough for the scan to go on past it.
+    """
+    lags, slowest = implied.lagtimes, implied.timescales[:, 0]
+    usable = np.isfinite(slowest) & (slowest >= lags / 2)
+    if not usable.any():
+        return int(lags[0])
+    lags, slowest = lags[usable], slowest[usable]
+    allowed = lags[(lags <= slowest.max() / 3) & (2 * lags <= implied.lagtimes[-1])]
+    for lag, timescale in zip(allowed, slowest, strict=False):
+        if np.interp(4 * lag, lags, slowest) <= (1 + _PLATEAU) * timescale:
+            return int(lag)
+    return int(allowed[-1] if len(allowed) else lags[0])
+
+
+def _task_sums(
+    coordinates: Affine, weights: Affine | None, lags: Sequence[int], task: Task
+) -> tuple[Floats, Floats]:
+    """The moments at each lag, and the count, positive sum, negative sum and squares of weights."""
+    # The weights ride along as one more function, so that the features are read once.
+    slope = np.zeros((len(coordinates.origin), 1)) if weights is None else weights.matrix
+    functions = Affine(
+        origin=coordinates.origin,
+        matrix=np.hstack([coordinates.matrix, slope]),
+        offset=np.append(coordinates.offset, 1 if weights is None else weights.offset),
+    )
+    values = np.concatenate([functions(span.frames) for span in task.spans])
+    signed, values[:, -1] = values[:, -1].copy(), 1
+    positive = np.maximum(signed, 0)
+    position = np.concatenate([np.arange(len(span.frames)) for span in task.spans])
+    lengths = [len(span.frames) for span in task.spans]
+    is_start = position < np.repeat([span.n_starts for span in task.spans], lengths)
+    following = np.repeat(lengths, lengths) - 1 - position
+
+    def moments(lag: int) -> Floats:
+        rows = np.flatnonzero(is_start & (following >= lag))
+        if weights is None:
+            return symmetric_moments(values[rows], values[rows + lag], None)
+        return forward_moments(values[rows], values[rows + lag], positive[rows])
+
+    kept, lost = positive[is_start], (positive - signed)[is_start]
+    tally = np.array([len(kept), kept.sum(), lost.sum(), kept @ kept])
+    return np.stack([moments(lag) for lag in lags]), tally
+
+
+def _reversible_eigenvalues(symmetric: Floats) -> Floats:
+    covariances = Covariances.of(symmetric)
+    return _eigenvalues(covariances.covariance, covariances.covariance - covariances.decay)
+
+
+def _forward_eigenvalues(forward: Floats) -> Floats:
+    second, flux = forward / forward[0, -1, -1]
+    mean = second[-1, :-1]
+    covariance = second[:-1, :-1] - np.outer(mean, mean)
+    return _eigenvalues(covariance, covariance + flux[:-1, :-1] - np.outer(mean, flux[-1, :-1]))
+
+
+def _eigenvalues(covariance: Floats, lagged: Floats) -> Floats:
+    """From the largest down. A mode that lived only in the block left out gives 0."""
+    koopman = np.linalg.pinv(covariance, rcond=spectrum.CONSERVED, hermitian=True) @ lagged
+    return np.sort(np.linalg.eigvals(koopman).real)[::-1]

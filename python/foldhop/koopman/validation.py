@@ -1,0 +1,125 @@
+"""Cross-validation on blocks of time: the choice of rank, and scores that cannot be overfitted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from foldhop.arrays import Floats, Integers
+from foldhop.koopman import spectrum
+from foldhop.koopman.moments import Covariances, project
+
+N_FOLDS = 5
+N_SCORED = 3
+_PAIRS_PER_AXIS = 5
+# Added to the variance and the decay, so that an axis absent from the training folds looks fast.
+_JITTER = 1e-8
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CrossValidation:
+    """How slow the modes of a basis are on frames that they were not fitted to.
+
+    Times are in frames and errors are one standard error. Folds depend only on the trajectories'
+    lengths and the lag, so two bases can be compared in pairs: with ``d`` the difference of their
+    ``fold_scores`` or ``fold_timescales``, the error of their difference is ``scipy.stats.sem(d)``.
+    """
+
+    lagtime: int
+    rank: int
+    score: float
+    """VAMP-2 of the three slowest modes, 1 + Σ λ²."""
+    score_error: float
+    timescale: float
+    """The slowest mode's timescale."""
+    timescale_error: float
+    fold_scores: Floats
+    """Jackknife pseudo-values, one to a fold."""
+    fold_timescales: Floats
+    ranks: Integers
+    """The ranks tried, with the slowest timescale on training and on held-out frames at each."""
+    training_by_rank: Floats
+    heldout_by_rank: Floats
+
+
+def choose_rank(folds: Floats, axes: Floats, lagtime: int, n_pairs: int) -> CrossValidation:
+    """Find how many of the leading ``axes`` predict held-out frames best."""
+    ranks = _rank_ladder(max(1, min(axes.shape[1], n_pairs // _PAIRS_PER_AXIS)))
+    whitened = np.stack([project(fold, axes[:, : ranks[-1]]) for fold in folds])
+    total = whitened.sum(axis=0)
+    # Each is indexed by fold, rank and mode.
+    trained, variance, decay = np.stack([_hold_out(f, total, ranks) for f in whitened], axis=1)
+    training = trained.mean(axis=0)
+    heldout = _pooled(variance.sum(axis=0), decay.sum(axis=0))
+    best = int(np.argmax(_predictive_information(training, heldout)))
+
+    variance, decay = variance[:, best], decay[:, best]
+    without = _pooled(variance.sum(axis=0) - variance, decay.sum(axis=0) - decay)
+    score, timescale = _vamp2(heldout[best]), spectrum.timescales(heldout[best, 0], lagtime)
+    scores, times = _vamp2(without), spectrum.timescales(without[:, 0], lagtime)
+    return CrossValidation(
+        lagtime=lagtime,
+        rank=int(ranks[best]),
+        score=float(score),
+        score_error=float(spectrum.jackknife_error(scores)),
+        timescale=float(timescale),
+        timescale_error=float(spectrum.jackknife_error(times)),
+        fold_scores=score + (len(folds) - 1) * (scores.mean() - scores),
+        fold_timescales=timescale + (len(folds) - 1) * (times.mean() - times),
+        ranks=ranks,
+        training_by_rank=spectrum.timescales(training[:, 0], lagtime),
+        heldout_by_rank=spectrum.timescales(heldout[:, 0], lagtime),
+    )
+
+
+def _rank_ladder(largest: int) -> Integers:
+    """1, 2, 3, 4, 6, 8, 11, 16, … and ``largest``."""
+    steps = np.round(2 ** np.arange(0, np.log2(largest) - 0.2, 0.5)).astype(int)
+    return np.unique(np.append(steps, largest))
+
+
+def _hold_out(fold: Floats, total: Floats, ranks: Integers) -> Floats:
+    """Fit without ``fold``: the eigenvalues, and the modes' variance and decay summed over it.
+
+    Variance is about the mean of all the data, as a fold without a transition has none of its own.
+    """
+    train, test = Covariances.of(total - fold), Covariances.of(fold)
+    shift = test.mean - Covariances.of(total).mean
+    jitter = _JITTER * np.eye(len(shift))
+    # A triangular factor whitens every leading block at once.
+    factor = np.linalg.cholesky(train.covariance + jitter)
+    whiten = linalg.solve_triangular(factor, np.eye(len(shift)), lower=True)
+    decay = whiten @ (train.decay + jitter) @ whiten.T
+    result = np.zeros((3, len(ranks), N_SCORED))
+    for row, rank in enumerate(ranks):
+        count = min(rank, N_SCORED)
+        rates, rotation = linalg.eigh(decay[:rank, :rank], subset_by_index=(0, count - 1))
+        vectors = whiten[:rank].T @ rotation
+        result[:, row, :count] = (
+            1 - rates,
+            np.sum(vectors * (test.covariance @ vectors), axis=0) + (shift @ vectors) ** 2,
+            np.sum(vectors * (test.decay @ vectors), axis=0),
+        )
+    result[1:] *= fold[0, -1, -1]
+    return result
+
+
+def _pooled(variance: Floats, decay: Floats) -> Floats:
+    """Autocorrelations from sums over folds; 0 for a mode that does not vary in them."""
+    ratio = np.divide(decay, variance, out=np.ones_like(decay), where=variance > 0)
+    return np.clip(1 - ratio, 0, 1 - spectrum.CONSERVED)
+
+
+def _vamp2(eigenvalues: Floats) -> Floats:
+    return 1 + np.sum(eigenvalues**2, axis=-1)
+
+
+def _predictive_information(training: Floats, heldout: Floats) -> Floats:
+    """The held-out log-likelihood of ψ(y) ~ N(λ ψ(x), 1 − λ²), over that of no memory.
+
+    VAMP-2 hardly changes when λ = 0.99 is claimed and 0.98 is true. This score, which is largest
+    when the two agree, loses as much for that as for any other timescale claimed twice too long.
+    """
+    claimed = np.clip(training, 0, 1 - spectrum.CONSERVED)
+    noise = 1 - claimed**2
+    return -0.5 * np.sum(np.log(noise) + 2 * claimed * (claimed - heldout) / noise, axis=-1)
