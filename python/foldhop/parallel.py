@@ -3,14 +3,16 @@
 import functools
 import importlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import Context, ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from foldhop import progress
+from foldhop import _core, progress
 from foldhop.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,12 +23,13 @@ Result = TypeVar("Result")
 
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 _client: ContextVar["Client | None"] = ContextVar("client", default=None)
+_cores = functools.cache(_core.cores)
 
 
 def thread_count(threads: int | None = None) -> int:
     """``threads`` if given, else what `using` set, else the cores that this process may use."""
     if threads is None:
-        return _threads.get() or len(os.sched_getaffinity(0))
+        return _threads.get() or _cores()
     if threads < 1:
         raise InputError(f"the number of threads must be at least 1, not {threads}")
     return threads
@@ -47,20 +50,27 @@ def using(threads: int | None = None, client: "Client | None" = None) -> Iterato
 
 
 def map_tasks(
-    function: Callable[[Item], Result], items: Sequence[Item], description: str
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    description: str,
+    *,
+    processes: bool = False,
 ) -> Iterator[Result]:
     """Yield ``function(item)`` in order, computed here or on the cluster, with a progress bar.
 
-    Locally the tasks run one after another, so each should keep all threads busy. On a cluster
-    each runs on one thread. The function and the items must pickle, and a task must give the same
-    result when it is run again.
+    Locally the tasks run one after another, so each should keep all threads busy; ``processes``
+    runs those that cannot side by side instead. There, as on a cluster, each has one thread. The
+    function and the items must pickle, and a task must give the same result when it is run again.
     """
-    if (client := _client.get()) is None:
-        results = (function(item) for item in items)
-    else:
+    alone = functools.partial(_run_alone, function)
+    if (client := _client.get()) is not None:
         from foldhop.cluster import map_remote
 
-        results = map_remote(client, functools.partial(_run_alone, function), items)
+        results = map_remote(client, alone, items)
+    elif processes and (count := min(thread_count(), len(items))) > 1:
+        results = _map_in_processes(alone, items, count)
+    else:
+        results = (function(item) for item in items)
     with closing(results), progress.task(description, len(items)) as advance:
         for result in results:
             advance(1)
@@ -75,3 +85,26 @@ def _run_alone(function: Callable[[Item], Result], item: Item) -> Result:
             return function(item)
 
     return Context().run(run)
+
+
+def _map_in_processes(
+    function: Callable[[Item], Result], items: Sequence[Item], count: int
+) -> Generator[Result, None, None]:
+    from joblib import Parallel, delayed
+
+    pool = Parallel(
+        count, return_as="generator", batch_size=1, initializer=_end_with, initargs=(os.getpid(),)
+    )
+    return pool(delayed(function)(item) for item in items)
+
+
+def _end_with(parent: int) -> None:
+    """Make a worker process end when its parent is killed, not hours later with its task."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # Windows keeps reporting a dead parent, or a launcher.
+        threading.Thread(target=watch, daemon=True).start()

@@ -110,3 +110,21 @@ def test_an_absent_scheduler_is_named(monkeypatch):
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(InputError, match="no Dask scheduler answers"), cluster.connect(address):
             pass
+
+
+def test_processes_run_side_by_side_on_one_thread_each_and_end_with_their_parent():
+    script = """
+import os, time
+from foldhop import parallel
+def task(item):
+    time.sleep(600 * (item > 2))
+    return item, parallel.thread_count(), os.getpid()
+with parallel.using(threads=2):
+    for item, threads, pid in parallel.map_tasks(task, range(5), "test", processes=True):
+        print(item, threads, pid != os.getpid(), flush=True)
+        if item == 2:
+            os._exit(1)
+"""
+    # The pipe closes only when the workers, which share it, have ended too.
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert ended.stdout.decode().splitlines() == ["0 1 True", "1 1 True", "2 1 True"]
