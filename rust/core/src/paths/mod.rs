@@ -1,1 +1,3 @@
-//! Folding paths by graph-driven sampling.
+//! Graph-driven sampling: folding paths as sequences of contact maps.
+
+pub mod anneal;
