@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::ratio::Profiles;
+use super::blocked::Profiles;
 use crate::error::require;
 use crate::hops::PairHops;
 use crate::maps::{ContactMaps, check_cutoff};

@@ -4,9 +4,12 @@
 //! `Σ |a − b| / max(a, b) / N²` over all ordered pairs of residues, where `a` and `b` are the
 //! pair's hops in the two maps. Its continuous relatives put other [`Lengths`] into that formula.
 
+mod blocked;
 mod gaussians;
 mod hamming;
 mod lengths;
+#[cfg(target_arch = "x86_64")]
+mod lookup;
 mod ratio;
 
 use crate::error::require;
@@ -16,6 +19,7 @@ use crate::{Interrupt, Point, Result, pairs, simd};
 pub use gaussians::gaussians;
 pub use hamming::hamming_matrix;
 pub use lengths::Lengths;
+use ratio::Ratios;
 
 /// The SCH distance of two hop matrices of one chain, in double precision.
 pub fn sch(a: &HopMatrix, b: &HopMatrix) -> f64 {
@@ -64,7 +68,16 @@ pub fn sch_matrix(
 ) -> Result<()> {
     check_same_chain(a, b)?;
     let (a, b) = (a.slice(0..a.len()), b.slice(0..b.len()));
-    ratio::matrix(&a, &b, a.n_residues(), out, interrupt)
+    let n_residues = a.n_residues();
+    #[cfg(target_arch = "x86_64")]
+    if let Some(kernel) = lookup::Lookup::detect() {
+        // Only long, open chains have more hops than the tables hold.
+        match blocked::matrix(kernel, &a, &b, n_residues, out, interrupt) {
+            Err(crate::Error::Limit(_)) => {}
+            outcome => return outcome,
+        }
+    }
+    blocked::matrix(Ratios(simd::arch()), &a, &b, n_residues, out, interrupt)
 }
 
 /// Writes the SCH formula on `lengths`, from every frame of `a` (rows) to every frame of `b`
@@ -86,7 +99,7 @@ pub fn continuous_matrix(
         lengths,
         interrupt,
     });
-    ratio::matrix(&a, &b, n_residues, out, interrupt)
+    blocked::matrix(Ratios(simd::arch()), &a, &b, n_residues, out, interrupt)
 }
 
 fn check_same_chain(

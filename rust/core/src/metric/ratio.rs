@@ -1,216 +1,117 @@
-//! The many-to-many kernel of the SCH formula, blocked like a matrix product.
+//! The kernel for any lengths, on any processor.
 //!
 //! `|a − b| / max(a, b) = 1 − min(a, b) · min(1/a, 1/b)`, so with the reciprocals stored a term is
 //! two minima and one multiply-add, and no division.
 
-use std::ops::Range;
-
 use pulp::{Simd, WithSimd};
-use rayon::prelude::*;
 
-use super::check_output;
-use crate::{Interrupt, Result, pairs, simd};
+use super::blocked::{Kernel, PANEL, TILE};
+use crate::simd::Arch;
 
-/// Conformations, each of which has a profile: one positive length for each pair of residues.
-pub(super) trait Profiles: Sync {
-    type Scratch: Default;
-
-    fn len(&self) -> usize;
-
-    fn write(
-        &self,
-        range: Range<usize>,
-        scratch: &mut Self::Scratch,
-        out: &mut [f32],
-    ) -> Result<()>;
-}
-
-/// The columns that are compared at once.
-const PANEL: usize = 64;
-/// The rows that are compared at once.
-const TILE: usize = 4;
 /// Terms summed in single precision. So few keep the rounding of each below 4e-6.
 const BLOCK: usize = 64;
 /// A sum that starts here rounds `a · (1/a)` to exactly 1, so equal profiles give exactly 0.
 const START: f32 = 4.0;
-/// The memory for the columns' profiles; more columns are taken in several rounds.
-const COLUMN_BYTES: usize = 256 << 20;
-/// The memory of each thread for its rows' profiles.
-const ROW_BYTES: usize = 32 << 20;
 
-/// The lengths of one pair in a panel's columns, and their reciprocals.
+pub(super) struct Ratios(pub Arch);
+
+/// The lengths of a row's pairs, or of one pair in a panel's columns, and their reciprocals.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Entry {
-    lengths: [f32; PANEL],
-    reciprocals: [f32; PANEL],
+pub(super) struct Line<const N: usize> {
+    lengths: [f32; N],
+    reciprocals: [f32; N],
 }
 
-pub(super) fn matrix<P: Profiles>(
-    rows: &P,
-    columns: &P,
-    n_residues: usize,
-    out: &mut [f32],
-    interrupt: &Interrupt,
-) -> Result<()> {
-    check_output(out.len(), rows.len(), columns.len())?;
-    let n_pairs = pairs::count(n_residues);
-    let scale = 2.0 / (n_residues * n_residues) as f64;
-    let round = (COLUMN_BYTES / (n_pairs * size_of::<Entry>())).max(1) * PANEL;
-    let batch = (ROW_BYTES / (n_pairs * 8 * TILE)).clamp(1, 64 / TILE) * TILE;
-    for first in (0..columns.len()).step_by(round) {
-        let range = first..columns.len().min(first + round);
-        let panels = pack(columns, range.clone(), n_pairs, batch, interrupt)?;
-        out.par_chunks_mut(batch * columns.len())
-            .enumerate()
-            .try_for_each_init(
-                <(P::Scratch, Rows)>::default,
-                |(scratch, profiles), (index, out)| {
-                    let start = index * batch;
-                    profiles.load(rows, start..rows.len().min(start + batch), n_pairs, scratch)?;
-                    for (panel, start) in panels.iter().zip(range.clone().step_by(PANEL)) {
-                        let width = PANEL.min(range.end - start);
-                        simd::arch().dispatch(Comparison {
-                            rows: profiles,
-                            panel,
-                            width,
-                        });
-                        for (row, sums) in out.chunks_mut(columns.len()).zip(&profiles.sums) {
-                            for (distance, sum) in row[start..][..width].iter_mut().zip(sums) {
-                                *distance = (sum * scale) as f32;
-                            }
-                        }
-                        interrupt.check()?;
-                    }
-                    Ok(())
-                },
-            )?;
+impl<const N: usize> Default for Line<N> {
+    fn default() -> Self {
+        Self {
+            lengths: [1.0; N],
+            reciprocals: [1.0; N],
+        }
     }
-    Ok(())
 }
 
-fn pack<P: Profiles>(
-    columns: &P,
-    range: Range<usize>,
-    n_pairs: usize,
-    batch: usize,
-    interrupt: &Interrupt,
-) -> Result<Vec<Vec<Entry>>> {
-    let starts = range.clone().into_par_iter().step_by(PANEL);
-    let panels = starts.map_init(
-        <(P::Scratch, Rows)>::default,
-        |(scratch, profiles), start| {
-            let mut panel = vec![
-                Entry {
-                    lengths: [1.0; PANEL],
-                    reciprocals: [1.0; PANEL]
-                };
-                n_pairs
-            ];
-            let end = range.end.min(start + PANEL);
-            for first in (start..end).step_by(batch) {
-                let count = batch.min(end - first);
-                profiles.load(columns, first..first + count, n_pairs, scratch)?;
-                for (pair, entry) in panel.iter_mut().enumerate() {
-                    for row in 0..count {
-                        let (column, source) = (first - start + row, row * n_pairs + pair);
-                        entry.lengths[column] = profiles.lengths[source];
-                        entry.reciprocals[column] = profiles.reciprocals[source];
-                    }
-                }
-                interrupt.check()?;
-            }
-            Ok(panel)
-        },
-    );
-    panels.collect()
+#[derive(Clone)]
+pub(super) struct Columns([Line<PANEL>; BLOCK]);
+
+impl Default for Columns {
+    fn default() -> Self {
+        Self([Line::default(); BLOCK])
+    }
 }
 
-/// A batch of profiles, padded to whole tiles, and their sums against one panel.
-#[derive(Default)]
-struct Rows {
-    lengths: Vec<f32>,
-    reciprocals: Vec<f32>,
-    sums: Vec<[f64; PANEL]>,
-}
+impl Kernel for Ratios {
+    const BLOCK: usize = BLOCK;
+    type Row = Line<BLOCK>;
+    type Columns = Columns;
 
-impl Rows {
-    fn load<P: Profiles>(
-        &mut self,
-        source: &P,
-        range: Range<usize>,
+    #[inline(always)]
+    fn set_row(row: &mut Self::Row, lengths: &[f32]) {
+        for (pair, &length) in lengths.iter().take(BLOCK).enumerate() {
+            (row.lengths[pair], row.reciprocals[pair]) = (length, length.recip());
+        }
+    }
+
+    fn set_column(columns: &mut Columns, column: usize, lengths: &[f32]) {
+        for (line, &length) in columns.0.iter_mut().zip(lengths) {
+            (line.lengths[column], line.reciprocals[column]) = (length, length.recip());
+        }
+    }
+
+    fn add_terms(
+        &self,
+        rows: &[Self::Row],
+        columns: &Columns,
         n_pairs: usize,
-        scratch: &mut P::Scratch,
-    ) -> Result<()> {
-        let padded = range.len().next_multiple_of(TILE);
-        self.lengths.resize(padded * n_pairs, 1.0);
-        self.reciprocals.resize(padded * n_pairs, 1.0);
-        self.sums.resize(padded, [0.0; PANEL]);
-        source.write(
-            range.clone(),
-            scratch,
-            &mut self.lengths[..range.len() * n_pairs],
-        )?;
-        simd::vectorised(
-            #[inline(always)]
-            || {
-                for (reciprocal, length) in self.reciprocals.iter_mut().zip(&self.lengths) {
-                    *reciprocal = length.recip();
-                }
-            },
-        );
-        Ok(())
+        sums: &mut [[f64; PANEL]],
+    ) {
+        self.0.dispatch(Terms {
+            rows,
+            columns: &columns.0[..n_pairs],
+            sums,
+        });
     }
 }
 
-/// Fills the rows' sums of `|a − b| / max(a, b)` against the first `width` columns of a panel.
-struct Comparison<'a> {
-    rows: &'a mut Rows,
-    panel: &'a [Entry],
-    width: usize,
+struct Terms<'a> {
+    rows: &'a [Line<BLOCK>],
+    columns: &'a [Line<PANEL>],
+    sums: &'a mut [[f64; PANEL]],
 }
 
-impl WithSimd for Comparison<'_> {
+impl WithSimd for Terms<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         // A tile's running sums, and the values that feed them, must fit in the registers.
         if S::REGISTER_COUNT >= 32 {
-            self.run::<S, 4>(simd)
+            self.add::<S, 4>(simd)
         } else {
-            self.run::<S, 2>(simd)
+            self.add::<S, 2>(simd)
         }
     }
 }
 
-impl Comparison<'_> {
+impl Terms<'_> {
     #[inline(always)]
-    fn run<S: Simd, const VECTORS: usize>(self, simd: S) {
-        let Rows {
-            lengths,
-            reciprocals,
-            sums,
-        } = self.rows;
-        let n_pairs = self.panel.len();
+    fn add<S: Simd, const VECTORS: usize>(self, simd: S) {
         let strip = VECTORS * S::F32_LANES;
-        sums.fill([0.0; PANEL]);
-        for (block, entries) in self.panel.chunks(BLOCK).enumerate() {
-            let all_equal = START + entries.len() as f32;
-            for (tile, sums) in sums.as_chunks_mut::<TILE>().0.iter_mut().enumerate() {
-                let mut rows = [(&lengths[..0], &reciprocals[..0]); TILE];
-                for (row, slices) in rows.iter_mut().enumerate() {
-                    let start = (tile * TILE + row) * n_pairs + block * BLOCK;
-                    let count = entries.len();
-                    *slices = (&lengths[start..][..count], &reciprocals[start..][..count]);
-                }
-                for first in (0..self.width).step_by(strip) {
-                    let ratios = sum_ratios::<S, VECTORS>(simd, rows, entries, first);
-                    for (sums, ratios) in sums.iter_mut().zip(&ratios) {
-                        let ratios: &[f32] = bytemuck::cast_slice(ratios);
-                        for (sum, ratio) in sums[first..][..strip].iter_mut().zip(ratios) {
-                            *sum += f64::from(all_equal - ratio);
-                        }
+        let all_equal = START + self.columns.len() as f32;
+        let tiles = self
+            .rows
+            .as_chunks()
+            .0
+            .iter()
+            .zip(self.sums.as_chunks_mut::<TILE>().0);
+        for (rows, sums) in tiles {
+            for first in (0..PANEL / strip).map(|index| index * strip) {
+                let ratios = sum_ratios::<S, VECTORS>(simd, rows, self.columns, first);
+                for row in 0..TILE {
+                    let ratios: &[f32] = bytemuck::cast_slice(&ratios[row]);
+                    for (sum, ratio) in sums[row][first..][..strip].iter_mut().zip(ratios) {
+                        *sum += f64::from(all_equal - ratio);
                     }
                 }
             }
@@ -222,17 +123,17 @@ impl Comparison<'_> {
 #[inline(always)]
 fn sum_ratios<S: Simd, const VECTORS: usize>(
     simd: S,
-    rows: [(&[f32], &[f32]); TILE],
-    entries: &[Entry],
+    rows: &[Line<BLOCK>; TILE],
+    columns: &[Line<PANEL>],
     first: usize,
 ) -> [[S::f32s; VECTORS]; TILE] {
     let mut sums = [[simd.splat_f32s(START); VECTORS]; TILE];
-    let columns = first..first + VECTORS * S::F32_LANES;
-    for (pair, entry) in entries.iter().enumerate() {
-        let lengths = S::as_simd_f32s(&entry.lengths[columns.clone()]).0;
-        let reciprocals = S::as_simd_f32s(&entry.reciprocals[columns.clone()]).0;
-        for (sums, row) in sums.iter_mut().zip(&rows) {
-            let (length, reciprocal) = (simd.splat_f32s(row.0[pair]), simd.splat_f32s(row.1[pair]));
+    for (pair, line) in columns[..columns.len().min(BLOCK)].iter().enumerate() {
+        let lengths = S::as_simd_f32s(&line.lengths[first..][..VECTORS * S::F32_LANES]).0;
+        let reciprocals = S::as_simd_f32s(&line.reciprocals[first..][..VECTORS * S::F32_LANES]).0;
+        for (sums, row) in sums.iter_mut().zip(rows) {
+            let length = simd.splat_f32s(row.lengths[pair]);
+            let reciprocal = simd.splat_f32s(row.reciprocals[pair]);
             for vector in 0..VECTORS {
                 let shorter = least(simd, length, lengths[vector]);
                 let over_longer = least(simd, reciprocal, reciprocals[vector]);
