@@ -1,0 +1,21 @@
+"""A compact basis of Gaussians centred on folding intermediates."""
+
+from foldhop.basis.build import build_basis
+from foldhop.basis.checks import Comparison, Coverage, check_coverage, compare_with_distances
+from foldhop.basis.functions import Basis, inverse_distances
+from foldhop.basis.metrics import DEFAULT_METRIC, METRICS
+from foldhop.basis.selection import prune, spread
+
+__all__ = [
+    "DEFAULT_METRIC",
+    "METRICS",
+    "Basis",
+    "Comparison",
+    "Coverage",
+    "build_basis",
+    "check_coverage",
+    "compare_with_distances",
+    "inverse_distances",
+    "prune",
+    "spread",
+]
