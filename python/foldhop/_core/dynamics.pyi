@@ -1,0 +1,32 @@
+from collections.abc import Sequence
+from typing import Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+@final
+class Model:
+    def __new__(
+        cls,
+        native_nm: NDArray[np.float32],
+        contacts: Sequence[Sequence[int]],
+        strengths: Sequence[float],
+    ) -> Self: ...
+    def evaluate(
+        self, ca_nm: NDArray[np.float64], threads: int
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+    def native_fraction(self, ca_nm: NDArray[np.float64], threads: int) -> NDArray[np.float64]: ...
+    def simulate(
+        self,
+        starts_nm: NDArray[np.float32],
+        temperatures: NDArray[np.float32],
+        umbrellas: Sequence[Sequence[float]],
+        time_step: float,
+        friction: float,
+        settle: bool,
+        n_frames: int,
+        steps_per_frame: int,
+        seed: int,
+        first_number: int,
+        threads: int,
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...

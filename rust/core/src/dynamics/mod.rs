@@ -1,1 +1,34 @@
-//! Langevin dynamics of a structure-based model.
+//! Langevin dynamics of a structure-based (Gō) model of the Cα trace.
+//!
+//! The units are reduced: lengths in nm, energies and temperatures in the contact strength ε,
+//! masses of 1, and so times in nm √(m/ε).
+//!
+//! ```
+//! use foldhop_core::Interrupt;
+//! use foldhop_core::dynamics::{Contact, GoModel, Langevin, Replica, Schedule};
+//!
+//! let turn = |i: usize| (1.745 * i as f32).sin_cos();
+//! let helix: Vec<_> = (0..12).map(|i| [0.23 * turn(i).1, 0.23 * turn(i).0, 0.15 * i as f32]).collect();
+//! let contacts: Vec<_> = (0..8).map(|i| Contact { residues: [i, i + 4], strength: 1.0 }).collect();
+//! let model = GoModel::new(&helix, &contacts)?;
+//!
+//! let langevin = Langevin { time_step: 0.004, friction: 1.0 };
+//! let replica = Replica { start: &helix, temperature: 0.3, umbrella: None, number: 0 };
+//! let schedule = Schedule { settle: false, n_frames: 10, steps_per_frame: 100 };
+//! let runs = langevin.simulate(&model, &[replica], schedule, 0, &Interrupt::default())?;
+//! assert!(runs.observations.iter().all(|frame| frame.q > 0.8));
+//! # Ok::<(), foldhop_core::Error>(())
+//! ```
+
+mod backbone;
+mod batch;
+mod contacts;
+mod langevin;
+mod model;
+mod noise;
+mod real;
+mod repulsion;
+
+pub use contacts::Umbrella;
+pub use langevin::{Langevin, Observation, Replica, Runs, Schedule};
+pub use model::{Contact, GoModel};
