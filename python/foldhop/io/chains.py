@@ -1,0 +1,233 @@
+"""Finding the protein chains of a system, choosing one, and cutting a stretch from it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from foldhop.arrays import Floats, Integers
+from foldhop.errors import InputError
+from foldhop.io.geometry import MAX_BOND_NM, check_scale, image_shifts, make_whole
+from foldhop.io.residues import Residue, element, letter
+from foldhop.io.systems import System
+from foldhop.maps import check_length
+from foldhop.structure import Atoms, Structure
+
+_MAX_PEPTIDE_BOND_NM = 0.25
+_RANGE = re.compile(r"\s*(-?\d+[A-Za-z]?)\s*(?:-|–|:|\.\.)\s*(-?\d+[A-Za-z]?)\s*")
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """The amino acids of one chain, which may have breaks, with the system's first frame."""
+
+    source: str
+    name: str
+    residues: list[Residue]
+    xyz_nm: Floats
+    box_nm: Floats | None
+
+    def __len__(self) -> int:
+        return len(self.residues)
+
+    def __getitem__(self, stretch: slice) -> Self:
+        return replace(self, residues=self.residues[stretch])
+
+    @property
+    def ca_indices(self) -> Integers:
+        return np.array([residue.atoms["CA"] for residue in self.residues])
+
+    @property
+    def sequence(self) -> str:
+        return "".join(letter(residue.name) for residue in self.residues)
+
+    @property
+    def span(self) -> str:
+        return f"{self.residues[0].label}-{self.residues[-1].label}"
+
+    def are_bonded(self, first: Residue, second: Residue) -> bool:
+        """Whether ``second`` follows ``first`` in space. Numbering proves nothing either way."""
+        for start, end, limit in (("CA", "CA", MAX_BOND_NM), ("C", "N", _MAX_PEPTIDE_BOND_NM)):
+            if start in first.atoms and end in second.atoms:
+                bond = self.xyz_nm[[second.atoms[end]]] - self.xyz_nm[[first.atoms[start]]]
+                if np.linalg.norm(bond - image_shifts(bond, self.box_nm)) > limit:
+                    return False
+        return True
+
+    def pieces(self) -> list[Self]:
+        """The unbroken stretches."""
+        breaks = [
+            i + 1 for i, pair in enumerate(pairwise(self.residues)) if not self.are_bonded(*pair)
+        ]
+        return [self[start:stop] for start, stop in pairwise([0, *breaks, len(self)])]
+
+
+def protein_residues(system: System) -> list[Residue]:
+    """The amino acids, or the beads of a coarse-grained model that names them in its own way."""
+    residues = [residue for residue in system.residues if residue.is_amino_acid]
+    if not residues and system.n_atoms == len(system.residues):
+        residues = [replace(bead, atoms={"CA": i}) for i, bead in enumerate(system.residues)]
+    if len(residues) < 2:
+        raise InputError(f"{system.name} holds no protein: it needs residues with an atom named CA")
+    return residues
+
+
+def find_chains(system: System) -> list[Chain]:
+    """The protein chains, without caps and ligands. Those that lack a name of their own get one."""
+    if system.xyz_nm is None:
+        raise InputError(
+            f"{system.name} has no coordinates; give it as --top, beside a PDB, mmCIF or GRO file"
+        )
+    protein = Chain(system.name, "", protein_residues(system), system.xyz_nm, system.box_nm)
+    check_scale(protein.xyz_nm[protein.ca_indices], protein.box_nm, system.name)
+    starts = [
+        i
+        for i in range(1, len(protein))
+        if _starts_chain(protein, *protein.residues[i - 1 : i + 1])
+    ]
+    found = [_without_ligands(protein[a:b]) for a, b in pairwise([0, *starts, len(protein)])]
+    return _named([chain for chain in found if len(chain) > 1] or [protein])
+
+
+def _starts_chain(protein: Chain, before: Residue, residue: Residue) -> bool:
+    if before.chain != residue.chain:
+        return True
+    if protein.are_bonded(before, residue):
+        return False
+    restarts = int(re.sub(r"\D+$", "", residue.label)) <= int(re.sub(r"\D+$", "", before.label))
+    set_apart = before.part != residue.part or "OXT" in before.heavy_atoms
+    # Some programs end each piece of a broken chain as they end a chain, but they keep its name.
+    return restarts or (set_apart and not residue.chain)
+
+
+def _without_ligands(chain: Chain) -> Chain:
+    """Drop the lone amino acids, and their like such as SAM, that are listed after a chain."""
+    pieces = chain.pieces()
+    while len(pieces) > 1 and len(pieces[-1]) == 1 and _is_free(pieces[-1].residues[0], chain):
+        pieces.pop()
+    return chain[: sum(map(len, pieces))]
+
+
+def _is_free(residue: Residue, chain: Chain) -> bool:
+    return (
+        residue.part != chain.residues[0].part
+        or letter(residue.name) == "X"
+        or "OXT" in residue.heavy_atoms
+    )
+
+
+def _named(chains: list[Chain]) -> list[Chain]:
+    seen: Counter[str] = Counter()
+    named = []
+    for chain in chains:
+        name = chain.residues[0].chain
+        seen[name] += 1
+        needs_number = seen[name] > 1 or (not name and len(chains) > 1)
+        named.append(replace(chain, name=f"{name}{seen[name]}" if needs_number else name))
+    return named
+
+
+def choose_chain(chains: list[Chain], name: str | None) -> tuple[Chain, tuple[str, ...]]:
+    """The chain called ``name``, or the first of identical ones, and a warning in that case."""
+    first = chains[0]
+    listing = ", ".join(
+        f"{chain.name or 'unnamed'} ({len(chain)} residues)" for chain in chains[:30]
+    )
+    if name is not None:
+        for chain in chains:
+            if chain.name == str(name):
+                return chain, ()
+        raise InputError(f"{first.source} has no protein chain {name!r}; it has {listing}")
+    if len(chains) == 1:
+        return first, ()
+    if not all(_are_copies(first.sequence, chain.sequence) for chain in chains[1:]):
+        raise InputError(f"{first.source} has different chains: {listing}; choose one with --chain")
+    return first, (
+        f"{Path(first.source).name} has {len(chains)} identical chains; "
+        f"using the first, {first.name} (--chain takes another)",
+    )
+
+
+def _are_copies(a: str, b: str) -> bool:
+    """Whether two sequences differ only by a few missing residues, as copies in a crystal do."""
+    if a == b:
+        return True
+    matcher = SequenceMatcher(None, a, b, autojunk=False)
+    return matcher.ratio() >= 0.8 and all(edit[0] != "replace" for edit in matcher.get_opcodes())
+
+
+def select_residues(chain: Chain, residues: str | tuple[int, int] | None) -> Chain:
+    """The stretch between two of the file's own residue numbers, both included."""
+    if residues is None:
+        return chain
+    text = residues if isinstance(residues, str) else "-".join(map(str, residues))
+    ends = _RANGE.fullmatch(text.upper())
+    if ends is None:
+        raise InputError(
+            f"cannot read the residues {text!r}; write a range, as in --residues {chain.span}"
+        )
+    labels = [residue.label.upper() for residue in chain.residues]
+    for end in ends.groups():
+        if end not in labels:
+            spans = " and ".join(piece.span for piece in chain.pieces())
+            raise InputError(
+                f"{chain.source} has no residue {end}; choose --residues within {spans}"
+            )
+    first, last = map(labels.index, ends.groups())
+    if first >= last:
+        raise InputError(f"the residues {text} do not run forwards; the chain runs {chain.span}")
+    return chain[first : last + 1]
+
+
+def to_structure(chain: Chain, warnings: tuple[str, ...] = ()) -> Structure:
+    """The chain made whole across the periodic box. A real break is refused."""
+    check_length(len(chain))
+    _check_unbroken(chain)
+    ca_nm = make_whole(chain.xyz_nm[chain.ca_indices], chain.box_nm)
+    return Structure(
+        name=Path(Path(chain.source).name.removesuffix(".gz")).stem,
+        chain=chain.name,
+        labels=tuple(residue.label for residue in chain.residues),
+        residue_names=tuple(residue.name for residue in chain.residues),
+        ca_nm=ca_nm.astype(np.float32),
+        atoms=_heavy_atoms(chain, ca_nm),
+        warnings=warnings,
+    )
+
+
+def _check_unbroken(chain: Chain) -> None:
+    pieces = chain.pieces()
+    if len(pieces) > 1:
+        gaps = [f"{a.residues[-1].label} and {b.residues[0].label}" for a, b in pairwise(pieces)]
+        longest = sorted(pieces, key=len, reverse=True)[:3]
+        choices = " or ".join(f"--residues {piece.span}" for piece in longest if len(piece) > 1)
+        raise InputError(
+            f"the chain of {chain.source} is broken between residues {', '.join(gaps[:5])}; "
+            f"model what is missing, or take an unbroken stretch: {choices}"
+        )
+
+
+def _heavy_atoms(chain: Chain, ca_nm: Floats) -> Atoms | None:
+    rows = [
+        (name, owner, index)
+        for owner, residue in enumerate(chain.residues)
+        for name, index in residue.heavy_atoms.items()
+    ]
+    if len(rows) == len(chain):
+        return None
+    names, owners, indices = zip(*rows, strict=True)
+    xyz_nm = chain.xyz_nm[list(indices)]
+    if not np.isfinite(xyz_nm).all():
+        raise InputError(f"{chain.source} has NaN or infinite coordinates; repair or replace it")
+    xyz_nm = xyz_nm - image_shifts(xyz_nm - ca_nm[list(owners)], chain.box_nm)
+    return Atoms(
+        names=names,
+        elements=tuple(map(element, names)),
+        residue_indices=np.array(owners),
+        xyz_nm=xyz_nm.astype(np.float32),
+    )

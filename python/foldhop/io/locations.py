@@ -1,0 +1,46 @@
+"""Structures that are named and not given as files: examples and Protein Data Bank entries."""
+
+import os
+import re
+from importlib.metadata import distribution
+from pathlib import Path
+
+from foldhop.errors import InputError
+
+EXAMPLES = {"villin": ("openmm", "openmm/app/data/test.pdb")}
+"""The package that ships each example, and the file in it."""
+PDB_URL = "https://files.rcsb.org/download"
+
+
+def example_path(name: str) -> Path:
+    """The structure file of an example. ``"villin"`` is the headpiece that OpenMM ships."""
+    if name not in EXAMPLES:
+        raise InputError(f"there is no example {name!r}; choose from {', '.join(EXAMPLES)}")
+    package, file = EXAMPLES[name]
+    return Path(str(distribution(package).locate_file(file)))
+
+
+def structure_path(location: str | os.PathLike[str]) -> Path:
+    """The file that ``location`` names. An entry such as ``pdb:2HBA`` is downloaded once.
+
+    ``FOLDHOP_PDB_URL`` names a mirror, and ``FOLDHOP_CACHE`` the folder for the downloads.
+    """
+    text = os.fspath(location)
+    return _fetch_entry(text[4:]) if text.lower().startswith("pdb:") else Path(text)
+
+
+def _fetch_entry(code: str) -> Path:
+    import pooch
+
+    if not re.fullmatch(r"[0-9][0-9A-Za-z]{3}|pdb_[0-9A-Za-z]{8}", code):
+        raise InputError(f"{code!r} is not a PDB code; write four characters, as in pdb:2HBA")
+    name = f"{code.upper() if len(code) == 4 else code.lower()}.cif"
+    url = f"{os.environ.get('FOLDHOP_PDB_URL', PDB_URL).rstrip('/')}/{name}"
+    folder = os.environ.get("FOLDHOP_CACHE") or pooch.os_cache("foldhop")
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        return Path(pooch.retrieve(url, known_hash=None, fname=name, path=folder))
+    except OSError as error:
+        raise InputError(
+            f"cannot download {url} ({error}); check the code, or give a file in its place"
+        ) from error

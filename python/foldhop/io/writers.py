@@ -1,0 +1,57 @@
+"""Writing Cα structures and trajectories."""
+
+import os
+from pathlib import Path
+
+import gemmi
+import numpy as np
+from numpy.typing import ArrayLike
+
+from foldhop.errors import InputError
+from foldhop.maps import as_frames
+from foldhop.structure import Structure
+
+
+def pdb_text(structure: Structure, ca_nm: ArrayLike) -> str:
+    """A PDB file of (F, N, 3) Cα positions, one model a frame, in the structure's numbering."""
+    frames = as_frames(ca_nm)
+    if frames.shape[1] != len(structure):
+        raise InputError(f"{structure.name} has {len(structure)} residues, not {frames.shape[1]}")
+    models = gemmi.Structure()
+    chain = _bead_chain(structure)
+    for number, frame in enumerate(frames, start=1):
+        for residue, position in zip(chain, (10 * frame).tolist(), strict=True):
+            residue[0].pos = gemmi.Position(*position)
+        model = gemmi.Model(number)
+        model.add_chain(chain)
+        models.add_model(model)
+    models.setup_entities()
+    return models.make_pdb_string(
+        gemmi.PdbWriteOptions(minimal=True, cryst1_record=False, end_record=True)
+    )
+
+
+def write_pdb(path: str | os.PathLike[str], structure: Structure, ca_nm: ArrayLike) -> None:
+    """Write `pdb_text`."""
+    Path(path).write_text(pdb_text(structure, ca_nm), encoding="utf-8")
+
+
+def write_xtc(path: str | os.PathLike[str], ca_nm: ArrayLike, frame_time: float = 1.0) -> None:
+    """Write (F, N, 3) Cα positions, to 0.001 nm and with no box, as frames ``frame_time`` apart."""
+    from mdtraj.formats import XTCTrajectoryFile
+
+    frames = as_frames(ca_nm)
+    with XTCTrajectoryFile(os.fspath(path), "w") as file:
+        file.write(frames, time=(frame_time * np.arange(len(frames))).astype(np.float32))
+
+
+def _bead_chain(structure: Structure) -> gemmi.Chain:
+    atom = gemmi.Atom()
+    atom.name, atom.element, atom.occ, atom.b_iso = "CA", gemmi.Element("C"), 1, 0
+    chain = gemmi.Chain(structure.chain[:1] or "A")
+    for name, label in zip(structure.residue_names, structure.labels, strict=True):
+        residue = gemmi.Residue()
+        residue.name, residue.seqid, residue.het_flag = name[:3], gemmi.SeqId(label), "A"
+        residue.add_atom(atom)
+        chain.add_residue(residue)
+    return chain

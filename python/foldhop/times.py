@@ -1,0 +1,80 @@
+"""Durations as users write them, and their conversion to frames."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Literal, Self, TypeAlias
+
+from foldhop.errors import InputError
+
+TimeUnit: TypeAlias = Literal["ns", "frames", "reduced"]
+
+_UNITS: dict[str, tuple[float, TimeUnit]] = {
+    "fs": (1e-6, "ns"),
+    "ps": (1e-3, "ns"),
+    "ns": (1, "ns"),
+    "us": (1e3, "ns"),
+    "μs": (1e3, "ns"),
+    "ms": (1e6, "ns"),
+    "frame": (1, "frames"),
+    "frames": (1, "frames"),
+    "reduced": (1, "reduced"),
+}
+_DURATION = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(.*?)\s*")
+
+
+@dataclass(frozen=True)
+class Duration:
+    """A positive length of time. Frames are those of the files, before any stride."""
+
+    value: float
+    unit: TimeUnit
+
+    @classmethod
+    def parse(cls, text: "str | Duration", option: str = "the time") -> Self:
+        """Read ``"200ps"``, ``"1.5 us"`` or ``"20frames"``. ``option`` names it in messages."""
+        parts = _DURATION.fullmatch(str(text).casefold())
+        if parts and not parts[2]:
+            raise InputError(f"{option} {text} has no unit; write {parts[1]}ns or {parts[1]}frames")
+        if parts is None or parts[2] not in _UNITS:
+            raise InputError(
+                f"cannot read {option} {text!r}; write a number with fs, ps, ns, us, ms or frames, "
+                "as in 200ps"
+            )
+        scale, unit = _UNITS[parts[2]]
+        value = float(f"{float(parts[1]) * scale:.12g}")
+        if not 0 < value < math.inf:
+            raise InputError(f"{option} must be positive and finite, not {text}")
+        return cls(value, unit)
+
+    def __str__(self) -> str:
+        return f"{self.value:.12g}{self.unit}"
+
+    @property
+    def ns(self) -> float:
+        """The value of a physical time."""
+        if self.unit != "ns":
+            raise InputError(f"{self} is not a physical time; write it as in 200ps or 1ns")
+        return self.value
+
+    def to_frames(self, frame_time: float, time_unit: str, stride: int = 1) -> int:
+        """The number of analysed frames that this spans, which must be whole.
+
+        The analysed frames are every ``stride``-th of the files, and ``frame_time`` apart.
+        """
+        if self.unit not in ("frames", time_unit):
+            remedy = "give --dt, or " if time_unit == "frames" and self.unit == "ns" else ""
+            raise InputError(
+                f"cannot convert {self}, as these trajectories count time in "
+                f"{'reduced units' if time_unit == 'reduced' else time_unit}; "
+                f"{remedy}write it in frames, as in 20frames"
+            )
+        step = stride if self.unit == "frames" else frame_time
+        count = self.value / step
+        if not math.isclose(count, round(count, 0), rel_tol=1e-3):
+            nearest = Duration(max(1, round(count)) * step, self.unit)
+            raise InputError(
+                f"{self} is not a whole number of the steps of {Duration(step, self.unit)} "
+                f"between analysed frames; use {nearest}"
+            )
+        return round(count)
