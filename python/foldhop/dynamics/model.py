@@ -15,7 +15,7 @@ from foldhop.maps import CUTOFF_NM
 from foldhop.parallel import thread_count
 from foldhop.structure import Structure
 
-HEAVY_ATOM_CUTOFF_NM = 0.45
+HEAVY_ATOM_CUTOFF_NM = 0.6
 MIN_SEPARATION = 4
 """Residues nearer than this along the chain interact through the bonded terms alone."""
 
@@ -39,7 +39,7 @@ class GoModel:
     strengths: Floats
     """(C,) depth of each contact's well in ε."""
     friction: float = 1.0
-    time_step: float = 0.004
+    time_step: float = 0.005
 
     def __post_init__(self) -> None:
         if np.shape(self.contacts) != (len(self.strengths), 2) or np.any(self.contacts < 0):
@@ -102,7 +102,7 @@ class GoModel:
 def native_contacts(structure: Structure) -> Integers:
     """(C, 2) residues, at least 4 apart, that touch in ``structure``.
 
-    They touch when heavy atoms are within 4.5 Å. Without side chains in the file, that would find
+    They touch when heavy atoms are within 6 Å. Without side chains in the file, that would find
     too few pairs, and Cα atoms within 8 Å decide.
     """
     atoms = structure.atoms
