@@ -137,7 +137,16 @@ def as_frames(ca_nm: ArrayLike) -> NDArray[np.float32]:
     positions = np.ascontiguousarray(ca_nm, dtype=np.float32)
     if positions.ndim not in (2, 3) or positions.shape[-1] != 3:
         raise InputError(f"Cα positions need the shape (F, N, 3) or (N, 3), not {positions.shape}")
-    return positions if positions.ndim == 3 else positions[None]
+    frames = positions if positions.ndim == 3 else positions[None]
+    bonds = np.diff(frames[:1], axis=1)
+    squares = np.einsum("fij,fij->i", bonds, bonds)
+    # From a cis peptide's 2.9 Å to a stretched coarse-grained bond.
+    if bonds.size > 6 and np.mean((squares > 2.7**2) & (squares < 4.4**2)) > 0.9:
+        raise InputError(
+            f"consecutive Cα atoms are {np.sqrt(np.median(squares)):.1f} apart, so the positions "
+            "are in Å; foldhop takes nm: divide them by 10"
+        )
+    return frames
 
 
 def contact_maps(
@@ -155,7 +164,8 @@ def hop_distances(
 
     ``seidel`` takes the paper's algorithm in place of the fastest; the answer is the same.
     """
-    return _core.maps.hops(maps.words, maps.n_residues, seidel, thread_count(threads))
+    n_residues = _common_length(maps)
+    return _core.maps.hops(maps.words, n_residues, seidel, thread_count(threads))
 
 
 def sch(a: ContactMaps, b: ContactMaps, threads: int | None = None) -> NDArray[np.float32]:
@@ -165,15 +175,21 @@ def sch(a: ContactMaps, b: ContactMaps, threads: int | None = None) -> NDArray[n
     distinct residues (doi 10.1021/acs.jcim.6c01905, equation 4). It is within 1e-5 of the exact
     sum, and exactly 0 for equal maps.
     """
-    return _core.metric.sch(a.words, b.words, _common_length(a, b), thread_count(threads))
+    n_residues = _common_length(a, b)
+    return _core.metric.sch(a.words, b.words, n_residues, thread_count(threads))
 
 
 def hamming(a: ContactMaps, b: ContactMaps, threads: int | None = None) -> NDArray[np.int32]:
     """(len(a), len(b)) numbers of pairs that are in contact in one map and not in the other."""
-    return _core.metric.hamming(a.words, b.words, _common_length(a, b), thread_count(threads))
+    n_residues = _common_length(a, b)
+    return _core.metric.hamming(a.words, b.words, n_residues, thread_count(threads))
 
 
 def _common_length(*maps: ContactMaps) -> int:
+    if not all(isinstance(part, ContactMaps) for part in maps):
+        raise InputError(
+            "expected ContactMaps; make them by contact_maps or ContactMaps.from_dense"
+        )
     lengths = sorted({part.n_residues for part in maps})
     if len(lengths) != 1:
         raise InputError(f"the maps must be of one chain, but have {lengths} residues")

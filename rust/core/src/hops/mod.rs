@@ -86,7 +86,12 @@ pub fn hop_matrices(
 pub(crate) struct PairHops(LaneHops, HopMatrix);
 
 impl PairHops {
-    pub(crate) fn write(&mut self, maps: &ContactMaps<&[u64]>, out: &mut [f32]) {
+    pub(crate) fn write(
+        &mut self,
+        maps: &ContactMaps<&[u64]>,
+        out: &mut [f32],
+        interrupt: &Interrupt,
+    ) -> Result<()> {
         let Self(lanes, single) = self;
         let n = maps.n_residues();
         if Algorithm::fastest(n, maps.len()) == Algorithm::Lanes {
@@ -97,9 +102,10 @@ impl PairHops {
                     out,
                 );
             }
-            return;
+            return Ok(());
         }
         for (map, out) in maps.iter().zip(out.chunks_exact_mut(pairs::count(n))) {
+            interrupt.check()?;
             single.update(&map);
             for i in 1..n {
                 for (value, &hops) in out[pairs::count(i)..][..i].iter_mut().zip(single.row(i)) {
@@ -107,5 +113,6 @@ impl PairHops {
                 }
             }
         }
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::check_output;
+use super::{check_output, direct};
 use crate::{Error, Interrupt, Result, pairs, simd};
 
 /// The columns that are compared at once.
@@ -12,9 +12,9 @@ pub(super) const PANEL: usize = 64;
 /// The rows that are compared at once.
 pub(super) const TILE: usize = 4;
 /// The memory for the columns' profiles; more columns are taken in several rounds.
-const COLUMN_BYTES: usize = 256 << 20;
+pub(super) const COLUMN_BYTES: usize = 256 << 20;
 /// The memory of each thread for its rows' profiles.
-const ROW_BYTES: usize = 48 << 20;
+pub(super) const ROW_BYTES: usize = 48 << 20;
 
 /// Conformations, each of which has a profile: one positive length for each pair of residues.
 pub(super) trait Profiles: Sync {
@@ -27,6 +27,7 @@ pub(super) trait Profiles: Sync {
         range: Range<usize>,
         scratch: &mut Self::Scratch,
         out: &mut [f32],
+        interrupt: &Interrupt,
     ) -> Result<()>;
 }
 
@@ -67,7 +68,10 @@ pub(super) fn matrix<K: Kernel, P: Profiles>(
     let n_pairs = pairs::count(n_residues);
     let n_blocks = n_pairs.div_ceil(K::BLOCK);
     let scale = 2.0 / (n_residues * n_residues) as f64;
-    let round = (COLUMN_BYTES / (n_blocks * size_of::<K::Columns>())).max(1) * PANEL;
+    let round = COLUMN_BYTES / (n_blocks * size_of::<K::Columns>()) * PANEL;
+    if round == 0 || rows.len().min(columns.len()) <= PANEL / 8 {
+        return direct::matrix(rows, columns, n_residues, out, interrupt);
+    }
     let row_bytes = n_blocks * size_of::<K::Row>() + n_pairs * size_of::<f32>();
     let batch = (ROW_BYTES / (row_bytes * TILE)).clamp(1, 64 / TILE) * TILE;
     for first in (0..columns.len()).step_by(round) {
@@ -78,14 +82,14 @@ pub(super) fn matrix<K: Kernel, P: Profiles>(
             .try_for_each_init(
                 || {
                     (
-                        Reader::new(rows, n_pairs),
+                        Reader::new(rows, n_pairs, interrupt),
                         vec![K::Row::default(); n_blocks * batch],
                     )
                 },
                 |(reader, blocks), (index, out)| {
                     let n_rows = out.len() / columns.len();
-                    let profiles = reader.read::<K>(index * batch..index * batch + n_rows)?;
-                    spread::<K>(profiles, n_pairs, batch, blocks);
+                    let profiles = reader.read_for::<K>(index * batch..index * batch + n_rows)?;
+                    spread_for::<K>(profiles, n_pairs, batch, blocks);
                     let sums = &mut [[0.0; PANEL]; 64][..n_rows.next_multiple_of(TILE)];
                     for (panel, start) in panels.iter().zip(range.clone().step_by(PANEL)) {
                         for (block, (rows, columns)) in blocks.chunks(batch).zip(panel).enumerate()
@@ -110,40 +114,51 @@ pub(super) fn matrix<K: Kernel, P: Profiles>(
 }
 
 /// Reads profiles into a buffer of its own.
-struct Reader<'a, P: Profiles> {
+pub(super) struct Reader<'a, P: Profiles> {
     source: &'a P,
     n_pairs: usize,
+    interrupt: &'a Interrupt,
     scratch: P::Scratch,
     lengths: Vec<f32>,
 }
 
 impl<'a, P: Profiles> Reader<'a, P> {
-    fn new(source: &'a P, n_pairs: usize) -> Self {
+    pub(super) fn new(source: &'a P, n_pairs: usize, interrupt: &'a Interrupt) -> Self {
         Self {
             source,
             n_pairs,
+            interrupt,
             scratch: P::Scratch::default(),
             lengths: Vec::new(),
         }
     }
 
-    fn read<K: Kernel>(&mut self, range: Range<usize>) -> Result<&[f32]> {
+    pub(super) fn read(&mut self, range: Range<usize>) -> Result<&[f32]> {
         self.lengths.resize(range.len() * self.n_pairs, 0.0);
         self.source
-            .write(range, &mut self.scratch, &mut self.lengths)?;
-        let fits = |all: bool, length: &f32| all & (*length <= K::LONGEST);
-        if K::LONGEST.is_finite()
-            && !simd::vectorised(
+            .write(range, &mut self.scratch, &mut self.lengths, self.interrupt)?;
+        Ok(&self.lengths)
+    }
+
+    fn read_for<K: Kernel>(&mut self, range: Range<usize>) -> Result<&[f32]> {
+        let lengths = self.read(range)?;
+        let fit = || {
+            simd::vectorised(
                 #[inline(always)]
-                || self.lengths.iter().fold(true, fits),
+                || {
+                    lengths
+                        .iter()
+                        .fold(true, |all, &length| all & (length <= K::LONGEST))
+                },
             )
-        {
+        };
+        if K::LONGEST.is_finite() && !fit() {
             return Err(Error::Limit(format!(
                 "the kernel takes lengths up to {}",
                 K::LONGEST
             )));
         }
-        Ok(&self.lengths)
+        Ok(lengths)
     }
 }
 
@@ -158,7 +173,7 @@ fn pack<K: Kernel, P: Profiles>(
         let mut panel = vec![K::Columns::default(); n_pairs.div_ceil(K::BLOCK)];
         let end = range.end.min(start + PANEL);
         for first in (start..end).step_by(batch) {
-            let profiles = reader.read::<K>(first..end.min(first + batch))?;
+            let profiles = reader.read_for::<K>(first..end.min(first + batch))?;
             for (block, columns) in panel.iter_mut().enumerate() {
                 let pairs = block * K::BLOCK..n_pairs.min((block + 1) * K::BLOCK);
                 for (column, profile) in (first - start..).zip(profiles.chunks(n_pairs)) {
@@ -171,7 +186,7 @@ fn pack<K: Kernel, P: Profiles>(
     };
     let starts = range.clone().into_par_iter().step_by(PANEL);
     starts
-        .map_init(|| Reader::new(columns, n_pairs), pack_panel)
+        .map_init(|| Reader::new(columns, n_pairs, interrupt), pack_panel)
         .collect()
 }
 

@@ -54,9 +54,14 @@ impl Profiles for ContactMaps<&[u64]> {
         ContactMaps::len(self)
     }
 
-    fn write(&self, range: Range<usize>, scratch: &mut PairHops, out: &mut [f32]) -> Result<()> {
-        scratch.write(&self.slice(range), out);
-        Ok(())
+    fn write(
+        &self,
+        range: Range<usize>,
+        scratch: &mut PairHops,
+        out: &mut [f32],
+        interrupt: &Interrupt,
+    ) -> Result<()> {
+        scratch.write(&self.slice(range), out, interrupt)
     }
 }
 
@@ -64,7 +69,6 @@ pub(super) struct Frames<'a> {
     pub positions: &'a [Point],
     pub n_residues: usize,
     pub lengths: Lengths,
-    pub interrupt: &'a Interrupt,
 }
 
 impl Profiles for Frames<'_> {
@@ -79,6 +83,7 @@ impl Profiles for Frames<'_> {
         range: Range<usize>,
         buffer: &mut Self::Scratch,
         out: &mut [f32],
+        interrupt: &Interrupt,
     ) -> Result<()> {
         let n = self.n_residues;
         let frames = self.positions[range.start * n..range.end * n].chunks_exact(n);
@@ -102,7 +107,7 @@ impl Profiles for Frames<'_> {
                             for (length, square) in values {
                                 *length = (*square * scale).clamp(1.0, LONGEST);
                             }
-                            shorten(out, n, self.interrupt)?;
+                            shorten(out, n, interrupt)?;
                         }
                     }
                 }

@@ -5,6 +5,7 @@
 //! pair's hops in the two maps. Its continuous relatives put other [`Lengths`] into that formula.
 
 mod blocked;
+mod direct;
 mod gaussians;
 mod hamming;
 mod lengths;
@@ -97,7 +98,6 @@ pub fn continuous_matrix(
         positions,
         n_residues,
         lengths,
-        interrupt,
     });
     blocked::matrix(Ratios(simd::arch()), &a, &b, n_residues, out, interrupt)
 }

@@ -1,0 +1,39 @@
+"""Proteins of the sizes that benchmarks use, and frames of them from folded to unfolded."""
+
+import functools
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.spatial.transform import Rotation
+from timing import DATA
+
+import foldhop
+from foldhop.dynamics import GoModel, simulate
+
+_FILES = {10: "5AWL.pdb", 35: "2F4K.pdb", 76: "1UBQ.pdb", 226: "1O1Z.pdb"}
+SIZES = (*_FILES, 500)
+
+
+@functools.cache
+def protein(n_residues):
+    """A native structure. The longest is real domains joined end to end."""
+    if n_residues in _FILES:
+        return foldhop.load_structure(DATA / "structures" / _FILES[n_residues])
+    ca_nm, rng = protein(226).ca_nm, np.random.default_rng(0)
+    domain = protein(76).ca_nm - protein(76).ca_nm[0]
+    while len(ca_nm) < n_residues:
+        placed = ca_nm[-1] + Rotation.random(rng=rng).apply(domain + np.array([0.38, 0, 0]))
+        if cdist(placed[1:], ca_nm).min() > 0.45 and cdist(placed[:1], ca_nm[:-1]).min() > 0.5:
+            ca_nm = np.concatenate([ca_nm, placed])
+    return foldhop.load_structure(ca_nm[:n_residues])
+
+
+def thermal_frames(n_residues, n_frames):
+    """(F, N, 3) frames of runs in which the native structure melts."""
+    native = protein(n_residues)
+    length = -(-n_frames // 16)
+    starts = np.repeat(native.ca_nm[None], 16, axis=0)
+    runs = simulate(
+        GoModel.from_structure(native), starts, 1.4, length, max(10, 10_000 // length), 0
+    )
+    return np.random.default_rng(0).permutation(np.concatenate(runs.ca_nm))[:n_frames]
