@@ -89,7 +89,7 @@ pub(super) fn matrix<K: Kernel, P: Profiles>(
                 |(reader, blocks), (index, out)| {
                     let n_rows = out.len() / columns.len();
                     let profiles = reader.read_for::<K>(index * batch..index * batch + n_rows)?;
-                    spread_for::<K>(profiles, n_pairs, batch, blocks);
+                    spread::<K>(profiles, n_pairs, batch, blocks);
                     let sums = &mut [[0.0; PANEL]; 64][..n_rows.next_multiple_of(TILE)];
                     for (panel, start) in panels.iter().zip(range.clone().step_by(PANEL)) {
                         for (block, (rows, columns)) in blocks.chunks(batch).zip(panel).enumerate()
