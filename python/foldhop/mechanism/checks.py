@@ -1,0 +1,123 @@
+"""Whether the data supports the model, in sentences."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldhop.mechanism.folding import Folding
+from foldhop.mechanism.metastable import MIN_GAP, MIN_VISITS
+from foldhop.mechanism.msm import MarkovStateModel
+from foldhop.mechanism.states import Decomposition
+from foldhop.mechanism.validation import ChapmanKolmogorov, ImpliedTimescales
+
+MIN_CONNECTED = 0.95
+MIN_EVENTS = 10
+MAX_RELATIVE_ERROR = 0.3
+MAX_DRIFT = 0.2
+MAX_CK_DEVIATION = 0.05
+MAX_DISAGREEMENT = 0.25
+SIGMAS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """One test of a model. A failed one is also among the warnings."""
+
+    topic: str
+    passed: bool
+    finding: str
+
+
+def check_connectivity(msm: MarkovStateModel) -> Check:
+    finding = f"{msm.connected_fraction:.1%} of the frames are in the Markov model"
+    if not (passed := msm.connected_fraction >= MIN_CONNECTED):
+        finding = (
+            f"only {finding}: the rest is never both entered and left, so nothing can be concluded "
+            "about it, and populations leave it out; sample longer"
+        )
+    return Check(topic="Connectivity", passed=passed, finding=finding)
+
+
+def check_lag(msm: MarkovStateModel, scan: ImpliedTimescales) -> Check:
+    longer = scan.lagtimes > msm.lagtime
+    if not (longer.any() and len(msm.timescales)):
+        finding = "the model cannot be tested at a longer lag; use a shorter lag or longer runs"
+        return Check(topic="Lag", passed=False, finding=finding)
+    changes = scan.timescales[longer, 0] / msm.timescales[0] - 1
+    excess = np.abs(changes) - SIGMAS * scan.errors[longer, 0] / msm.timescales[0]
+    worst = excess.argmax()
+    finding = (
+        f"the Markov model's slowest timescale changes by {changes[worst]:+.0%} at "
+        f"{scan.lagtimes[longer][worst] // msm.lagtime} times the lag"
+    )
+    passed = bool(excess[worst] <= MAX_DRIFT)
+    finding += (
+        f", which is within {MAX_DRIFT:.0%} plus two errors"
+        if passed
+        else ", so it has not converged; try a longer lag"
+    )
+    return Check(topic="Lag", passed=passed, finding=finding)
+
+
+def check_prediction(test: ChapmanKolmogorov) -> Check:
+    deviations = np.nan_to_num(np.abs(test.predicted - test.observed))
+    passed = not (deviations - SIGMAS * test.errors > MAX_CK_DEVIATION).any()
+    finding = (
+        "in the Chapman-Kolmogorov test, predicted and observed probabilities differ by up to "
+        f"{deviations.max():.2f}"
+    )
+    finding += (
+        f", which is within {MAX_CK_DEVIATION} plus two errors"
+        if passed
+        else ", more than their errors allow; try a longer lag"
+    )
+    return Check(topic="Prediction", passed=passed, finding=finding)
+
+
+def check_states(decomposition: Decomposition, n_asked: int | None) -> Check:
+    n_states, gap = len(decomposition.states), decomposition.spectral_gap
+    rare = [state.name for state in decomposition.states if state.n_visits < MIN_VISITS]
+    problems = []
+    if n_asked is not None and n_states < n_asked:
+        problems.append(f"{n_asked} states were asked for, but the model holds only {n_states}")
+    if gap is None:
+        problems.append("no slow process divides the frames into metastable states at this lag")
+    elif gap < MIN_GAP:
+        problems.append(
+            f"the {n_states} states are not sharply defined: the spectral gap is {gap:.1f}, "
+            f"and a clear one is {MIN_GAP:.0f} or more"
+        )
+    if gap is not None and rare:
+        problems.append(
+            f"the runs hold fewer than {MIN_VISITS} passages to or from {', '.join(rare)}, "
+            "too few to be sure of its label, population or lifetime"
+        )
+    finding = "; ".join(problems) or f"a spectral gap of {gap:.1f} sets {n_states} states apart"
+    return Check(topic="States", passed=not problems, finding=finding)
+
+
+def check_sampling(folding: Folding) -> Check:
+    times = folding.between_states
+    error = max(times.fold_error / times.fold, times.unfold_error / times.unfold)
+    finding = (
+        f"whole passages in the runs: {times.n_foldings:,} folding and {times.n_unfoldings:,} "
+        f"unfolding; the passage times are known to {error:.0%}"
+    )
+    passed = min(times.n_foldings, times.n_unfoldings) >= MIN_EVENTS and error <= MAX_RELATIVE_ERROR
+    if not passed:
+        finding += f", and are rough without {MIN_EVENTS} each way and {MAX_RELATIVE_ERROR:.0%}"
+    return Check(topic="Sampling", passed=passed, finding=finding)
+
+
+def check_definitions(folding: Folding) -> Check:
+    states, cores = folding.between_states, folding.between_q_cores
+    changes = np.array([cores.fold / states.fold, cores.unfold / states.unfold]) - 1
+    errors = np.array([cores.fold_error / states.fold, cores.unfold_error / states.unfold])
+    passed = bool((np.abs(changes) <= MAX_DISAGREEMENT + errors).all())
+    finding = (
+        f"with cores of Q in place of the states, the folding time changes by {changes[0]:+.0%} "
+        f"and the unfolding time by {changes[1]:+.0%}"
+    )
+    if not passed:
+        finding += ", so say which definition you quote"
+    return Check(topic="Definitions", passed=passed, finding=finding)

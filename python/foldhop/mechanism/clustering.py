@@ -1,0 +1,96 @@
+"""The commute map, and regular-space clustering in it."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from foldhop.arrays import Floats, Integers
+from foldhop.errors import InputError, LimitError
+from foldhop.parallel import thread_count
+
+MAX_CLUSTERS = 500
+DEFAULT_CLUSTERS = 150
+MIN_MEMBERS = 5
+SAMPLE_SIZE = 30_000
+
+
+def commute_map(coordinates: ArrayLike, timescales: ArrayLike) -> Floats:
+    """(T, k) ``ψᵢ √(tᵢ / 2)``, from the first k modes of unit variance and their k timescales.
+
+    A squared distance in it is half the time of a round trip between two points.
+    """
+    scales = np.sqrt(np.asarray(timescales, np.float32) / 2)
+    return np.asarray(coordinates)[:, : len(scales)] * scales
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Clustering:
+    """A Voronoi partition of the commute map."""
+
+    centres: Floats
+    """(n, k) points of the commute map."""
+    timescales: Floats
+    """(k,) in frames: those of the modes that span the map."""
+    threshold: float
+    """In frames: no two centres have a smaller squared distance."""
+
+    def assign(self, coordinates: Sequence[Floats], threads: int | None = None) -> list[Integers]:
+        """The nearest centre of each frame, from the (T, ≥ k) modes of each trajectory."""
+        tree, workers = KDTree(self.centres), thread_count(threads)
+        points = (commute_map(run, self.timescales) for run in coordinates)
+        return [tree.query(run, workers=workers)[1].astype(np.int32) for run in points]
+
+
+def cluster(
+    coordinates: Sequence[Floats],
+    timescales: ArrayLike,
+    threshold: float | None = None,
+    *,
+    seed: int = 0,
+) -> Clustering:
+    """Regular-space clustering of a seeded sample of frames, in the commute map of k modes.
+
+    ``threshold`` is a time in frames. By default it is the smallest that gives no more than
+    ``min(150, √frames)`` centres. Centres with under five frames of the sample are left out: an
+    outlier that is its own state would look like a slow process.
+    """
+    modes = np.concatenate(coordinates)
+    chosen = np.random.default_rng(seed).choice(len(modes), min(len(modes), SAMPLE_SIZE), False)
+    points = commute_map(modes[chosen], timescales).astype(np.float64)
+    if threshold is None:
+        threshold = _finest_threshold(points, min(DEFAULT_CLUSTERS, np.sqrt(len(modes))))
+    elif not threshold > 0:
+        raise InputError(f"the clustering threshold must be a positive time, not {threshold}")
+    if (centres := _centres(points, threshold)) is None:
+        raise LimitError(
+            f"a threshold of {threshold:.3g} frames gives more than {MAX_CLUSTERS} clusters; "
+            "raise it, or leave it out"
+        )
+    return Clustering(centres=centres, timescales=np.array(timescales, float), threshold=threshold)
+
+
+def _finest_threshold(points: Floats, max_clusters: float) -> float:
+    threshold = float(points.var(axis=0).sum()) * 4 or 1.0
+    for _ in range(30):
+        centres = _centres(points, threshold / 1.5)
+        if centres is None or len(centres) > max_clusters:
+            break
+        threshold /= 1.5
+    return threshold
+
+
+def _centres(points: Floats, threshold: float) -> Floats | None:
+    """The centres that have enough members, or ``None`` past the limit."""
+    from deeptime.clustering import RegularSpace
+
+    estimator = RegularSpace(np.sqrt(threshold), max_centers=MAX_CLUSTERS + 1, n_jobs=1)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        centres = estimator.fit(points).fetch_model().cluster_centers
+    if len(centres) > MAX_CLUSTERS:
+        return None
+    sizes = np.bincount(KDTree(centres).query(points)[1], minlength=len(centres))
+    return centres[sizes >= min(MIN_MEMBERS, sizes.max())]

@@ -1,0 +1,193 @@
+"""Rates between cores, from trajectories that may be short and far from equilibrium.
+
+A trajectory belongs to the core that it last touched, so that recrossings of a barrier do not
+count. Every frame starts a window, with its equilibrium weight from the Markov model. Inside the
+window the trajectory is followed frame by frame; only for what lies outside does the committor of
+a microstate stand in. Long runs thus give what counting gives, and short ones are pieced together
+(a Galerkin approximation with stopped trajectories; see Thiede et al., doi 10.1063/1.5063730).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldhop.arrays import Floats, Integers
+from foldhop.mechanism.msm import MarkovStateModel, fit
+from foldhop.mechanism.runs import Blocks, Runs, block_weights
+
+_TRACE = 1e-9  # A count too small to matter, which leads every microstate to some core.
+
+
+@dataclass(frozen=True, eq=False)
+class Visits:
+    """When trajectories touch K cores."""
+
+    runs: Runs
+    core: Integers
+    """The core of each frame, or −1."""
+    n_cores: int
+
+    @classmethod
+    def of_microstates(cls, runs: Runs, cores: Sequence[Integers]) -> "Visits":
+        """The visits to cores that are sets of microstates."""
+        core_of = np.full(runs.n_states + 1, -1, np.int8)
+        for index, microstates in enumerate(cores):
+            core_of[microstates] = index
+        return cls(runs, core_of[runs.labels], len(cores))
+
+    def previous(self) -> Integers:
+        """For each frame the latest one in a core, itself included and in any run, or −1."""
+        frames = np.arange(len(self.core), dtype=np.int32)
+        return np.maximum.accumulate(np.where(self.core >= 0, frames, -1))
+
+    def following(self) -> Integers:
+        """For each frame the next one in a core, itself included; past the end if there is none."""
+        frames = np.arange(len(self.core), dtype=np.int32)
+        return np.minimum.accumulate(np.where(self.core >= 0, frames, len(frames))[::-1])[::-1]
+
+    def crossings(self) -> tuple[Integers, Integers]:
+        """The first and last frames of each path from one core to another within a trajectory."""
+        inside = np.flatnonzero(self.core >= 0)
+        left, reached = inside[:-1], inside[1:]
+        crossed = (self.core[left] != self.core[reached]) & (reached <= self.runs.last_frames[left])
+        return left[crossed], reached[crossed]
+
+    def counts(self) -> Integers:
+        """(K, K) how many times a trajectory goes from one core to another."""
+        left, reached = self.crossings()
+        counts = np.zeros((self.n_cores, self.n_cores), int)
+        np.add.at(counts, (self.core[left], self.core[reached]), 1)
+        return counts
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Exchange:
+    """Equilibrium traffic between K cores. Axis 0 holds the estimate, then R replicates."""
+
+    window: int
+    stationary: Floats
+    """(1 + R, n) of the microstates."""
+    shares: Floats
+    """(1 + R, K) of the time for which each core is the last one touched."""
+    fluxes: Floats
+    """(1 + R, K, K) crossings from one core to another in a frame; symmetric."""
+    committors: Floats
+    """(n, K) which core a microstate's frames outside the cores reach first."""
+
+    @property
+    def lifetimes(self) -> Floats:
+        """(1 + R, K) mean frames from reaching a core until reaching another."""
+        return self.shares / self.fluxes.sum(axis=2)
+
+
+def exchange(msm: MarkovStateModel, visits: Visits, seed: int) -> Exchange:
+    """The fluxes between two or more cores, and the time spent with each."""
+    window = _window(msm, visits.runs)
+    windows = _Windows(visits, window, msm.lagtime)
+    replicates = [windows.solve(weights) for weights in block_weights(seed)]
+    stationary, shares, fluxes, committors = map(np.array, zip(*replicates, strict=True))
+    return Exchange(
+        window=window,
+        stationary=stationary,
+        shares=shares,
+        fluxes=fluxes / window,
+        committors=committors[0],
+    )
+
+
+def _window(msm: MarkovStateModel, runs: Runs) -> int:
+    """A long window leans less on the model, but leaves fewer starts in short runs."""
+    longest = min(msm.timescales.max(initial=0), runs.typical_length / 4, len(runs.labels) / 200)
+    return max(msm.lagtime, int(longest))
+
+
+class _Windows:
+    """What happens in the windows, by block and by the microstate that they start in."""
+
+    def __init__(self, visits: Visits, window: int, lagtime: int) -> None:
+        runs, core = visits.runs, visits.core
+        labels, n, k = runs.labels, runs.n_states, visits.n_cores
+        blocks = Blocks(runs, window)
+        self.transitions = blocks.transitions(lagtime)
+
+        starts = runs.starts(window)
+        # Column 0 is for the frames outside every core.
+        self.begun = blocks.tally(starts, (labels[starts], core[starts] + 1), (n, k + 1))
+        outside = starts[core[starts] < 0]
+        hit = visits.following()[outside]
+        arrives = hit <= outside + window
+        early = outside[arrives]
+        self.arrived = blocks.tally(early, (labels[early], core[hit[arrives]]), (n, k))
+        late = outside[~arrives & (labels[outside + window] >= 0)]
+        self.drifted = blocks.tally(late, (labels[late], labels[late + window]), (n, n))
+
+        frames, origins, targets, amounts = _whole_crossings(visits, starts, window)
+        self.crossed = blocks.tally(frames, (labels[frames], origins, targets), (n, k, k), amounts)
+        known = (core >= 0) & (labels >= 0)
+        self.touches = np.zeros((n, k), bool)
+        self.touches[labels[known], core[known]] = True
+
+    def solve(self, weights: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """π, the shares of time, the crossings in a window, and the committors."""
+        transitions, stationary = fit(self.transitions(weights))
+        arrived = self.arrived(weights) + _TRACE * self.touches
+        drifted = self.drifted(weights) + _TRACE * transitions
+        np.fill_diagonal(drifted, 0)
+        leaving = np.diag(arrived.sum(axis=1) + drifted.sum(axis=1))
+        committors = np.linalg.solve(leaving - drifted, arrived).clip(0, 1)
+
+        begun = self.begun(weights)
+        start_weights = stationary / np.where(begun.any(axis=1), begun.sum(axis=1), np.inf)
+        shares = start_weights @ (begun[:, 1:] + begun[:, :1] * committors)
+        # By reversibility, a frame came from a core as often as it goes to it.
+        fluxes = (start_weights * committors.T) @ arrived
+        fluxes += np.tensordot(start_weights, self.crossed(weights), axes=1)
+        np.fill_diagonal(fluxes, 0)
+        total = shares.sum()
+        return stationary, shares / total, (fluxes + fluxes.T) / (2 * total), committors
+
+
+def _whole_crossings(visits: Visits, starts: Integers, window: int) -> Integers:
+    """Rows of start, lower core, higher core, and the crossings between the two in the window."""
+    left, reached = visits.crossings()
+    brief = reached - left <= window
+    left, reached = left[brief], reached[brief]
+    ends = np.sort([visits.core[left], visits.core[reached]], axis=0)
+    columns = [np.empty((4, 0), np.int32)]
+    for pair in np.unique(ends, axis=1).T:
+        between = (pair == ends.T).all(axis=1)
+        amounts = np.searchsorted(reached[between], starts + window, side="right")
+        amounts -= np.searchsorted(left[between], starts)
+        some = amounts > 0
+        rows = np.broadcast_arrays(starts[some], *pair, amounts[some])
+        columns.append(np.array(rows, np.int32))
+    return np.hstack(columns)
+
+
+def reactive_weights(visits: Visits, traffic: Exchange) -> tuple[Floats, Floats]:
+    """The equilibrium weight with which each frame steps along a path between two cores.
+
+    The first array is for paths from core 0 to core 1, and the second for those back.
+    """
+    runs, window = visits.runs, traffic.window
+    frames = np.arange(len(runs.labels), dtype=np.int32)
+    starts = runs.starts(window)
+    weights = np.zeros(len(frames))
+    weights[starts] = runs.weights(traffic.stationary[0], starts)
+    committor = np.append(traffic.committors[:, 1], 0.5)  # A dropped frame may go either way.
+    to_second = np.where(visits.core >= 0, visits.core, committor[runs.labels])
+
+    # The step after frame s lies in the windows that start from `oldest` up to s. Those that
+    # start after the last visit to a core take their origin from the committor.
+    oldest = (frames - window + 1).clip(0)
+    previous = visits.previous()
+    unknown = np.maximum(previous + 1, oldest)
+    total, guessed = (np.append(0, np.cumsum(part)) for part in (weights, weights * to_second))
+    from_second = (total[unknown] - total[oldest]) * to_second[previous]
+    from_second += guessed[1:] - guessed[unknown]
+    from_first = (total[1:] - total[oldest] - from_second).clip(0)
+
+    fate = to_second[np.minimum(visits.following(), runs.last_frames)]
+    ahead = np.append(fate[1:], 0)
+    return from_first * ahead / window, from_second * (1 - ahead) / window

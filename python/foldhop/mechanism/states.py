@@ -1,0 +1,182 @@
+"""Metastable states: what they look like, how long they last, and how they connect."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import expm
+
+from foldhop import markov
+from foldhop.arrays import Floats, Integers
+from foldhop.frames import Frames
+from foldhop.maps import MIN_SEPARATION
+from foldhop.mechanism.contacts import NativeContacts, native_pairs
+from foldhop.mechanism.cores import Visits, exchange
+from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
+from foldhop.mechanism.labels import TRAP_LAGS, Label, label_states
+from foldhop.mechanism.metastable import Partition, choose_partition, count_visits, spectral_gap
+from foldhop.mechanism.msm import MarkovStateModel
+from foldhop.mechanism.routes import Route, net_flux, split_flux
+from foldhop.mechanism.runs import Runs, value_and_error
+
+HIGH_MEMBERSHIP = 0.8
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class State:
+    """A metastable set of microstates. Times are in frames, errors are one standard error."""
+
+    name: str
+    """The label's initial, numbered where several states share it: ``F``, ``I1``, ``I2``."""
+    label: Label
+    population: float
+    population_error: float
+    lifetime: float | None
+    """From reaching its core until reaching another's; ``None`` if it is the only state."""
+    lifetime_error: float | None
+    n_visits: int
+    """How many times the trajectories arrive, or leave if that is more."""
+    q: float
+    n_nonnative: float
+    """Its mean number of contacts that the native structure lacks."""
+    ensemble: Ensemble
+    """Of the microstates with a membership over 0.8, as are ``q`` and ``n_nonnative``."""
+    microstates: Integers
+    core: Integers
+    """The microstates of its deeper half."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Decomposition:
+    """S metastable states, from low Q to high, and the kinetics between them."""
+
+    states: tuple[State, ...]
+    memberships: Floats
+    """(n, S) PCCA+ memberships of the microstates."""
+    spectral_gap: float | None
+    """The fastest timescale between the states over the slowest within one."""
+    transition_probabilities: Floats
+    """(S, S) over one lag."""
+    committors: Floats | None
+    """(S,) the probability of folding before unfolding; ``None`` without both ends."""
+    net_flux: Floats | None
+    """(S, S) as shares of the folding flux."""
+    routes: tuple[Route, ...]
+    """Through the states, by index."""
+
+
+def find_states(
+    msm: MarkovStateModel,
+    dtrajs: Sequence[Integers],
+    ca_nm: Sequence[Frames],
+    contacts: NativeContacts,
+    n_states: int | None = None,
+    *,
+    seed: int = 0,
+) -> Decomposition:
+    """Labelled PCCA+ states: ``n_states`` of them, or as many as the model holds."""
+    runs = Runs.join(dtrajs, msm.clusters)
+    weights = runs.weights(msm.stationary_distribution)
+    microstate_q = np.bincount(runs.labels + 1, weights * contacts.q)[1:]
+    microstate_q /= msm.stationary_distribution
+    partition = choose_partition(msm, runs, microstate_q, n_states)
+    by_q = np.argsort(partition.means(microstate_q))
+    partition = Partition(partition.memberships[:, by_q], partition.stationary)
+
+    cores = partition.cores()
+    typical = partition.memberships > HIGH_MEMBERSHIP
+    for index, core in enumerate(cores):
+        typical[core, index] |= not typical[:, index].any()
+    q = (partition.stationary * microstate_q) @ typical / (partition.stationary @ typical)
+    ensembles = [
+        describe_ensemble(weights * inside[runs.labels], ca_nm, contacts.structure, seed)
+        for inside in typical.T
+    ]
+    visits = Visits.of_microstates(runs, cores)
+    kinetics = _kinetics(msm, partition, visits, seed)
+
+    maps = np.triu([ensemble.contact_map for ensemble in ensembles], MIN_SEPARATION)
+    long_lived = kinetics.lifetimes[0] >= TRAP_LAGS * msm.lagtime
+    order = np.square(maps).sum(axis=(1, 2))
+    labels = label_states(q, order, partition.populations, kinetics.fluxes[0], long_lived)
+    maps[:, *native_pairs(contacts.structure).T] = 0
+
+    n_visits = count_visits(visits.counts())
+    population_errors = value_and_error(kinetics.populations)[1]
+    states = []
+    for index, name in enumerate(_names(labels)):
+        lifetime, lifetime_error = _lifetime(kinetics.lifetimes[:, index], n_visits[index])
+        states.append(
+            State(
+                name=name,
+                label=labels[index],
+                population=float(partition.populations[index]),
+                population_error=float(population_errors[index]),
+                lifetime=lifetime,
+                lifetime_error=lifetime_error,
+                n_visits=int(n_visits[index]),
+                q=float(q[index]),
+                n_nonnative=float(maps[index].sum()),
+                ensemble=ensembles[index],
+                microstates=np.flatnonzero(partition.members[:, index]),
+                core=cores[index],
+            )
+        )
+    committors, flux, routes = _transition_paths(kinetics.fluxes, labels)
+    return Decomposition(
+        states=tuple(states),
+        memberships=partition.memberships,
+        spectral_gap=float(spectral_gap(msm, len(states))) if len(states) > 1 else None,
+        transition_probabilities=kinetics.transition_probabilities(msm.lagtime),
+        committors=committors,
+        net_flux=flux,
+        routes=routes,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Kinetics:
+    """Axis 0 holds the estimate and then its replicates."""
+
+    populations: Floats
+    lifetimes: Floats
+    fluxes: Floats
+
+    def transition_probabilities(self, lagtime: int) -> Floats:
+        leaving = self.fluxes[0].sum(axis=1, keepdims=True)
+        jumps = self.fluxes[0] / np.where(leaving > 0, leaving, 1)
+        return expm(lagtime * (jumps - np.eye(len(jumps))) / self.lifetimes[0, :, None])
+
+
+def _kinetics(msm: MarkovStateModel, partition: Partition, visits: Visits, seed: int) -> _Kinetics:
+    if len(partition) == 1:
+        return _Kinetics(np.ones((2, 1)), np.full((2, 1), np.inf), np.zeros((2, 1, 1)))
+    traffic = exchange(msm, visits, seed)
+    return _Kinetics(traffic.stationary @ partition.members, traffic.lifetimes, traffic.fluxes)
+
+
+def _lifetime(replicates: Floats, n_visits: int) -> tuple[float | None, float | None]:
+    if np.isinf(replicates[0]):
+        return None, None
+    value, error = value_and_error(replicates)
+    # The bootstrap cannot see the scatter of a visit or two that lie within one stretch.
+    return float(value), float(max(error, value / np.sqrt(max(n_visits, 1))))
+
+
+def _names(labels: Sequence[Label]) -> list[str]:
+    return [
+        label[0].upper()
+        + (str(labels[: index + 1].count(label)) if labels.count(label) > 1 else "")
+        for index, label in enumerate(labels)
+    ]
+
+
+def _transition_paths(
+    fluxes: Floats, labels: Sequence[Label]
+) -> tuple[Floats | None, Floats | None, tuple[Route, ...]]:
+    unfolded, folded = (np.array(labels) == end for end in ("unfolded", "folded"))
+    if not (unfolded.any() and folded.any()):
+        return None, None, ()
+    committors = [markov.committor(replicate, unfolded, folded) for replicate in fluxes]
+    net = np.array([net_flux(*pair) for pair in zip(fluxes, committors, strict=True)])
+    return committors[0], net[0] / net[0, unfolded].sum(), split_flux(net, unfolded, folded)
