@@ -1,0 +1,27 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from foldhop.paths.restraint import Restraint
+
+def sample(
+    native_nm: NDArray[np.float32],
+    as_published: bool,
+    max_hop: float,
+    seed: int,
+    numbers: tuple[int, int],
+    threads: int,
+) -> list[tuple[NDArray[np.float32], NDArray[np.float64]]]: ...
+def energies(
+    restraint: Restraint,
+    native_nm: NDArray[np.float32] | None,
+    words: NDArray[np.uint64],
+    ca_nm: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+def minimise(
+    restraint: Restraint,
+    native_nm: NDArray[np.float32] | None,
+    words: NDArray[np.uint64],
+    starts_nm: NDArray[np.float32],
+    stop: tuple[float, int],
+    threads: int,
+) -> NDArray[np.float32]: ...

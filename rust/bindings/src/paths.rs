@@ -1,6 +1,127 @@
 //! Bindings of `foldhop_core::paths`.
 
+use foldhop_core::paths::{Reconstructor, Restraint};
+use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 
+use crate::arrays;
+use crate::runtime::exception;
+
+/// The attributes of Python's `Restraint`.
+#[derive(FromPyObject)]
+struct Constants {
+    bond_stiffness: f64,
+    contact_stiffness: f64,
+    cutoff_nm: f64,
+    core_nm: f64,
+    margin_nm: f64,
+    bend_stiffness: f64,
+    handedness_stiffness: f64,
+}
+
+impl Constants {
+    fn reconstructor(
+        self,
+        n_residues: usize,
+        native_nm: Option<PyReadonlyArray2<'_, f32>>,
+    ) -> PyResult<Reconstructor> {
+        let restraint = Restraint {
+            bond_stiffness: self.bond_stiffness,
+            contact_stiffness: self.contact_stiffness,
+            cutoff_nm: self.cutoff_nm,
+            core_nm: self.core_nm,
+            margin_nm: self.margin_nm,
+            bend_stiffness: self.bend_stiffness,
+            handedness_stiffness: self.handedness_stiffness,
+        };
+        let native = native_nm.as_ref().map(arrays::points).transpose()?;
+        Reconstructor::new(restraint, n_residues, native).map_err(exception)
+    }
+}
+
 #[pymodule(module = "foldhop._core")]
-pub mod paths {}
+pub mod paths {
+    use foldhop_core::paths::{Preset, Settings, Stop, sample_paths};
+    use numpy::prelude::*;
+    use numpy::{PyArray1, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
+    use pyo3::prelude::*;
+
+    use super::Constants;
+    use crate::arrays;
+    use crate::runtime::compute;
+
+    type Frames<'py, T> = Bound<'py, PyArray3<T>>;
+    type Values<'py> = Bound<'py, PyArray1<f64>>;
+
+    #[pyfunction]
+    fn sample<'py>(
+        py: Python<'py>,
+        native_nm: PyReadonlyArray2<'py, f32>,
+        as_published: bool,
+        max_hop: f64,
+        seed: u64,
+        numbers: (u64, u64),
+        threads: usize,
+    ) -> PyResult<Vec<(Frames<'py, f32>, Values<'py>)>> {
+        let native = arrays::points(&native_nm)?;
+        let preset = if as_published {
+            Preset::Paper
+        } else {
+            Preset::Default
+        };
+        let settings = Settings { preset, max_hop };
+        let paths = compute(py, threads, |interrupt| {
+            sample_paths(native, settings, seed, numbers.0..numbers.1, interrupt)
+        })?;
+        let convert = |path: foldhop_core::paths::Path| {
+            let shape = [path.hops.len() + 1, native.len(), 3];
+            let frames = arrays::shaped(py, path.positions.into_flattened(), shape)?;
+            Ok((frames, path.hops.into_pyarray(py)))
+        };
+        paths.into_iter().map(convert).collect()
+    }
+
+    #[pyfunction]
+    fn energies<'py>(
+        py: Python<'py>,
+        restraint: Constants,
+        native_nm: Option<PyReadonlyArray2<'py, f32>>,
+        words: PyReadonlyArray2<'py, u64>,
+        ca_nm: PyReadonlyArray3<'py, f64>,
+    ) -> PyResult<(Values<'py>, Frames<'py, f64>)> {
+        let n_residues = ca_nm.shape()[1];
+        let maps = arrays::maps(&words, n_residues)?;
+        let mut reconstructor = restraint.reconstructor(n_residues, native_nm)?;
+        let chains = arrays::values(&ca_nm)?.as_chunks().0.chunks(n_residues);
+        let (energies, gradients): (Vec<_>, Vec<_>) = compute(py, 1, |interrupt| {
+            let evaluate = |(map, chain)| interrupt.check().and(reconstructor.energy(&map, chain));
+            maps.iter().zip(chains).map(evaluate).collect()
+        })?;
+        let gradients = arrays::shaped(py, gradients.concat().into_flattened(), ca_nm.dims())?;
+        Ok((energies.into_pyarray(py), gradients))
+    }
+
+    #[pyfunction]
+    fn minimise<'py>(
+        py: Python<'py>,
+        restraint: Constants,
+        native_nm: Option<PyReadonlyArray2<'py, f32>>,
+        words: PyReadonlyArray2<'py, u64>,
+        starts_nm: PyReadonlyArray3<'py, f32>,
+        stop: (f64, usize),
+        threads: usize,
+    ) -> PyResult<Frames<'py, f32>> {
+        let n_residues = starts_nm.shape()[1];
+        let maps = arrays::maps(&words, n_residues)?;
+        let reconstructor = restraint.reconstructor(n_residues, native_nm)?;
+        let mut chains = arrays::points(&starts_nm)?.to_vec();
+        let stop = Stop {
+            gradient: stop.0,
+            iterations: stop.1,
+        };
+        compute(py, threads, |interrupt| {
+            reconstructor.minimise_all(&maps, &mut chains, stop, interrupt)
+        })?;
+        arrays::shaped(py, chains.into_flattened(), starts_nm.dims())
+    }
+}

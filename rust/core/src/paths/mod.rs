@@ -1,3 +1,20 @@
-//! Graph-driven sampling: folding paths as sequences of contact maps.
+//! Graph-driven sampling: folding paths as sequences of contact maps
+//! (doi 10.1021/acs.jcim.6c01905), and coordinates from a contact map.
 
 pub mod anneal;
+mod chain;
+mod gds;
+mod image;
+mod lbfgs;
+mod reconstruct;
+mod restraint;
+mod sample;
+mod unfold;
+mod zipper;
+
+pub use chain::Position;
+pub use gds::MOVE_STOP;
+pub use lbfgs::Stop;
+pub use reconstruct::Reconstructor;
+pub use restraint::Restraint;
+pub use sample::{MAX_RESIDUES, Path, Preset, Settings, sample_paths};

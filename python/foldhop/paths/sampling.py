@@ -1,0 +1,94 @@
+"""Graph-driven sampling of folding paths."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldhop import _core, parallel
+from foldhop.errors import InputError, LimitError, warn_all
+from foldhop.maps import as_frames, contact_maps
+from foldhop.paths.ensemble import FoldingPath, PathEnsemble, Preset
+from foldhop.structure import Structure
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+MAX_HOPS = {"default": 0.15, "paper": 0.05}
+MAX_PATHS = 100_000
+_PATHS_PER_THREAD = 5
+
+
+def sample_paths(
+    structure: Structure,
+    n_paths: int = 100,
+    seed: int = 0,
+    *,
+    preset: Preset = "default",
+    max_hop: float | None = None,
+    threads: int | None = None,
+    client: "Client | None" = None,
+) -> PathEnsemble:
+    """Sample paths from the extended chain to ``structure``, without any dynamics.
+
+    Parameters
+    ----------
+    structure
+        The native structure, of at most 1,000 residues.
+    n_paths, seed
+        A path depends only on the seed and its number, so more paths extend fewer.
+    preset
+        ``"default"`` gives sound chains, evenly spaced in SCH and Q. ``"paper"`` is the objective
+        and constants of doi 10.1021/acs.jcim.6c01905, which leave a gap in each path.
+    max_hop
+        The SCH distance that consecutive maps should not exceed: 0.15, or 0.05 for ``"paper"``.
+        A warning tells where it was not met.
+    """
+    if preset not in MAX_HOPS:
+        raise InputError(f"there is no preset {preset!r}; choose one of {', '.join(MAX_HOPS)}")
+    if n_paths < 1:
+        raise InputError(f"the number of paths must be at least 1, not {n_paths}")
+    if n_paths > MAX_PATHS:
+        raise LimitError(f"{n_paths:,} paths are past the limit of {MAX_PATHS:,}; ask for fewer")
+    if not 0 <= seed < 2**64:
+        raise InputError(f"the seed must be an integer from 0 to 2**64 − 1, not {seed}")
+    max_hop = MAX_HOPS[preset] if max_hop is None else max_hop
+    with parallel.using(threads, client):
+        size = _PATHS_PER_THREAD * parallel.thread_count()
+        batches = [(first, min(first + size, n_paths)) for first in range(0, n_paths, size)]
+        sample = partial(_sample_batch, as_frames(structure.ca_nm)[0], preset, max_hop, seed)
+        done = parallel.map_tasks(sample, batches, "Sampling folding paths")
+        paths = tuple(path for batch in done for path in batch)
+    warnings = _long_hop_warnings(paths, preset, max_hop)
+    warn_all(warnings)
+    return PathEnsemble(
+        paths=paths, structure=structure, preset=preset, max_hop=max_hop, warnings=warnings
+    )
+
+
+def _sample_batch(
+    native_nm: NDArray[np.float32],
+    preset: Preset,
+    max_hop: float,
+    seed: int,
+    numbers: tuple[int, int],
+) -> list[FoldingPath]:
+    threads = parallel.thread_count()
+    sampled = _core.paths.sample(native_nm, preset == "paper", max_hop, seed, numbers, threads)
+    return [
+        FoldingPath(ca_nm=ca_nm, maps=contact_maps(ca_nm), hops=hops) for ca_nm, hops in sampled
+    ]
+
+
+def _long_hop_warnings(
+    paths: tuple[FoldingPath, ...], preset: Preset, max_hop: float
+) -> tuple[str, ...]:
+    longest = np.array([path.hops.max() for path in paths])
+    if longest.max() <= max_hop:
+        return ()
+    remedy = "use the default preset" if preset == "paper" else "allow longer hops"
+    return (
+        f"the limit of {max_hop:g} on SCH hops was not met on {np.sum(longest > max_hop)} of "
+        f"{len(paths)} paths, whose longest hop is {longest.max():.3f}; {remedy}",
+    )
