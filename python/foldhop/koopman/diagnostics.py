@@ -4,13 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from foldhop.arrays import Floats
 from foldhop.koopman import spectrum
 from foldhop.koopman.model import KoopmanModel
 from foldhop.koopman.scan import Scan
+from foldhop.koopman.validation import CrossValidation
 
 _FEW_RELAXATIONS = 30
 _LARGE_ERROR = 0.3
-_STILL_RISING = 1.25
+_STILL_RISING = 1.2
+_IMBALANCE = 0.2
+_HIDDEN = 3
 _OVERFITTED = 1.5
 _STEPS_PER_AXIS = 10
 _NEGATIVE_WEIGHT = 0.05
@@ -19,7 +23,13 @@ _FEW_EFFECTIVE = 0.1
 
 def caveats(model: KoopmanModel, scan: Scan, n_frames: int) -> tuple[str, ...]:
     """The warnings that belong beside the timescales of a model of ``n_frames`` frames."""
-    return (*_sampling(model, n_frames), *_lag(model), *_fit(model), *_weights(model, scan))
+    return (
+        *_sampling(model, n_frames),
+        *_balance(model, scan),
+        *_lag(model, scan),
+        *_fit(model),
+        *_weights(scan),
+    )
 
 
 def _sampling(model: KoopmanModel, n_frames: int) -> Iterator[str]:
@@ -53,44 +63,82 @@ def _decay_time(model: KoopmanModel) -> float:
     return float(spectrum.timescales(last / here, extra))
 
 
-def _lag(model: KoopmanModel) -> Iterator[str]:
-    slowest, implied = model.timescales[0], model.implied_timescales
+def _balance(model: KoopmanModel, scan: Scan) -> Iterator[str]:
+    if scan.stationary:
+        return
+    slowest, forward = model.timescales[0], _scanned_timescales(scan)[_row(model)]
+    both = f"{slowest:.3g} frames with detailed balance and {forward:.3g} without"
+    if model.reweighting is None:
+        yield (
+            "the data drifts and was not reweighted, so populations are not those of equilibrium, "
+            f"and the slowest timescale is {both}; add runs that cross in both directions"
+        )
+    elif abs(forward - slowest) > max(_IMBALANCE * slowest, 2 * model.timescale_errors[0]):
+        yield f"even after reweighting the slowest timescale is {both}; use a longer lag or runs"
+
+
+def _row(model: KoopmanModel) -> int:
+    return int(np.searchsorted(model.implied_timescales.lagtimes, model.lagtime))
+
+
+def _scanned_timescales(scan: Scan) -> Floats:
+    return spectrum.timescales(scan.implied.eigenvalues[:, 0], scan.implied.lagtimes.astype(float))
+
+
+def _lag(model: KoopmanModel, scan: Scan) -> Iterator[str]:
+    slowest, lags, row = model.timescales[0], scan.implied.lagtimes, _row(model)
     if slowest < model.lagtime:
         yield (
             f"the slowest timescale, {slowest:.3g} frames, is below the lag of {model.lagtime} and "
             "is not resolved; use a shorter lag or frames saved more often"
         )
-    timescales = implied.timescales[:, 0]
-    later = (implied.lagtimes > model.lagtime) & (timescales > implied.lagtimes)
-    at_least = np.where(later, timescales - 2 * implied.errors[:, 0], 0)
-    row = np.argmax(at_least)
-    if at_least[row] > _STILL_RISING * slowest:
+    timescales = scan.implied.timescales[:, 0]
+    # Errors at different lags are correlated, so the fall in the rate is tested block by block.
+    rates = 1 / spectrum.timescales(np.clip(scan.replicates, 1e-9, None), lags.astype(float))
+    fall = rates[:, [row]] - rates
+    significant = fall.mean(axis=0) > 2 * spectrum.jackknife_error(fall)
+    rising = significant & (lags > model.lagtime) & (timescales > lags)
+    rising &= timescales > _STILL_RISING * timescales[row]
+    if rising.any():
+        last = np.flatnonzero(rising)[-1]
         yield (
-            f"the slowest timescale still rises with the lag, from {slowest:.3g} frames at "
-            f"{model.lagtime} to {timescales[row]:.3g} at {implied.lagtimes[row]}, so it is a "
-            "lower bound; use a longer lag or a better basis"
+            f"the slowest timescale still rises with the lag, from {timescales[row]:.3g} frames at "
+            f"{model.lagtime} to {timescales[last]:.3g} at {lags[last]}, so it is a lower bound; "
+            "use a longer lag or a better basis"
         )
 
 
 def _fit(model: KoopmanModel) -> Iterator[str]:
-    slowest, heldout = model.timescales[0], model.cross_validation
-    if heldout is None:
-        n_steps = model.n_pairs / max(slowest, model.lagtime)
-        if model.n_pairs < _STEPS_PER_AXIS * model.rank or n_steps < model.rank / _STEPS_PER_AXIS:
-            yield (
-                f"a rank of {model.rank} is large for {model.n_pairs:,} pairs of frames, which "
-                "makes timescales too long; let cross-validation choose the rank"
-            )
-    elif slowest > max(_OVERFITTED * heldout.timescale, model.lagtime):
+    if model.cross_validation is not None:
+        yield from _validation(model, model.cross_validation)
+        return
+    n_relaxations = model.n_pairs / max(model.timescales[0], model.lagtime)
+    if model.n_pairs < _STEPS_PER_AXIS * model.rank or n_relaxations * _STEPS_PER_AXIS < model.rank:
         yield (
-            f"the slowest timescale is {slowest:.3g} frames on the fitted data but "
-            f"{heldout.timescale:.3g} on held-out data, so it may be too long; add data"
+            f"a rank of {model.rank} is large for {model.n_pairs:,} pairs of frames, which makes "
+            "timescales too long; let cross-validation choose the rank"
         )
 
 
-def _weights(model: KoopmanModel, scan: Scan) -> Iterator[str]:
-    if model.reweighting is None:
-        return
+def _validation(model: KoopmanModel, validation: CrossValidation) -> Iterator[str]:
+    pairs = zip(model.timescales, validation.timescales, strict=False)
+    for mode, (fitted, heldout) in enumerate(pairs, start=1):
+        if fitted > max(_OVERFITTED * heldout, model.lagtime):
+            yield (
+                f"timescale {mode} is {fitted:.3g} frames on the fitted data but {heldout:.3g} on "
+                "held-out data, so it and the faster ones may be too long; add data"
+            )
+            break
+    affordable = validation.ranks * _STEPS_PER_AXIS * model.lagtime <= model.n_pairs
+    hidden = validation.training_by_rank[affordable].max(initial=0)
+    if hidden > _HIDDEN * max(model.timescales[0], model.lagtime):
+        yield (
+            f"a slower process, of about {hidden:.3g} frames, was left out because it does not "
+            "recur in held-out data; add data, or set a higher rank to look at it"
+        )
+
+
+def _weights(scan: Scan) -> Iterator[str]:
     if scan.negative_weight > _NEGATIVE_WEIGHT:
         yield (
             f"negative equilibrium weights come to {scan.negative_weight:.0%} of the positive "
@@ -100,12 +148,4 @@ def _weights(model: KoopmanModel, scan: Scan) -> Iterator[str]:
         yield (
             f"the equilibrium weights rest on {scan.effective_share:.1%} of the frames; "
             "add runs in the most populated states"
-        )
-    row = np.searchsorted(model.implied_timescales.lagtimes, model.lagtime)
-    forward = spectrum.timescales(model.implied_timescales.eigenvalues[row, 0], model.lagtime)
-    slowest = model.timescales[0]
-    if abs(forward - slowest) > max(0.2 * slowest, 2 * model.timescale_errors[0]):
-        yield (
-            f"reweighting did not reach equilibrium: the slowest timescale is {slowest:.3g} frames "
-            f"with detailed balance and {forward:.3g} without; add longer runs"
         )

@@ -111,7 +111,9 @@ def as_trajectories(features: Features) -> Trajectories:
     items = [item for item in items if len(item)]
     if not items:
         raise InputError("the features hold no frames; pass at least one trajectory")
-    origin = read(items[0][:1])[0].astype(np.float64)
+    first = items[0]
+    probes = [read(first[at : at + 1]) for at in range(0, len(first), -(-len(first) // 5))]
+    origin = np.median(np.concatenate(probes).astype(np.float64), axis=0)
     if len(origin) > MAX_FUNCTIONS:
         raise LimitError(
             f"{len(origin):,} basis functions are more than the limit of {MAX_FUNCTIONS:,}; "

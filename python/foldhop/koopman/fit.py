@@ -1,5 +1,6 @@
 """Fitting a reversible Koopman model in a few passes over the features."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from foldhop.koopman.model import KoopmanModel
 from foldhop.koopman.moments import (
     Affine,
     Covariances,
+    ForwardCovariances,
     block_moments,
     forward_moments,
     symmetric_moments,
@@ -120,6 +122,8 @@ class _Estimate:
     modes: spectrum.Modes
     weights: Affine | None
     validation: CrossValidation | None
+    stationary: bool
+    """Whether the data can be taken for a sample of equilibrium as it is."""
 
     def eigenfunctions(self, origin: Floats, count: int | None = None) -> Affine:
         vectors = self.modes.vectors[:, :count]
@@ -129,22 +133,24 @@ class _Estimate:
 def _automatic_lag(data: Trajectories, settings: _Settings) -> int:
     """Scan all the data along the modes of a pilot fit to a sample of it."""
     sample = data.sample(_PILOT_FRAMES, _PILOT_PIECE)
-    pilot = _estimate(sample, 1, replace(settings, n_modes=_Settings.n_modes))
+    pilot = _estimate(sample, 1, replace(settings, n_modes=_Settings.n_modes, reweight=False))
     functions = pilot.eigenfunctions(data.origin)
-    return choose_lag(scan(data, functions, pilot.weights, scan_lags(data)).implied)
+    scanned = scan(data, functions, scan_lags(data), None, stationary=pilot.stationary)
+    return choose_lag(scanned.implied)
 
 
 def _estimate(data: Trajectories, lagtime: int, settings: _Settings) -> _Estimate:
     if settings.epsilon is not None and settings.reweight is not False:
         return _estimate_at_cutoff(data, lagtime, settings, settings.epsilon)
     plain = _solve(data, lagtime, settings, None)
-    n_steps = data.n_pairs(lagtime) / lagtime
-    drifting = reweighting.is_drifting(plain.covariances, plain.modes, n_steps)
-    if not (drifting if settings.reweight is None else settings.reweight):
+    if settings.reweight is False or (settings.reweight is None and plain.stationary):
         return plain
     forward = block_moments(data, lagtime, forward_moments)[0]
     weights = reweighting.stationary_weights(forward, plain.axes, data.origin)
-    return _solve(data, lagtime, settings, weights)
+    weighted = _solve(data, lagtime, settings, weights)
+    if reweighting.loses_slowest(forward, plain.modes, weighted.modes, lagtime):
+        return replace(plain, stationary=False)
+    return weighted
 
 
 def _estimate_at_cutoff(
@@ -152,20 +158,14 @@ def _estimate_at_cutoff(
 ) -> _Estimate:
     """The published estimator, negative weights included unless they spoil the covariances."""
     forward = block_moments(data, lagtime, forward_moments)[0]
-    axes = spectrum.principal_axes(reweighting.start_covariance(forward), epsilon)
+    axes = spectrum.axes_above(ForwardCovariances.of(forward).covariance, epsilon)
     weights = reweighting.stationary_weights(forward, axes, data.origin)
-    signed = _solve(data, lagtime, settings, weights, signed=True)
-    if signed.modes.eigenvalues[0] < 1 and _is_definite(signed.covariances.covariance, epsilon):
-        return signed
+    with suppress(DataError, np.linalg.LinAlgError):
+        signed = _solve(data, lagtime, settings, weights, signed=True)
+        np.linalg.cholesky(signed.covariances.covariance + epsilon * np.eye(len(data.origin)))
+        if signed.modes.eigenvalues[0] < 1:
+            return signed
     return _solve(data, lagtime, settings, weights)
-
-
-def _is_definite(covariance: Floats, tolerance: float) -> bool:
-    try:
-        np.linalg.cholesky(covariance + tolerance * np.eye(len(covariance)))
-    except np.linalg.LinAlgError:
-        return False
-    return True
 
 
 def _solve(
@@ -182,18 +182,23 @@ def _solve(
         data, lagtime, symmetric_moments, weights=weights, signed=signed, n_folds=n_folds
     )
     covariances = Covariances.of(folds.sum(axis=0))
-    axes = spectrum.principal_axes(covariances.covariance, settings.epsilon)
+    if settings.epsilon is None:
+        axes = spectrum.principal_axes(covariances)
+    else:
+        axes = spectrum.axes_above(covariances.covariance, settings.epsilon)
     validation = choose_rank(folds, axes, lagtime, data.n_pairs(lagtime)) if n_folds > 1 else None
     axes = axes[:, : validation.rank if validation else settings.rank]
     modes = spectrum.slow_modes(covariances, axes, settings.n_modes)
-    return _Estimate(covariances, axes, modes, weights, validation)
+    n_steps = data.n_pairs(lagtime) / lagtime
+    stationary = weights is None and not reweighting.is_drifting(covariances, modes, n_steps)
+    return _Estimate(covariances, axes, modes, weights, validation, stationary)
 
 
 def _finish(data: Trajectories, estimate: _Estimate, lagtime: int, lags: list[int]) -> KoopmanModel:
     """Add the implied timescales, the errors and the warnings."""
     eigenvalues = _relaxing(estimate.modes.eigenvalues, lagtime)
     eigenfunctions = estimate.eigenfunctions(data.origin, len(eigenvalues))
-    scanned = scan(data, eigenfunctions, estimate.weights, lags)
+    scanned = scan(data, eigenfunctions, lags, estimate.weights, stationary=estimate.stationary)
     errors = scanned.implied.eigenvalue_errors[lags.index(lagtime)]
     model = KoopmanModel(
         lagtime=lagtime,

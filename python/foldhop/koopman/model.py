@@ -49,7 +49,7 @@ class KoopmanModel:
         return self.eigenfunctions(features)
 
     def weights(self, features: Frames) -> Floats:
-        """The (T,) equilibrium weights of frames of the fitted data: at least 0, and 1 on average."""
+        """The (T,) equilibrium weights of fitted frames: at least 0, and about 1 on average."""
         if self.reweighting is None:
             return np.ones(len(features))
         return np.maximum(self.reweighting(features)[:, 0], 0)

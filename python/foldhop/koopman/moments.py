@@ -20,6 +20,8 @@ from foldhop.koopman.features import CHUNK_FRAMES, Task, Trajectories, read
 
 Kernel: TypeAlias = Callable[[Floats, Floats, Floats | None], Floats]
 
+_ROUNDING = 1e-10
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Affine:
@@ -46,13 +48,35 @@ class Covariances:
     drift: Floats
     covariance: Floats
     decay: Floats
+    scale: Floats
+    """1 / standard deviation, or 0 for a feature that is constant to rounding."""
 
     @classmethod
     def of(cls, symmetric: Floats) -> "Covariances":
         sums, steps = symmetric / symmetric[0, -1, -1]
-        mean, decay = sums[-1, :-1], steps[:-1, :-1] / 2
+        mean, decay = sums[-1, :-1].copy(), steps[:-1, :-1] / 2
         covariance = sums[:-1, :-1] + decay / 2 - np.outer(mean, mean)
-        return cls(mean.copy(), steps[-1, :-1].copy(), covariance, decay)
+        variance = np.diag(covariance)
+        varies = variance > _ROUNDING * mean**2
+        scale = varies / np.sqrt(np.where(varies, variance, 1))
+        return cls(mean, steps[-1, :-1].copy(), covariance, decay, scale)
+
+
+@dataclass(frozen=True, eq=False)
+class ForwardCovariances:
+    """The covariance of x with itself and, in ``change``, with y − x."""
+
+    mean: Floats
+    drift: Floats
+    covariance: Floats
+    change: Floats
+
+    @classmethod
+    def of(cls, forward: Floats) -> "ForwardCovariances":
+        sums, steps = forward / forward[0, -1, -1]
+        mean, drift = sums[-1, :-1], steps[-1, :-1]
+        covariance = sums[:-1, :-1] - np.outer(mean, mean)
+        return cls(mean, drift, covariance, steps[:-1, :-1] - np.outer(mean, drift))
 
 
 def symmetric_moments(x: Floats, y: Floats, weights: Floats | None) -> Floats:
@@ -94,7 +118,7 @@ def block_moments(
 ) -> Floats:
     """One pass: the moments of each fold, of shape (n_folds, 2, K + 1, K + 1).
 
-    A fold is two blocks of time, half the data apart. Negative weights count as 0 unless ``signed``.
+    A fold is two blocks of time, half the data apart. Unless ``signed``, negative weights become 0.
     """
     tasks = data.tasks([lagtime], 2 * n_folds if n_folds > 1 else 1)
     work = partial(_task_moments, data.origin, lagtime, kernel, weights, signed)

@@ -8,7 +8,7 @@ from scipy import linalg
 
 from foldhop.arrays import Floats
 from foldhop.koopman import spectrum
-from foldhop.koopman.moments import Affine, Covariances, project
+from foldhop.koopman.moments import Affine, Covariances, ForwardCovariances, project
 
 
 def is_drifting(covariances: Covariances, modes: spectrum.Modes, n_steps: float) -> bool:
@@ -21,10 +21,17 @@ def is_drifting(covariances: Covariances, modes: spectrum.Modes, n_steps: float)
     return bool(np.any(drift**2 * n_steps > 1 - modes.eigenvalues**2))
 
 
-def start_covariance(forward: Floats) -> Floats:
-    """The covariance of the pairs' first frames."""
-    second = forward[0] / forward[0, -1, -1]
-    return second[:-1, :-1] - np.outer(second[-1, :-1], second[-1, :-1])
+def loses_slowest(
+    forward: Floats, plain: spectrum.Modes, weighted: spectrum.Modes, lagtime: int
+) -> bool:
+    """Whether the weights have erased the slowest process that the data shows.
+
+    A state that is left and never entered gets no weight, and its relaxation goes with it.
+    """
+    seen = spectrum.forward_eigenvalues(project(forward, plain.vectors[:, :3]))[0]
+    eigenvalues = np.array([seen, plain.eigenvalues[0], weighted.eigenvalues[0]])
+    expected, before, after = spectrum.timescales(eigenvalues, lagtime)
+    return bool(after < min(expected / 2, before) and expected > lagtime)
 
 
 def stationary_weights(forward: Floats, axes: Floats, origin: Floats) -> Affine:
@@ -32,9 +39,10 @@ def stationary_weights(forward: Floats, axes: Floats, origin: Floats) -> Affine:
 
     This is the Koopman matrix's left eigenvector of eigenvalue 1 exactly, whatever the others are.
     """
-    second, flux = project(forward, axes) / forward[0, -1, -1]
-    mean, drift = second[-1, :-1], flux[-1, :-1]
-    generator = flux[:-1, :-1] - np.outer(mean, drift)
+    moments = ForwardCovariances.of(project(forward, axes))
     # Least squares leaves the weights alone along a quantity that never changes.
-    slope = linalg.lstsq(generator.T, -drift, cond=spectrum.CONSERVED, lapack_driver="gelsy")[0]
-    return Affine(origin=origin, matrix=axes @ slope[:, None], offset=np.array([1 - mean @ slope]))
+    slope, *_ = linalg.lstsq(
+        moments.change.T, -moments.drift, cond=spectrum.CONSERVED, lapack_driver="gelsy"
+    )
+    offset = np.array([1 - moments.mean @ slope])
+    return Affine(origin=origin, matrix=axes @ slope[:, None], offset=offset)

@@ -10,7 +10,7 @@ from foldhop import parallel
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.koopman import spectrum
 from foldhop.koopman.features import Task, Trajectories
-from foldhop.koopman.moments import Affine, Covariances, forward_moments, symmetric_moments
+from foldhop.koopman.moments import Affine, Kernel, forward_moments, symmetric_moments
 
 N_BLOCKS = 20
 _LADDER = np.outer(10 ** np.arange(5), [1, 2, 3, 5]).ravel()
@@ -50,6 +50,9 @@ class Scan:
     """Implied timescales, and what the same pass saw of the weights."""
 
     implied: ImpliedTimescales
+    stationary: bool
+    replicates: Floats
+    """The largest eigenvalue, (blocks, lags), with each block left out in turn."""
     negative_weight: float
     """The negative weights' sum as a share of the positive ones'."""
     effective_share: float
@@ -57,30 +60,37 @@ class Scan:
 
 
 def scan_lags(data: Trajectories) -> list[int]:
-    """Lags that leave half of the pairs, and are no longer than a block."""
+    """Lags that leave a quarter of the pairs, and are no longer than a block."""
     n_pairs = data.n_pairs(1)
     fitting = (int(lag) for lag in _LADDER[1:] if lag * N_BLOCKS <= n_pairs)
-    return [1, *(lag for lag in fitting if 2 * data.n_pairs(lag) >= n_pairs)]
+    return [1, *(lag for lag in fitting if 4 * data.n_pairs(lag) >= n_pairs)]
 
 
 def scan(
-    data: Trajectories, coordinates: Affine, weights: Affine | None, lags: Sequence[int]
+    data: Trajectories,
+    coordinates: Affine,
+    lags: Sequence[int],
+    weights: Affine | None,
+    *,
+    stationary: bool,
 ) -> Scan:
     """Refit in the span of ``coordinates`` at each lag, leaving out each block in turn.
 
-    Weights hold only at the lag that they were made for, and have errors of their own. So weighted
-    data goes through the non-reversible estimator, which does not rely on their being right.
+    Weights hold only at the lag that they were made for, and have errors of their own. So data that
+    is not ``stationary`` goes through the estimator without detailed balance, which is unbiased
+    under any weights.
     """
     tasks = data.tasks(lags, N_BLOCKS)
     size = len(coordinates.offset) + 1
     blocks, tally = np.zeros((N_BLOCKS, len(lags), 2, size, size)), np.zeros(4)
-    work = partial(_task_sums, coordinates, weights, lags)
+    kernel = symmetric_moments if stationary else forward_moments
+    work = partial(_task_sums, coordinates, weights, kernel, lags)
     results = parallel.map_tasks(work, tasks, "Implied timescales")
     for task, (moments, counts) in zip(tasks, results, strict=True):
         blocks[task.block] += moments
         tally += counts
     total = blocks.sum(axis=0)
-    solve = _reversible_eigenvalues if weights is None else _forward_eigenvalues
+    solve = spectrum.reversible_eigenvalues if stationary else spectrum.forward_eigenvalues
     values = np.array([[solve(m) for m in moments] for moments in (total, *(total - blocks))])
     implied = ImpliedTimescales(
         lagtimes=np.array(lags),
@@ -88,7 +98,9 @@ def scan(
         eigenvalue_errors=spectrum.jackknife_error(values[1:]),
     )
     count, positive, negative, squares = tally
-    return Scan(implied, negative / positive, positive**2 / (count * squares))
+    return Scan(
+        implied, stationary, values[1:, :, 0], negative / positive, positive**2 / (count * squares)
+    )
 
 
 def choose_lag(implied: ImpliedTimescales) -> int:
@@ -102,7 +114,7 @@ def choose_lag(implied: ImpliedTimescales) -> int:
     if not usable.any():
         return int(lags[0])
     lags, slowest = lags[usable], slowest[usable]
-    allowed = lags[(lags <= slowest.max() / 3) & (2 * lags <= implied.lagtimes[-1])]
+    allowed = lags[(lags <= slowest.max() / 3) & (lags < implied.lagtimes[-1])]
     for lag, timescale in zip(allowed, slowest, strict=False):
         if np.interp(4 * lag, lags, slowest) <= (1 + _PLATEAU) * timescale:
             return int(lag)
@@ -110,7 +122,7 @@ def choose_lag(implied: ImpliedTimescales) -> int:
 
 
 def _task_sums(
-    coordinates: Affine, weights: Affine | None, lags: Sequence[int], task: Task
+    coordinates: Affine, weights: Affine | None, kernel: Kernel, lags: Sequence[int], task: Task
 ) -> tuple[Floats, Floats]:
     """The moments at each lag, and the count, positive sum, negative sum and squares of weights."""
     # The weights ride along as one more function, so that the features are read once.
@@ -123,6 +135,8 @@ def _task_sums(
     values = np.concatenate([functions(span.frames) for span in task.spans])
     signed, values[:, -1] = values[:, -1].copy(), 1
     positive = np.maximum(signed, 0)
+    # The modes mean nothing on frames without weight, and a few heavy frames would add noise.
+    trust = np.minimum(positive, 1)
     position = np.concatenate([np.arange(len(span.frames)) for span in task.spans])
     lengths = [len(span.frames) for span in task.spans]
     is_start = position < np.repeat([span.n_starts for span in task.spans], lengths)
@@ -130,28 +144,8 @@ def _task_sums(
 
     def moments(lag: int) -> Floats:
         rows = np.flatnonzero(is_start & (following >= lag))
-        if weights is None:
-            return symmetric_moments(values[rows], values[rows + lag], None)
-        return forward_moments(values[rows], values[rows + lag], positive[rows])
+        return kernel(values[rows], values[rows + lag], None if weights is None else trust[rows])
 
     kept, lost = positive[is_start], (positive - signed)[is_start]
     tally = np.array([len(kept), kept.sum(), lost.sum(), kept @ kept])
     return np.stack([moments(lag) for lag in lags]), tally
-
-
-def _reversible_eigenvalues(symmetric: Floats) -> Floats:
-    covariances = Covariances.of(symmetric)
-    return _eigenvalues(covariances.covariance, covariances.covariance - covariances.decay)
-
-
-def _forward_eigenvalues(forward: Floats) -> Floats:
-    second, flux = forward / forward[0, -1, -1]
-    mean = second[-1, :-1]
-    covariance = second[:-1, :-1] - np.outer(mean, mean)
-    return _eigenvalues(covariance, covariance + flux[:-1, :-1] - np.outer(mean, flux[-1, :-1]))
-
-
-def _eigenvalues(covariance: Floats, lagged: Floats) -> Floats:
-    """From the largest down. A mode that lived only in the block left out gives 0."""
-    koopman = np.linalg.pinv(covariance, rcond=spectrum.CONSERVED, hermitian=True) @ lagged
-    return np.sort(np.linalg.eigvals(koopman).real)[::-1]

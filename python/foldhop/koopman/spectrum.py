@@ -7,7 +7,7 @@ from scipy import linalg
 
 from foldhop.arrays import Floats
 from foldhop.errors import DataError
-from foldhop.koopman.moments import Covariances
+from foldhop.koopman.moments import Covariances, ForwardCovariances
 
 # Below this share of the largest variance, a direction is lost in the rounding of the sums.
 RELATIVE_CUTOFF = 1e-11
@@ -23,24 +23,29 @@ class Modes:
     vectors: Floats
 
 
-def principal_axes(covariance: Floats, epsilon: float | None = None) -> Floats:
-    """The (K, rank) matrix that whitens the features, largest variance first.
+def principal_axes(covariances: Covariances) -> Floats:
+    """The (K, rank) matrix that whitens the standardised features, largest variance first."""
+    scale = covariances.scale
+    if not scale.any():
+        raise DataError("every feature is constant; check that the basis covers the trajectories")
+    variances, axes = np.linalg.eigh(covariances.covariance * scale * scale[:, None])
+    return scale[:, None] * _whitening(variances, axes, RELATIVE_CUTOFF * variances[-1])
 
-    With ``epsilon`` the axes are those of the covariance with at least that variance. Without, they
-    are those of the correlation matrix, and so do not depend on the features' scales.
-    """
-    scale = np.ones(len(covariance))
-    if epsilon is None:
-        deviation = np.sqrt(np.maximum(np.diag(covariance), 0))
-        scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 0)
-    variances, axes = np.linalg.eigh(covariance * scale * scale[:, None])
-    keep = np.flatnonzero(variances > (epsilon or RELATIVE_CUTOFF * variances[-1]))[::-1]
-    if len(keep) == 0:
+
+def axes_above(covariance: Floats, epsilon: float) -> Floats:
+    """Like `principal_axes`, for the features as they are and variances above ``epsilon``."""
+    variances, axes = np.linalg.eigh(covariance)
+    if variances[-1] <= epsilon:
         raise DataError(
-            f"no feature varies by more than {epsilon or 0:g} (the largest variance is "
-            f"{np.diag(covariance).max():.3g}); check that the basis covers the trajectories"
+            f"the largest variance of the features is {variances[-1]:.3g}, which is not above "
+            f"epsilon = {epsilon:g}; lower epsilon or leave it out"
         )
-    return axes[:, keep] * scale[:, None] / np.sqrt(variances[keep])
+    return _whitening(variances, axes, epsilon)
+
+
+def _whitening(variances: Floats, axes: Floats, cutoff: float) -> Floats:
+    keep = np.flatnonzero(variances > cutoff)[::-1]
+    return axes[:, keep] / np.sqrt(variances[keep])
 
 
 def slow_modes(covariances: Covariances, axes: Floats, n_modes: int) -> Modes:
@@ -49,9 +54,26 @@ def slow_modes(covariances: Covariances, axes: Floats, n_modes: int) -> Modes:
     rates, rotation = linalg.eigh(axes.T @ covariances.decay @ axes, subset_by_index=(0, count - 1))
     vectors = axes @ rotation
     # Each mode rises with the sum of the standardised features, which fixes its sign.
-    deviation = np.sqrt(np.maximum(np.diag(covariances.covariance), np.finfo(float).tiny))
-    direction = (1 / deviation) @ covariances.covariance @ vectors
+    direction = covariances.scale @ covariances.covariance @ vectors
     return Modes(1 - rates, vectors * np.where(direction < 0, -1, 1))
+
+
+def reversible_eigenvalues(symmetric: Floats) -> Floats:
+    """The eigenvalues from the moments of a few modes, from the largest down."""
+    covariances = Covariances.of(symmetric)
+    return _eigenvalues(covariances.covariance, covariances.covariance - covariances.decay)
+
+
+def forward_eigenvalues(forward: Floats) -> Floats:
+    """The same without detailed balance. These hold wherever the trajectories were started."""
+    covariances = ForwardCovariances.of(forward)
+    return _eigenvalues(covariances.covariance, covariances.covariance + covariances.change)
+
+
+def _eigenvalues(covariance: Floats, lagged: Floats) -> Floats:
+    # The pseudo-inverse gives 0 for a mode that does not vary in this part of the data.
+    koopman = np.linalg.pinv(covariance, rcond=CONSERVED, hermitian=True) @ lagged
+    return np.sort(np.linalg.eigvals(koopman).real)[::-1]
 
 
 def timescales(eigenvalues: Floats, lagtime: int | Floats) -> Floats:

@@ -30,8 +30,8 @@ class CrossValidation:
     score: float
     """VAMP-2 of the three slowest modes, 1 + Σ λ²."""
     score_error: float
-    timescale: float
-    """The slowest mode's timescale."""
+    timescales: Floats
+    """Of the three slowest modes; 0 for one that held-out frames do not show."""
     timescale_error: float
     fold_scores: Floats
     """Jackknife pseudo-values, one to a fold."""
@@ -40,6 +40,11 @@ class CrossValidation:
     """The ranks tried, with the slowest timescale on training and on held-out frames at each."""
     training_by_rank: Floats
     heldout_by_rank: Floats
+
+    @property
+    def timescale(self) -> float:
+        """The slowest mode's, to which ``timescale_error`` and ``fold_timescales`` belong."""
+        return float(self.timescales[0])
 
 
 def choose_rank(folds: Floats, axes: Floats, lagtime: int, n_pairs: int) -> CrossValidation:
@@ -51,7 +56,9 @@ def choose_rank(folds: Floats, axes: Floats, lagtime: int, n_pairs: int) -> Cros
     trained, variance, decay = np.stack([_hold_out(f, total, ranks) for f in whitened], axis=1)
     training = trained.mean(axis=0)
     heldout = _pooled(variance.sum(axis=0), decay.sum(axis=0))
-    best = int(np.argmax(_predictive_information(training, heldout)))
+    # Each mode counts by its timescale, so that noise in fast modes cannot starve the slowest.
+    importance = spectrum.timescales(heldout.max(axis=0), lagtime)
+    best = int(np.argmax(_predictive_information(training, heldout) @ importance))
 
     variance, decay = variance[:, best], decay[:, best]
     without = _pooled(variance.sum(axis=0) - variance, decay.sum(axis=0) - decay)
@@ -62,7 +69,7 @@ def choose_rank(folds: Floats, axes: Floats, lagtime: int, n_pairs: int) -> Cros
         rank=int(ranks[best]),
         score=float(score),
         score_error=float(spectrum.jackknife_error(scores)),
-        timescale=float(timescale),
+        timescales=spectrum.timescales(heldout[best], lagtime),
         timescale_error=float(spectrum.jackknife_error(times)),
         fold_scores=score + (len(folds) - 1) * (scores.mean() - scores),
         fold_timescales=timescale + (len(folds) - 1) * (times.mean() - times),
@@ -85,7 +92,9 @@ def _hold_out(fold: Floats, total: Floats, ranks: Integers) -> Floats:
     """
     train, test = Covariances.of(total - fold), Covariances.of(fold)
     shift = test.mean - Covariances.of(total).mean
-    jitter = _JITTER * np.eye(len(shift))
+    # Rounding can leave the variance of such an axis a little below 0.
+    lowest = np.linalg.eigvalsh(train.covariance)[0]
+    jitter = max(_JITTER, -10 * lowest) * np.eye(len(shift))
     # A triangular factor whitens every leading block at once.
     factor = np.linalg.cholesky(train.covariance + jitter)
     whiten = linalg.solve_triangular(factor, np.eye(len(shift)), lower=True)
@@ -122,4 +131,4 @@ def _predictive_information(training: Floats, heldout: Floats) -> Floats:
     """
     claimed = np.clip(training, 0, 1 - spectrum.CONSERVED)
     noise = 1 - claimed**2
-    return -0.5 * np.sum(np.log(noise) + 2 * claimed * (claimed - heldout) / noise, axis=-1)
+    return -0.5 * np.log(noise) - claimed * (claimed - heldout) / noise
