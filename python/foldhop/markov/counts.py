@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from foldhop import _core
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import DataError, InputError
 
@@ -27,14 +29,15 @@ def count_matrix(
     """
     if lagtime < 1:
         raise InputError(f"the lag must be at least 1 frame, not {lagtime}")
-    starts = np.concatenate([run[:-lagtime] for run in labels])
-    ends = np.concatenate([run[lagtime:] for run in labels])
-    if weights is None:
-        amounts = np.ones(len(starts))
-    else:
-        amounts = np.concatenate([run[:-lagtime] for run in weights], dtype=np.float64)
-    kept = (starts >= 0) & (ends >= 0)
-    return csr_array((amounts[kept], (starts[kept], ends[kept])), shape=(n_states, n_states))
+    if (highest := max((np.max(run, initial=-1) for run in labels), default=-1)) >= n_states:
+        raise InputError(f"the states must be below {n_states}, but one is {highest}")
+    states = [np.ascontiguousarray(run, np.int32) for run in labels]
+    amounts: Sequence[NDArray[np.float64] | None] = [None] * len(states)
+    if weights is not None:
+        amounts = [np.ascontiguousarray(run, np.float64) for run in weights]
+    runs = list(zip(states, amounts, strict=True))
+    pairs, counts = _core.network.transition_counts(runs, lagtime)
+    return csr_array((counts, pairs.T), shape=(n_states, n_states))
 
 
 def largest_connected_set(counts: Matrix) -> Integers:

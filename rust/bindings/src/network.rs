@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 pub mod network {
     use foldhop_core::network;
     use numpy::prelude::*;
-    use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
+    use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
     use pyo3::prelude::*;
 
     use crate::arrays;
@@ -60,6 +60,29 @@ pub mod network {
             let shape = [edges.len(), 2];
             arrays::shaped(py, edges.into_flattened(), shape)
         }
+    }
+
+    type Entries<'py> = (Bound<'py, PyArray2<i32>>, Bound<'py, PyArray1<f64>>);
+
+    #[pyfunction]
+    fn transition_counts<'py>(
+        py: Python<'py>,
+        runs: Vec<(
+            PyReadonlyArray1<'py, i32>,
+            Option<PyReadonlyArray1<'py, f64>>,
+        )>,
+        lag: usize,
+    ) -> PyResult<Entries<'py>> {
+        let mut counts = network::TransitionCounts::new(lag).map_err(exception)?;
+        for (states, weights) in &runs {
+            let states = arrays::values(states)?;
+            let weights = weights.as_ref().map(arrays::values).transpose()?;
+            py.detach(|| counts.add(states, weights))
+                .map_err(exception)?;
+        }
+        let (pairs, amounts): (Vec<_>, Vec<_>) = counts.iter().unzip();
+        let pairs = arrays::shaped(py, pairs.into_flattened(), [amounts.len(), 2])?;
+        Ok((pairs, amounts.into_pyarray(py)))
     }
 
     #[pyfunction]

@@ -101,7 +101,7 @@ impl Bodies {
         let (x, y) = (self.axes[0][node], self.axes[1][node]);
         let [xs, ys, masses] =
             [&self.axes[0], &self.axes[1], &self.masses].map(|v| v.as_chunks::<LANES>().0);
-        let [push_x, push_y] = simd::arch().dispatch(
+        let [push_x, push_y] = simd::vectorised(
             #[inline(always)]
             || {
                 let (mut sums_x, mut sums_y) = ([0.0_f32; LANES], [0.0_f32; LANES]);

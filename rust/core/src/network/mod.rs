@@ -4,9 +4,11 @@
 //! that differ in one such pair.
 
 mod layout;
+mod transitions;
 mod unique;
 
 pub use layout::{MAX_LAYOUT_NODES, force_layout};
+pub use transitions::TransitionCounts;
 pub use unique::{UniqueMaps, Visits};
 
 use crate::maps::{ContactMaps, set_bits};

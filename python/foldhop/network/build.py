@@ -1,0 +1,119 @@
+"""From trajectories to a network, of unique maps or of any other states."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, triu
+
+from foldhop import _core, parallel
+from foldhop.arrays import Integers
+from foldhop.maps import ContactMaps
+from foldhop.network.graph import Graph, Network, spread
+from foldhop.network.scaling import nonlocal_hamming
+from foldhop.network.stream import MapStream, Run
+
+_CANDIDATES = 32
+"""Frames of a merged node among which its representative is chosen."""
+
+
+def build_network(
+    trajectories: Sequence[Run] | Run, lagtime: int = 1, *, threads: int | None = None
+) -> Network:
+    """The network with one node for each distinct map of the pairs ``|i − j| ≥ 3``.
+
+    Each trajectory is (F, N, 3) Cα positions in nm, which are read in chunks, or `ContactMaps`.
+    ``lagtime`` is in frames.
+    """
+    with parallel.using(threads):
+        stream = MapStream(trajectories)
+        unique, fields = _number_maps(stream, lagtime)
+        maps = stream.gather(fields["first_visits"])
+        return Network(
+            **fields,
+            manifold_edges=_manifold_edges(unique, [maps]),
+            maps=maps,
+            representatives=fields["first_visits"],
+        )
+
+
+def build_graph(
+    trajectories: Sequence[Run] | Run, lagtime: int = 1, *, threads: int | None = None
+) -> Graph:
+    """`build_network` without the maps, in memory that does not grow with the chain's length."""
+    with parallel.using(threads):
+        stream = MapStream(trajectories)
+        unique, fields = _number_maps(stream, lagtime)
+        batches = stream.read("Finding manifold edges", fields["first_visits"])
+        return Graph(**fields, manifold_edges=_manifold_edges(unique, batches))
+
+
+def merge_nodes(
+    graph: Graph, trajectories: Sequence[Run] | Run, states: Sequence[NDArray[Any]]
+) -> Network:
+    """The network whose nodes are ``states``, from the ``graph`` of the same trajectories.
+
+    ``states`` has a number or a string for each frame, one array for each trajectory: clusters,
+    say, or DSSP strings. A node is represented by its medoid under the Hamming distance.
+    """
+    stream = graph.stream_of(trajectories)
+    graph.check_frames(states, "states")
+    labels, first_visits = _number_by_first_visit(np.concatenate(states))
+    representatives, maps = _medoids(stream, labels)
+    membership = csr_array((np.ones(len(labels), bool), (np.concatenate(graph.labels), labels)))
+    joined = membership.T @ graph.adjacency("manifold") @ membership
+    return Network(
+        labels=stream.split(labels),
+        lagtime=graph.lagtime,
+        counts=np.bincount(labels),
+        first_visits=first_visits,
+        manifold_edges=np.column_stack(triu(joined, 1).nonzero()),
+        maps=maps,
+        representatives=representatives,
+    )
+
+
+def _number_maps(
+    stream: MapStream, lagtime: int
+) -> tuple[_core.network.UniqueMaps, dict[str, Any]]:
+    """The distinct maps, and all fields of their `Graph` but the manifold edges."""
+    stream.check_lag(lagtime)
+    unique, threads = _core.network.UniqueMaps(stream.n_residues), parallel.thread_count()
+    nodes = [unique.add(batch.words, threads) for batch in stream.read("Finding unique maps")]
+    counts, first_visits = unique.visits().view(np.int64)
+    return unique, {
+        "labels": stream.split(np.concatenate(nodes).view(np.int32)),
+        "lagtime": lagtime,
+        "counts": counts,
+        "first_visits": first_visits,
+    }
+
+
+def _manifold_edges(unique: _core.network.UniqueMaps, batches: Iterable[ContactMaps]) -> Integers:
+    threads = parallel.thread_count()
+    edges = [unique.manifold_edges(batch.words, threads) for batch in batches]
+    return np.concatenate(edges).view(np.int32)
+
+
+def _number_by_first_visit(states: NDArray[Any]) -> tuple[Integers, Integers]:
+    """The node of each frame, and the first frame of each node."""
+    _, firsts, distinct = np.unique(states, return_index=True, return_inverse=True)
+    return firsts.argsort().argsort().astype(np.int32)[distinct], np.sort(firsts)
+
+
+def _medoids(stream: MapStream, labels: Integers) -> tuple[Integers, ContactMaps]:
+    """For each node, the candidate frame that differs least from the others, and its map."""
+    members = np.split(labels.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
+    candidates = [spread(frames, _CANDIDATES) for frames in members]
+    frames = np.sort(np.concatenate(candidates))
+    maps = stream.gather(frames)
+
+    def medoid(rows: Integers) -> int:
+        if len(rows) <= 2:
+            return rows[0]
+        own = maps[rows]
+        return rows[nonlocal_hamming(own, own).sum(axis=1).argmin()]
+
+    chosen = np.array([medoid(frames.searchsorted(own)) for own in candidates])
+    return frames[chosen], maps[chosen]

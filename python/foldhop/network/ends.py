@@ -1,0 +1,113 @@
+"""The two sets of nodes between which paths and committors run."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from foldhop.arrays import Floats, Integers
+from foldhop.errors import DataError, InputError
+from foldhop.maps import ContactMaps
+from foldhop.network.graph import Graph, Network
+from foldhop.network.stream import Run
+
+_CORE_WIDTH = 0.2
+"""The share of the nodes' range of Q that each core takes."""
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class End:
+    """A set of nodes, and how it was chosen."""
+
+    nodes: Integers
+    description: str
+
+    def commonest(self, graph: Graph) -> int:
+        """The node with the most frames."""
+        return int(self.nodes[graph.counts[self.nodes].argmax()])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Nodes that a user names: by their numbers, by frames in them, or by a range of Q."""
+
+    by: Literal["node", "frame", "q"]
+    values: tuple[float, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read ``node:3,17``, ``frame:0,250`` or ``q:0-0.2``."""
+        if match := re.fullmatch(r"(node|frame):(\d{1,12}(?:,\d{1,12})*)", text):
+            numbers = tuple(map(int, match[2].split(",")))
+            return cls(by="node" if match[1] == "node" else "frame", values=numbers)
+        if match := re.fullmatch(r"[qQ]:(\d*\.?\d+)-(\d*\.?\d+)", text):
+            return cls(by="q", values=(float(match[1]), float(match[2])))
+        raise InputError(f"an end looks like node:3,17 or frame:0,250 or q:0-0.2, not {text!r}")
+
+    def resolve(self, graph: Graph, fractions: Floats | None) -> End:
+        """The nodes of ``graph``, given each one's Q if there is a native structure."""
+        if self.by == "q":
+            if fractions is None:
+                raise InputError("an end chosen by Q needs a native structure; give one")
+            return _within(fractions, *self.values)
+        numbers = np.array(self.values, np.int64)
+        node_of = np.arange(len(graph)) if self.by == "node" else np.concatenate(graph.labels)
+        if numbers.max() >= len(node_of):
+            raise InputError(f"{self.by}s run from 0 to {len(node_of) - 1}, not to {numbers.max()}")
+        description = f"{self.by} {', '.join(map(str, numbers))}"
+        return End(nodes=np.unique(node_of[numbers]), description=description)
+
+
+def native_fractions(
+    graph: Graph, trajectories: Sequence[Run] | Run, native: ContactMaps
+) -> Floats:
+    """(n,) mean Q of each node's frames."""
+    batches = graph.stream_of(trajectories).read("Counting native contacts")
+    fractions = np.concatenate([maps.native_fraction(native) for maps in batches])
+    return np.bincount(np.concatenate(graph.labels), fractions) / graph.counts
+
+
+def cores(fractions: Floats) -> tuple[End, End]:
+    """The nodes in the lowest and in the highest fifth of the nodes' range of Q."""
+    low, high = fractions.min(), fractions.max()
+    if high - low < _ROUNDING:
+        raise DataError(f"every node has Q = {low:.2f}, so there are no ends to join")
+    width = _CORE_WIDTH * (high - low)
+    return _within(fractions, low, low + width), _within(fractions, high - width, high)
+
+
+def compact_node(network: Network) -> int:
+    """The commonest of the nodes that are rich in contacts, which stands in for a native one."""
+    contacts = network.maps.count()
+    most = np.quantile(contacts, 0.95, weights=network.counts, method="inverted_cdf")
+    return int(np.where(contacts >= 0.75 * most, network.counts, 0).argmax())
+
+
+def first_and_commonest(network: Network) -> tuple[End, End] | None:
+    """The first frame's node and the commonest node, if they look unfolded and folded.
+
+    The commonest must be rich in contacts, and the first must have at most half of them.
+    """
+    commonest = int(network.counts.argmax())
+    folded = network.maps[commonest]
+    if commonest != compact_node(network) or not folded.count()[0]:
+        return None
+    if network.maps[0].native_fraction(folded)[0] > 0.5:
+        return None
+    return (
+        End(nodes=np.array([0]), description="the node of the first frame"),
+        End(nodes=np.array([commonest]), description="the commonest node"),
+    )
+
+
+def _within(fractions: Floats, low: float, high: float) -> End:
+    nodes = np.flatnonzero((low - _ROUNDING <= fractions) & (fractions <= high + _ROUNDING))
+    if not len(nodes):
+        raise InputError(
+            f"no node has a Q from {low:g} to {high:g}; "
+            f"choose within {fractions.min():.2f} to {fractions.max():.2f}"
+        )
+    return End(nodes=nodes, description=f"Q from {low:.2f} to {high:.2f}")

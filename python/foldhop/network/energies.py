@@ -1,0 +1,80 @@
+"""Free energies of nodes."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy import constants
+
+from foldhop import markov
+from foldhop.arrays import Floats
+from foldhop.errors import InputError
+from foldhop.network.graph import Graph, check_choice
+
+Weighting: TypeAlias = Literal["counts", "stationary", "reversible"]
+EnergyUnit: TypeAlias = Literal["kT", "kJ/mol", "kcal/mol"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnergyScale:
+    """A unit of energy, and the temperature of the simulation, which only kT does not need."""
+
+    unit: EnergyUnit = "kT"
+    temperature_kelvin: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("the energy unit", self.unit, EnergyUnit)
+        if self.temperature_kelvin is None:
+            if self.unit != "kT":
+                raise InputError(f"energies in {self.unit} need a temperature; give it in kelvin")
+        elif not 0 < self.temperature_kelvin < np.inf:
+            raise InputError(
+                f"the temperature must be positive, in kelvin, not {self.temperature_kelvin}"
+            )
+
+    @property
+    def thermal_energy(self) -> float:
+        """kT in the unit."""
+        if self.unit == "kT":
+            return 1.0
+        joules = 1000 * (constants.calorie if self.unit == "kcal/mol" else 1)
+        return constants.R * self.temperature_kelvin / joules
+
+    def __str__(self) -> str:
+        at = "" if self.temperature_kelvin is None else f" at {self.temperature_kelvin:g} K"
+        return self.unit + at
+
+
+IN_KT = EnergyScale()
+
+
+def populations(graph: Graph, weighting: Weighting = "counts") -> Floats:
+    """(n,) probability of each node.
+
+    ``"counts"`` is the share of the frames. ``"stationary"`` is the π with π P = π of the
+    row-normalised counts, and ``"reversible"`` that of the most likely chain with detailed
+    balance; both are NaN outside ``graph.connected``.
+    """
+    check_choice("the weighting", weighting, Weighting)
+    if weighting == "counts":
+        return graph.populations
+    values = np.full(len(graph), np.nan)
+    if weighting == "reversible":
+        values[graph.connected] = graph.reversible_flux.sum(axis=1)[graph.connected]
+    else:
+        transitions = markov.plain_estimate(markov.restrict(graph.transitions, graph.connected))
+        values[graph.connected] = markov.stationary_distribution(transitions)
+    return values
+
+
+def free_energies(
+    graph: Graph, weighting: Weighting = "counts", scale: EnergyScale = IN_KT
+) -> Floats:
+    """(n,) F = −kT ln p for the `populations` p. With ``"counts"`` this is Boltzmann inversion."""
+    return invert(populations(graph, weighting), scale)
+
+
+def invert(probabilities: Floats, scale: EnergyScale) -> Floats:
+    """−kT ln p, which is infinite for p = 0."""
+    with np.errstate(divide="ignore"):
+        return -scale.thermal_energy * np.log(probabilities)

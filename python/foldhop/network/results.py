@@ -1,0 +1,117 @@
+"""The settings and the result of a whole network analysis."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+
+from foldhop.arrays import Floats, Integers
+from foldhop.errors import InputError
+from foldhop.network.ends import End, Selection
+from foldhop.network.energies import EnergyScale
+from foldhop.network.flips import Flips
+from foldhop.network.graph import EdgeSet, Graph, Network, check_choice
+from foldhop.network.layouts import Drawing, import_umap
+from foldhop.network.paths import Cost, NetworkPath
+from foldhop.network.transition import Committors, TransitionStates
+
+States: TypeAlias = Literal["auto", "maps", "sch", "hdbscan", "dssp"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings:
+    """How to build and analyse a network."""
+
+    states: States = "auto"
+    """What a node is. ``"auto"`` is ``"maps"``, or ``"sch"`` where those are too many."""
+    n_clusters: int | None = None
+    """The number of SCH centres. Giving it makes ``"auto"`` cluster."""
+    source: Selection | None = None
+    target: Selection | None = None
+    scale: EnergyScale = field(default_factory=EnergyScale)
+    umap: bool = False
+    """Whether to add a UMAP layout."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choice("the states", self.states, States)
+        if self.n_clusters is not None and self.states not in ("auto", "sch"):
+            raise InputError(f"a number of clusters needs the states sch, not {self.states}")
+        if self.umap or self.states == "hdbscan":
+            import_umap()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Census:
+    """The size of a graph."""
+
+    n_nodes: int
+    n_temporal_edges: int
+    n_manifold_edges: int
+    largest_population: float
+    """The share of the frames in the commonest node."""
+    largest_count: int
+    seen_once: float
+    """The share of the frames that are alone in their node."""
+
+    @classmethod
+    def of(cls, graph: Graph) -> Self:
+        """Count the nodes and edges of ``graph``."""
+        return cls(
+            n_nodes=len(graph),
+            n_temporal_edges=graph.adjacency("temporal").nnz // 2,
+            n_manifold_edges=len(graph.manifold_edges),
+            largest_population=float(graph.populations.max()),
+            largest_count=int(graph.counts.max()),
+            seen_once=float(np.count_nonzero(graph.counts == 1) / graph.counts.sum()),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class MissingPath:
+    """A path that does not exist."""
+
+    kind: Cost
+    edges: EdgeSet
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Passage:
+    """What lies between two ends. ``None`` stands for what the analysis's warnings rule out."""
+
+    source: End
+    target: End
+    paths: tuple[NetworkPath, ...]
+    """From the commonest node of the source to that of the target."""
+    missing_paths: tuple[MissingPath, ...]
+    committors: Committors | None
+    transition_states: TransitionStates | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class NetworkAnalysis:
+    """A network of n nodes with everything that its report shows. Times are in frames."""
+
+    settings: NetworkSettings
+    unique_maps: Census
+    """Before any clustering."""
+    states: States
+    """What the nodes are; never ``"auto"``."""
+    network: Network
+    stationary: Floats
+    """(n,) π without detailed balance; NaN outside the largest connected set."""
+    reversible: Floats
+    """(n,) π with detailed balance; NaN likewise."""
+    native_fractions: Floats | None
+    """(n,) mean Q, if there is a native structure."""
+    flips: Flips
+    """Of the frames' own maps, whatever the nodes are."""
+    manifold_lengths: Floats
+    temporal_lengths: Floats
+    """The lengths of the edges; see `edge_lengths`."""
+    passage: Passage | None
+    drawn: Integers
+    """The nodes of the drawings: the most populated, and those on paths."""
+    drawings: tuple[Drawing, ...]
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,59 @@
+"""Contact maps as points, by classical multidimensional scaling."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldhop.arrays import Floats, Integers
+from foldhop.maps import ContactMaps, hamming
+
+Metric: TypeAlias = Callable[[ContactMaps, ContactMaps], NDArray[Any]]
+
+N_LANDMARKS = 300
+_BATCH = 4096
+
+
+def nonlocal_hamming(a: ContactMaps, b: ContactMaps) -> Integers:
+    """(len(a), len(b)) numbers of differing contacts with ``|i − j| ≥ 3``."""
+    return hamming(a.nonlocal_only(), b.nonlocal_only())
+
+
+def euclidean(a: ContactMaps, b: ContactMaps) -> Floats:
+    """Distances between maps as vectors of 0 and 1. Scaling by them is PCA."""
+    return np.sqrt(nonlocal_hamming(a, b))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scaling:
+    """The principal axes of a few landmark maps under a metric.
+
+    Any map is placed by its squared distances d² to the landmarks, at ``(means − d²) axes``
+    (landmark MDS), so the cost is linear in the number of maps.
+    """
+
+    metric: Metric
+    landmarks: ContactMaps
+    means: Floats
+    axes: Floats
+
+    @classmethod
+    def fit(cls, landmarks: ContactMaps, metric: Metric, n_components: int) -> Self:
+        """The first ``n_components`` axes. Those beyond the landmarks' rank are zero."""
+        squares = np.square(metric(landmarks, landmarks), dtype=np.float64)
+        means = squares.mean(axis=0)
+        values, vectors = np.linalg.eigh((means + means[:, None] - squares - means.mean()) / 2)
+        kept = np.flatnonzero(values > 1e-9 * abs(values).max())[::-1][:n_components]
+        # An eigenvector's sign is arbitrary: put the first landmark on the negative side.
+        lengths = np.copysign(np.sqrt(values[kept]), -vectors[0, kept])
+        axes = np.zeros((len(landmarks), n_components))
+        axes[:, : len(kept)] = vectors[:, kept] / lengths / 2
+        return cls(metric=metric, landmarks=landmarks, means=means, axes=axes)
+
+    def place(self, maps: ContactMaps) -> Floats:
+        """(F, n_components) coordinates, in the unit of the metric."""
+        batches = (maps[start : start + _BATCH] for start in range(0, len(maps), _BATCH))
+        squares = (np.square(self.metric(batch, self.landmarks), dtype=float) for batch in batches)
+        return self.means @ self.axes - np.concatenate([part @ self.axes for part in squares])
