@@ -9,6 +9,12 @@ from matplotlib.ticker import MaxNLocator
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a5195", "#8c6d31")
 """Mostly Okabe and Ito's palette, which colour-blind readers can tell apart."""
+LABEL_COLOURS = {
+    "folded": COLOURS[0],
+    "trap": COLOURS[1],
+    "unfolded": COLOURS[2],
+    "intermediate": COLOURS[3],
+}
 INK = "#1d2733"
 GREY = "#8a96a3"
 

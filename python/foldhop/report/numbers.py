@@ -5,6 +5,8 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from foldhop.plots.clock import Clock
+
 
 def rounded(value: object, digits: int = 3) -> str:
     """A number to ``digits`` significant figures, a dash for a missing one, or any other text."""
@@ -28,3 +30,16 @@ def with_error(value: float, error: float | None, unit: str = "") -> str:
     decimals = 1 - math.floor(math.log10(error))
     parts = (f"{round(part, decimals):,.{max(decimals, 0)}f}" for part in (value, error))
     return f"{' ± '.join(parts)} {unit}".strip()
+
+
+def duration(clock: Clock, frames: float, error: float | None = None) -> str:
+    """A time with its unit: microseconds from 1,000 ns up."""
+    scale, unit = clock.frame_time, clock.unit
+    if unit == "ns" and frames * scale >= 1000:
+        scale, unit = scale / 1000, "µs"
+    return with_error(frames * scale, None if error is None else error * scale, unit)
+
+
+def percentage(share: float, error: float | None = None) -> str:
+    """A share from 0 to 1, with its error, in percent."""
+    return with_error(100 * share, None if error is None else round(100 * error, 2), "%")

@@ -1,0 +1,101 @@
+"""The landscape over the slow modes and over Q."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.colors import CenteredNorm, Normalize
+from numpy.typing import NDArray
+
+from foldhop.arrays import Floats
+from foldhop.mechanism import Mechanism
+from foldhop.mechanism.landscape import Landscape
+from foldhop.plots.common import free_energy, plot_free_energy
+from foldhop.plots.style import GREY, INK, LABEL_COLOURS
+
+_DOTS: dict[str, Any] = {"s": 5, "linewidths": 0}
+
+
+def plot_free_energy_grid(axes: NDArray[np.object_], mechanism: Mechanism) -> None:
+    """Fill (m, m) axes, for the m ≤ 3 modes of the landscape.
+
+    The diagonal has the profile of each mode, with the surface of each pair below it and the
+    frames, coloured by state, above it.
+    """
+    landscape = mechanism.landscape
+    surfaces = []
+    for (row, column), ax in np.ndenumerate(axes):
+        if row == column:
+            plot_mode_profile(ax, landscape, row)
+            continue
+        edges = landscape.edges[column], landscape.edges[row]
+        if row > column:
+            surfaces.append(plot_free_energy(ax, landscape.marginal(column, row), *edges))
+        else:
+            plot_frames_by_state(ax, mechanism, column, row)
+        ax.set(xlabel=f"mode {column + 1}", xlim=edges[0][[0, -1]])
+        ax.set(ylabel=f"mode {row + 1}", ylim=edges[1][[0, -1]])
+    if surfaces:
+        top = max(surface.get_clim()[1] for surface in surfaces)
+        for surface in surfaces:
+            surface.set_clim(0, top)
+        figure = axes[0, 0].figure
+        figure.colorbar(surfaces[0], ax=axes, label="free energy (kT)", shrink=0.4, aspect=18)
+
+
+def plot_mode_profile(ax: Axes, landscape: Landscape, mode: int = 0) -> None:
+    """The free energy along one mode, counted from 0."""
+    edges = landscape.edges[mode]
+    ax.plot((edges[1:] + edges[:-1]) / 2, free_energy(landscape.marginal(mode)), ".-", color=INK)
+    ax.set(xlabel=f"mode {mode + 1}", ylabel="free energy (kT)", xlim=edges[[0, -1]])
+
+
+def plot_q_profile(ax: Axes, mechanism: Mechanism) -> None:
+    """The free energy along Q, with the cores shaded."""
+    histogram = mechanism.landscape.q_histogram
+    ax.plot(np.linspace(0, 1, len(histogram)), free_energy(histogram), ".-", color=INK)
+    if mechanism.folding:
+        low, high = mechanism.folding.q_cores
+        ax.axvspan(-0.02, low, color=LABEL_COLOURS["unfolded"], alpha=0.15, linewidth=0)
+        ax.axvspan(high, 1.02, color=LABEL_COLOURS["folded"], alpha=0.15, linewidth=0)
+    ax.set(xlabel="Q", ylabel="free energy (kT)", xlim=(-0.02, 1.02))
+
+
+def plot_frames_by_state(ax: Axes, mechanism: Mechanism, x: int = 0, y: int | None = 1) -> None:
+    """A sample of frames over two modes, or with Q for ``y=None``, named by their states."""
+    landscape = mechanism.landscape
+    points = _plane(ax, landscape, x, y)
+    ax.scatter(*points[:, landscape.sample_microstates < 0], color=GREY, alpha=0.4, **_DOTS)
+    for state in mechanism.states:
+        inside = points[:, np.isin(landscape.sample_microstates, state.microstates)]
+        ax.scatter(*inside, color=LABEL_COLOURS[state.label], alpha=0.4, **_DOTS)
+        if inside.size:
+            tag = {"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8}
+            place = np.median(inside, axis=1)
+            ax.annotate(state.name, place, ha="center", va="center", weight="bold", bbox=tag)
+
+
+def plot_eigenvector(ax: Axes, landscape: Landscape, eigenvector: Floats) -> PathCollection:
+    """Frames over the two slowest modes, coloured by the (n,) eigenvector of a Markov model."""
+    return _colour_frames(ax, landscape, eigenvector, CenteredNorm())
+
+
+def plot_committor(ax: Axes, landscape: Landscape, committor: Floats) -> PathCollection:
+    """Frames over the two slowest modes, coloured by the (n,) committor of their microstates."""
+    return _colour_frames(ax, landscape, committor, Normalize(0, 1))
+
+
+def _colour_frames(
+    ax: Axes, landscape: Landscape, values: Floats, norm: Normalize
+) -> PathCollection:
+    points = _plane(ax, landscape, 0, 1 if len(landscape.edges) > 1 else None)
+    known = landscape.sample_microstates >= 0
+    colours = values[landscape.sample_microstates[known]]
+    return ax.scatter(*points[:, known], c=colours, cmap="coolwarm_r", norm=norm, **_DOTS)
+
+
+def _plane(ax: Axes, landscape: Landscape, x: int, y: int | None) -> Floats:
+    ax.set(xlabel=f"mode {x + 1}", ylabel="Q" if y is None else f"mode {y + 1}")
+    heights = landscape.sample_q if y is None else landscape.sample_modes[:, y]
+    return np.array([landscape.sample_modes[:, x], heights])

@@ -1,0 +1,69 @@
+"""The report of the main job."""
+
+from collections.abc import Mapping, Sequence
+
+from foldhop.basis import Comparison
+from foldhop.koopman import KoopmanModel
+from foldhop.mechanism import Mechanism
+from foldhop.plots.clock import Clock
+from foldhop.report.blocks import Report, Section
+from foldhop.report.numbers import duration
+from foldhop.report.run.answer import answer_section, headline
+from foldhop.report.run.landscape import landscape_section
+from foldhop.report.run.routes import routes_section
+from foldhop.report.run.states import states_section
+from foldhop.report.run.validation import basis_section, validation_section
+from foldhop.report.settings import settings_section
+from foldhop.structure import Structure
+from foldhop.times import TimeUnit
+
+__all__ = ["headline", "run_report"]
+
+
+def run_report(
+    structure: Structure,
+    koopman: KoopmanModel,
+    mechanism: Mechanism,
+    *,
+    frame_time: float = 1.0,
+    time_unit: TimeUnit = "frames",
+    warnings: Sequence[str] = (),
+    comparison: Comparison | None = None,
+    sections: Sequence[Section] = (),
+    settings: Mapping[str, object] | None = None,
+) -> Report:
+    """The answer, then the evidence. ``sections`` go before the settings; `render` makes the files.
+
+    ``warnings`` are those of other stages: the two models' own are always shown.
+    """
+    clock, landscape = Clock(frame_time, time_unit), mechanism.landscape
+    parts = [
+        answer_section(structure, koopman, mechanism, clock, warnings),
+        landscape_section(mechanism),
+        states_section(structure, mechanism, clock),
+        routes_section(structure, mechanism, clock),
+        validation_section(koopman, mechanism, clock),
+        basis_section(koopman, comparison, clock),
+        *sections,
+        settings_section({**(settings or {}), **_choices(koopman, mechanism, clock)}),
+    ]
+    runs = "trajectory" if landscape.n_trajectories == 1 else "trajectories"
+    return Report(
+        f"How {structure.name} folds",
+        f"{len(structure)} residues, numbered {structure.labels[0]} to {structure.labels[-1]} · "
+        f"{landscape.n_frames:,} frames in {landscape.n_trajectories:,} {runs}",
+        [part for part in parts if part.blocks],
+    )
+
+
+def _choices(koopman: KoopmanModel, mechanism: Mechanism, clock: Clock) -> dict[str, object]:
+    clustering = mechanism.clustering
+    return {
+        "lag of both models": duration(clock, koopman.lagtime),
+        "rank of the Koopman model": koopman.rank,
+        "Koopman reweighting": "not needed" if koopman.reweighting is None else "applied",
+        "modes in the commute map": len(clustering.timescales),
+        "clustering threshold": duration(clock, clustering.threshold),
+        "clusters": len(clustering.centres),
+        "connected clusters": len(mechanism.msm.clusters) if mechanism.msm else 0,
+    }

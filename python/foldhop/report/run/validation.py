@@ -1,0 +1,133 @@
+"""The sections on whether to believe the models, and on the basis."""
+
+from functools import partial
+from itertools import zip_longest
+
+import matplotlib.figure
+
+from foldhop.basis import Comparison
+from foldhop.koopman import KoopmanModel
+from foldhop.mechanism import Mechanism, State
+from foldhop.mechanism.validation import ChapmanKolmogorov
+from foldhop.plots import validation as plots
+from foldhop.plots.clock import Clock
+from foldhop.report.blocks import Block, Figure, Section, Table
+from foldhop.report.numbers import duration, with_error
+from foldhop.report.run.answer import sentence
+
+_PANELS_IN_A_ROW = 4
+
+
+def validation_section(koopman: KoopmanModel, mechanism: Mechanism, clock: Clock) -> Section:
+    blocks: list[Block] = []
+    if mechanism.checks:
+        rows = [
+            (check.topic, "passed" if check.passed else "FAILED", sentence(check.finding))
+            for check in mechanism.checks
+        ]
+        header = ("check", "result", "finding")
+        blocks.append(Table("checks", "Checks of the Markov model.", header, rows))
+    blocks += [
+        Figure(
+            "implied_timescales",
+            "A timescale has converged where it stops rising with the lag. The dotted line is the "
+            "lag in use, and the grey region is too fast to resolve.",
+            partial(_draw_timescales, koopman, mechanism, clock),
+        ),
+        _timescale_table(koopman, mechanism, clock),
+    ]
+    if test := mechanism.chapman_kolmogorov:
+        n_rows = -(-len(mechanism.states) // _PANELS_IN_A_ROW)
+        blocks.append(
+            Figure(
+                "chapman_kolmogorov",
+                "The Chapman-Kolmogorov test: the probability of being in a state some time after "
+                "starting there, as the Markov model predicts it and as the trajectories show it.",
+                partial(_draw_test, test, mechanism.states, clock, n_rows),
+                (9, 2.6 * n_rows),
+            )
+        )
+    return Section("Validation", blocks)
+
+
+def basis_section(koopman: KoopmanModel, comparison: Comparison | None, clock: Clock) -> Section:
+    blocks: list[Block] = []
+    if comparison:
+        blocks += [comparison.verdict, _comparison_table(comparison, clock)]
+    if scores := koopman.cross_validation:
+        blocks.append(
+            Figure(
+                "rank",
+                f"Cross-validation on blocks of time chose rank {scores.rank} (dotted), with a "
+                f"held-out VAMP-2 score of {with_error(scores.score, scores.score_error)}. Where "
+                "the two curves part, the model fits noise.",
+                lambda figure: plots.plot_rank_choice(figure.subplots(), scores, clock),
+                (5.5, 3.2),
+            )
+        )
+    return Section("Basis", blocks)
+
+
+def _timescale_table(koopman: KoopmanModel, mechanism: Mechanism, clock: Clock) -> Table:
+    columns = [koopman.timescales, koopman.timescale_errors]
+    header = ["mode", clock.label("Koopman model"), "Koopman error"]
+    if mechanism.msm:
+        columns += [mechanism.msm.timescales, mechanism.msm.timescale_errors]
+        header += [clock.label("Markov model"), "Markov error"]
+    rows = zip_longest(*(column * clock.frame_time for column in columns))
+    return Table(
+        "timescales",
+        f"Relaxation timescales at a lag of {duration(clock, koopman.lagtime)}.",
+        header,
+        [(mode, *row) for mode, row in enumerate(rows, start=1)],
+        max_shown=5,
+    )
+
+
+def _comparison_table(comparison: Comparison, clock: Clock) -> Table:
+    rows = [
+        (
+            name,
+            comparison.n_functions[index],
+            comparison.timescales[index] * clock.frame_time,
+            comparison.timescale_errors[index] * clock.frame_time,
+            comparison.scores[index],
+            comparison.score_errors[index],
+        )
+        for index, name in enumerate(("folding intermediates", "inverse Cα distances"))
+    ]
+    header = ("basis", "functions", clock.label("slowest timescale"), "timescale error")
+    return Table(
+        "basis_comparison",
+        f"Both bases on held-out blocks of the same {comparison.n_frames:,} frames, at a lag of "
+        f"{duration(clock, comparison.lagtime)}. Higher is better.",
+        (*header, "VAMP-2", "VAMP-2 error"),
+        rows,
+    )
+
+
+def _draw_timescales(
+    koopman: KoopmanModel, mechanism: Mechanism, clock: Clock, figure: matplotlib.figure.Figure
+) -> None:
+    markov = mechanism.implied_timescales
+    axes = figure.subplots(1, 2 if markov else 1, squeeze=False)[0]
+    plots.plot_implied_timescales(axes[0], koopman.implied_timescales, koopman.lagtime, clock)
+    axes[0].set_title("Koopman model")
+    if markov:
+        plots.plot_implied_timescales(axes[1], markov, koopman.lagtime, clock)
+        axes[1].set_title("Markov model")
+
+
+def _draw_test(
+    test: ChapmanKolmogorov,
+    states: tuple[State, ...],
+    clock: Clock,
+    n_rows: int,
+    figure: matplotlib.figure.Figure,
+) -> None:
+    for index, state in enumerate(states):
+        ax = figure.add_subplot(n_rows, min(len(states), _PANELS_IN_A_ROW), index + 1)
+        plots.plot_chapman_kolmogorov(ax, test, index, clock)
+        ax.set_title(f"{state.name}: {state.label}")
+    figure.axes[0].set_ylabel("probability")
+    figure.axes[0].legend(loc="lower left")
