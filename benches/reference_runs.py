@@ -17,7 +17,7 @@ CACHE = Path(os.environ.get("FOLDHOP_BENCH_CACHE", Path(__file__).parent / ".cac
 N_RUNS = 16
 N_FRAMES = 10_000
 # The slowest relaxation then takes 100 to 200 frames.
-STEPS_PER_FRAME = {"ww": 50, "2HBA": 200, "2F4K": 25, "1PGB": 600}
+STEPS_PER_FRAME = {"ww": 50, "2HBA": 200, "2F4K": 25, "1PGB": 600, "1UBQ": 2000}
 
 
 @dataclass(frozen=True, eq=False)

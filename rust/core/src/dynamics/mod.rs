@@ -31,4 +31,6 @@ mod repulsion;
 
 pub use contacts::Umbrella;
 pub use langevin::{Langevin, Observation, Replica, Runs, Schedule};
+pub(crate) use model::ForceField;
 pub use model::{Contact, GoModel};
+pub(crate) use real::{Lanes, Real, Vector};

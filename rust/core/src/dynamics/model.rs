@@ -105,7 +105,7 @@ impl GoModel {
         ))
     }
 
-    pub(super) fn check_length(&self, n_residues: usize) -> Result<()> {
+    pub(crate) fn check_length(&self, n_residues: usize) -> Result<()> {
         require!(
             n_residues == self.n_residues,
             "the positions are of {n_residues} residues, but the model has {}",
@@ -128,7 +128,7 @@ impl GoModel {
 }
 
 /// All terms of a model, with the working space for one chain or one batch of chains.
-pub(super) struct ForceField<'a, R> {
+pub(crate) struct ForceField<'a, R> {
     pub model: &'a GoModel,
     pub forces: Vec<Vector<R>>,
     backbone: Backbone<R>,

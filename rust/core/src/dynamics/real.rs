@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Div, Mul, Sub, SubAssign};
 use pulp::Simd;
 
 /// Lane-wise arithmetic. No lane's result depends on another lane.
-pub(super) trait Real:
+pub(crate) trait Real:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
     /// `value` in every lane of a number of this kind.
@@ -61,7 +61,7 @@ impl Real for f64 {
 
 /// One `f32` for each lane of the instruction set `S`.
 #[derive(Clone, Copy)]
-pub(super) struct Lanes<S: Simd>(pub S, pub S::f32s);
+pub(crate) struct Lanes<S: Simd>(pub S, pub S::f32s);
 
 impl<S: Simd> Lanes<S> {
     #[inline(always)]
@@ -159,7 +159,7 @@ impl<S: Simd> Real for Lanes<S> {
 /// A vector in space, aligned so that no load straddles two cache lines.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(super) struct Vector<R>(pub R, pub R, pub R);
+pub(crate) struct Vector<R>(pub R, pub R, pub R);
 
 impl<R: Real> Vector<R> {
     #[inline(always)]

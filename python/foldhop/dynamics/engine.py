@@ -1,0 +1,88 @@
+"""What seeded sampling needs of a simulation program, and the built-in one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldhop.dynamics.langevin import simulate
+from foldhop.dynamics.model import GoModel
+from foldhop.times import TimeUnit
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Start:
+    """Where a run begins. It draws new velocities."""
+
+    number: int
+    """Counts the runs from 0. With the seed, it decides the run's random numbers."""
+    ca_nm: NDArray[np.float32]
+    """(N, 3)"""
+    checkpoint: bytes | None = None
+    """The engine's own record of an earlier frame, or ``None`` for an intermediate, which the
+    engine has to complete and relax first."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Run:
+    """One unbiased trajectory."""
+
+    ca_nm: NDArray[np.float32]
+    """(F, N, 3)"""
+    checkpoints: Mapping[int, bytes]
+    """For each frame from which another run can start, what the engine needs beside `ca_nm`."""
+
+
+class Engine(Protocol):
+    """Runs dynamics. It must pickle, and give the same runs when it is asked again."""
+
+    @property
+    def frame_time(self) -> float:
+        """The time between frames, in `time_unit`."""
+
+    @property
+    def time_unit(self) -> TimeUnit: ...
+
+    @property
+    def runs_per_thread(self) -> int:
+        """How many runs one thread advances at once."""
+
+    @property
+    def single_threaded(self) -> bool:
+        """Whether `run` uses one thread only, so that calls go side by side in processes."""
+
+    def run(self, starts: Sequence[Start], n_frames: int, seed: int) -> Sequence[Run]:
+        """One run from each of ``starts``, which are numbered in sequence and are all of a kind."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GoEngine:
+    """The built-in dynamics as an `Engine`."""
+
+    model: GoModel
+    temperature: float
+    steps_per_frame: int
+
+    time_unit: ClassVar[TimeUnit] = "reduced"
+    runs_per_thread: ClassVar[int] = 16
+    single_threaded: ClassVar[bool] = False
+
+    @property
+    def frame_time(self) -> float:
+        return self.steps_per_frame * self.model.time_step
+
+    def run(self, starts: Sequence[Start], n_frames: int, seed: int) -> list[Run]:
+        runs = simulate(
+            self.model,
+            [start.ca_nm for start in starts],
+            self.temperature,
+            n_frames,
+            self.steps_per_frame,
+            seed,
+            settle=starts[0].checkpoint is None,
+            first_number=starts[0].number,
+        )
+        anywhere = dict.fromkeys(range(n_frames), b"")
+        return [Run(ca_nm=ca_nm, checkpoints=anywhere) for ca_nm in runs.ca_nm]
