@@ -1,6 +1,7 @@
 """A native structure: one unbroken protein chain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,17 @@ class Atoms:
     xyz_nm: NDArray[np.float32]
     """(A, 3)"""
 
+    def stretch(self, start: int, stop: int) -> Self:
+        """The atoms of the residues ``start`` to ``stop - 1``."""
+        kept = slice(*np.searchsorted(self.residue_indices, (start, stop)))
+        return replace(
+            self,
+            names=self.names[kept],
+            elements=self.elements[kept],
+            residue_indices=self.residue_indices[kept] - start,
+            xyz_nm=self.xyz_nm[kept],
+        )
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Structure:
@@ -33,7 +45,25 @@ class Structure:
     """(N, 3) positions of the Cα atoms."""
     atoms: Atoms | None = None
     """The heavy atoms, or ``None`` where the file has Cα atoms alone."""
+    caps: tuple[str | None, str | None] = (None, None)
+    """The groups that cap the two ends in the file: ``"ACE"``, and ``"NME"`` or ``"NH2"``."""
+    ligands: tuple[str, ...] = ()
+    """The names of the file's other groups, but for water, which were left out."""
     warnings: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.ca_nm)
+
+    def stretch(self, start: int, stop: int) -> Self:
+        """The residues at positions ``start`` to ``stop - 1``, counted from 0."""
+        return replace(
+            self,
+            labels=self.labels[start:stop],
+            residue_names=self.residue_names[start:stop],
+            ca_nm=self.ca_nm[start:stop],
+            atoms=self.atoms and self.atoms.stretch(start, stop),
+            caps=(
+                self.caps[0] if start == 0 else None,
+                self.caps[1] if stop == len(self) else None,
+            ),
+        )

@@ -2,6 +2,20 @@
 
 from foldhop.io.locations import example_path, structure_path
 from foldhop.io.structures import load_structure
+from foldhop.io.trajectories import Origin, Trajectories, read_ca
+from foldhop.io.trajectory_set import TrajectorySet, open_trajectories
 from foldhop.io.writers import pdb_text, write_pdb, write_xtc
 
-__all__ = ["example_path", "load_structure", "pdb_text", "structure_path", "write_pdb", "write_xtc"]
+__all__ = [
+    "Origin",
+    "Trajectories",
+    "TrajectorySet",
+    "example_path",
+    "load_structure",
+    "open_trajectories",
+    "pdb_text",
+    "read_ca",
+    "structure_path",
+    "write_pdb",
+    "write_xtc",
+]

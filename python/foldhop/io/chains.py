@@ -12,11 +12,9 @@ import numpy as np
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
-from foldhop.io.geometry import MAX_BOND_NM, check_scale, image_shifts, make_whole
-from foldhop.io.residues import Residue, element, letter
+from foldhop.io.geometry import MAX_BOND_NM, check_scale, image_shifts
+from foldhop.io.residues import Residue, letter
 from foldhop.io.systems import System
-from foldhop.maps import check_length
-from foldhop.structure import Atoms, Structure
 
 _MAX_PEPTIDE_BOND_NM = 0.25
 _RANGE = re.compile(r"\s*(-?\d+[A-Za-z]?)\s*(?:-|–|:|\.\.)\s*(-?\d+[A-Za-z]?)\s*")
@@ -26,17 +24,20 @@ _RANGE = re.compile(r"\s*(-?\d+[A-Za-z]?)\s*(?:-|–|:|\.\.)\s*(-?\d+[A-Za-z]?)\
 class Chain:
     """The amino acids of one chain, which may have breaks, with the system's first frame."""
 
-    source: str
+    system: System
     name: str
     residues: list[Residue]
     xyz_nm: Floats
-    box_nm: Floats | None
 
     def __len__(self) -> int:
         return len(self.residues)
 
     def __getitem__(self, stretch: slice) -> Self:
         return replace(self, residues=self.residues[stretch])
+
+    @property
+    def source(self) -> str:
+        return self.system.name
 
     @property
     def ca_indices(self) -> Integers:
@@ -55,7 +56,7 @@ class Chain:
         for start, end, limit in (("CA", "CA", MAX_BOND_NM), ("C", "N", _MAX_PEPTIDE_BOND_NM)):
             if start in first.atoms and end in second.atoms:
                 bond = self.xyz_nm[[second.atoms[end]]] - self.xyz_nm[[first.atoms[start]]]
-                if np.linalg.norm(bond - image_shifts(bond, self.box_nm)) > limit:
+                if np.linalg.norm(bond - image_shifts(bond, self.system.box_nm)) > limit:
                     return False
         return True
 
@@ -83,15 +84,15 @@ def find_chains(system: System) -> list[Chain]:
         raise InputError(
             f"{system.name} has no coordinates; give it as --top, beside a PDB, mmCIF or GRO file"
         )
-    protein = Chain(system.name, "", protein_residues(system), system.xyz_nm, system.box_nm)
-    check_scale(protein.xyz_nm[protein.ca_indices], protein.box_nm, system.name)
+    protein = Chain(system, "", protein_residues(system), system.xyz_nm)
+    check_scale(protein.xyz_nm[protein.ca_indices], system.box_nm, system.name)
     starts = [
         i
         for i in range(1, len(protein))
         if _starts_chain(protein, *protein.residues[i - 1 : i + 1])
     ]
     found = [_without_ligands(protein[a:b]) for a, b in pairwise([0, *starts, len(protein)])]
-    return _named([chain for chain in found if len(chain) > 1] or [protein])
+    return _named([chain for chain in found if len(chain.pieces()) < len(chain)] or [protein])
 
 
 def _starts_chain(protein: Chain, before: Residue, residue: Residue) -> bool:
@@ -99,7 +100,7 @@ def _starts_chain(protein: Chain, before: Residue, residue: Residue) -> bool:
         return True
     if protein.are_bonded(before, residue):
         return False
-    restarts = int(re.sub(r"\D+$", "", residue.label)) <= int(re.sub(r"\D+$", "", before.label))
+    restarts = residue.number <= before.number
     set_apart = before.part != residue.part or "OXT" in before.heavy_atoms
     # Some programs end each piece of a broken chain as they end a chain, but they keep its name.
     return restarts or (set_apart and not residue.chain)
@@ -182,52 +183,3 @@ def select_residues(chain: Chain, residues: str | tuple[int, int] | None) -> Cha
     if first >= last:
         raise InputError(f"the residues {text} do not run forwards; the chain runs {chain.span}")
     return chain[first : last + 1]
-
-
-def to_structure(chain: Chain, warnings: tuple[str, ...] = ()) -> Structure:
-    """The chain made whole across the periodic box. A real break is refused."""
-    check_length(len(chain))
-    _check_unbroken(chain)
-    ca_nm = make_whole(chain.xyz_nm[chain.ca_indices], chain.box_nm)
-    return Structure(
-        name=Path(Path(chain.source).name.removesuffix(".gz")).stem,
-        chain=chain.name,
-        labels=tuple(residue.label for residue in chain.residues),
-        residue_names=tuple(residue.name for residue in chain.residues),
-        ca_nm=ca_nm.astype(np.float32),
-        atoms=_heavy_atoms(chain, ca_nm),
-        warnings=warnings,
-    )
-
-
-def _check_unbroken(chain: Chain) -> None:
-    pieces = chain.pieces()
-    if len(pieces) > 1:
-        gaps = [f"{a.residues[-1].label} and {b.residues[0].label}" for a, b in pairwise(pieces)]
-        longest = sorted(pieces, key=len, reverse=True)[:3]
-        choices = " or ".join(f"--residues {piece.span}" for piece in longest if len(piece) > 1)
-        raise InputError(
-            f"the chain of {chain.source} is broken between residues {', '.join(gaps[:5])}; "
-            f"model what is missing, or take an unbroken stretch: {choices}"
-        )
-
-
-def _heavy_atoms(chain: Chain, ca_nm: Floats) -> Atoms | None:
-    rows = [
-        (name, owner, index)
-        for owner, residue in enumerate(chain.residues)
-        for name, index in residue.heavy_atoms.items()
-    ]
-    if len(rows) == len(chain):
-        return None
-    names, owners, indices = zip(*rows, strict=True)
-    xyz_nm = chain.xyz_nm[list(indices)]
-    if not np.isfinite(xyz_nm).all():
-        raise InputError(f"{chain.source} has NaN or infinite coordinates; repair or replace it")
-    xyz_nm = xyz_nm - image_shifts(xyz_nm - ca_nm[list(owners)], chain.box_nm)
-    return Atoms(
-        names=names,
-        elements=tuple(map(element, names)),
-        residue_indices=np.array(owners),
-        xyz_nm=xyz_nm.astype(np.float32),
-    )

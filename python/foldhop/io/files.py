@@ -1,10 +1,12 @@
 """What every reader does with a file: tell its format, unpack it, and explain a failure."""
 
+import ctypes
 import gzip
 import os
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -15,6 +17,8 @@ MAX_TEXT_BYTES = 256 * 2**20
 """Text formats are parsed whole, in several times their size of memory."""
 
 Reader = TypeVar("Reader")
+
+_library_lock = threading.RLock()
 
 
 def extension(path: Path) -> str:
@@ -37,7 +41,7 @@ def reader_for(path: Path, readers: Mapping[str, Reader], role: str) -> Reader:
 def reading(name: str | os.PathLike[str]) -> Iterator[None]:
     """Silence a library's warnings, and turn whatever it raises into one line about the file."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _library_lock, warnings.catch_warnings(action="ignore"):
             yield
     except (FoldhopError, MemoryError):
         raise
@@ -60,6 +64,31 @@ def read_text(path: Path) -> str:
             "remove the solvent, or convert a trajectory to XTC"
         )
     return text
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Discard what C libraries print, and admit one thread at a time, as they require."""
+    with _library_lock, open(os.devnull, "w") as nowhere, ExitStack() as stack:  # noqa: PTH123
+        for stream in (1, 2):
+            original = os.dup(stream)
+            stack.callback(os.close, original)
+            stack.callback(os.dup2, original, stream)
+            os.dup2(nowhere.fileno(), stream)
+        stack.callback(ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush, None)
+        yield
+
+
+@contextmanager
+def ascii_path(path: Path) -> Iterator[str]:
+    """A name for ``path`` that mdtraj can open: its C readers take no accents."""
+    if str(path).isascii():
+        yield str(path)
+        return
+    with TemporaryDirectory(prefix="foldhop-") as folder:
+        link = Path(folder) / "link"
+        link.symlink_to(path.resolve())
+        yield str(link)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Which residues are amino acids, and what force fields call them and their atoms."""
 
 from dataclasses import dataclass
+from functools import cache
+from string import ascii_letters
 
 import gemmi
 
@@ -14,10 +16,12 @@ _VARIANTS = {
 }
 _PARENTS = {variant: name for name, variants in _VARIANTS.items() for variant in variants.split()}
 _TERMINAL_OXYGENS = {"OT1": "O", "OC1": "O", "O1": "O", "OT2": "OXT", "OC2": "OXT", "O2": "OXT"}
-_CALCIUM_AND_CAPS = {"CA", "CAL", "CA2", "CA2+", "CA+", "ACE", "NME", "NMA", "NAC"}
+_CALCIUM = {"CA", "CAL", "CA2", "CA2+", "CA+"}
+_WATER = {"HOH", "DOD", "H2O", "WAT", "SOL", "SPC", "OPC", "T3P", "T4P", "TIP", "TIP3", "TIP4"}
+CAPS = {"ACE": "ACE", "NME": "NME", "NMA": "NME", "NAC": "NME", "NH2": "NH2", "NHE": "NH2"}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Residue:
     """A residue of any kind, as a file lists it."""
 
@@ -31,10 +35,18 @@ class Residue:
 
     @property
     def is_amino_acid(self) -> bool:
-        if "CA" not in self.atoms or self.name in _CALCIUM_AND_CAPS:
+        if "CA" not in self.atoms or self.name in _CALCIUM or self.name in CAPS:
             return False
         has_backbone = self.atoms.keys() >= {"N", "C"}
         return has_backbone or self.atoms.keys() <= {"CA", "CB"} or letter(self.name) != "X"
+
+    @property
+    def is_water(self) -> bool:
+        return self.name in _WATER
+
+    @property
+    def number(self) -> int:
+        return int(self.label.rstrip(ascii_letters))
 
     @property
     def heavy_atoms(self) -> dict[str, int]:
@@ -50,6 +62,7 @@ def element(atom_name: str) -> str:
     return "Se" if atom_name == "SE" else atom_name[0]
 
 
+@cache
 def standard_name(name: str) -> str:
     """A residue's name without its protonation state or place: HIE, HISE and NHIE are HIS."""
     name = name.upper()

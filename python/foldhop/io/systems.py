@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -17,6 +17,7 @@ from foldhop.io.files import plain_copy, reader_for, reading
 from foldhop.io.locations import structure_path
 from foldhop.io.residues import Residue, standard_name
 from foldhop.maps import check_length
+from foldhop.structure import Structure
 
 if TYPE_CHECKING:
     import MDAnalysis
@@ -36,6 +37,16 @@ class System:
     xyz_nm: Floats | None = None
     box_nm: Floats | None = None
     """(3, 3), one vector a row."""
+
+    def subset(self, atoms: Iterable[int]) -> "System":
+        """The topology of a file that holds only these atoms, in the same order."""
+        places = {atom: place for place, atom in enumerate(sorted(atoms))}
+        residues = [
+            replace(residue, atoms=kept)
+            for residue in self.residues
+            if (kept := {name: places[i] for name, i in residue.atoms.items() if i in places})
+        ]
+        return System(name=self.name, residues=residues, n_atoms=len(places))
 
 
 class _Atom(NamedTuple):
@@ -71,6 +82,13 @@ def bead_chain(name: str, n_residues: int, xyz_nm: Floats | None = None) -> Syst
     check_length(n_residues)
     atoms = (_Atom("CA", "UNK", str(number + 1), "", 0) for number in range(n_residues))
     return _assemble(name, atoms, xyz_nm)
+
+
+def beads_of(structure: Structure) -> System:
+    """The topology of a file that holds the Cα atoms of ``structure`` and nothing else."""
+    residues = zip(structure.residue_names, structure.labels, strict=True)
+    atoms = (_Atom("CA", name, label, structure.chain, 0) for name, label in residues)
+    return _assemble(structure.name, atoms, None)
 
 
 def _assemble(

@@ -1,13 +1,16 @@
 """Writing Cα structures and trajectories."""
 
 import os
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import gemmi
 import numpy as np
 from numpy.typing import ArrayLike
 
 from foldhop.errors import InputError
+from foldhop.io.binary import open_binary
 from foldhop.maps import as_frames
 from foldhop.structure import Structure
 
@@ -41,8 +44,13 @@ def write_xtc(path: str | os.PathLike[str], ca_nm: ArrayLike, frame_time: float 
     from mdtraj.formats import XTCTrajectoryFile
 
     frames = as_frames(ca_nm)
-    with XTCTrajectoryFile(os.fspath(path), "w") as file:
-        file.write(frames, time=(frame_time * np.arange(len(frames))).astype(np.float32))
+    # mdtraj takes no accents in a path and ignores a full disk, so it writes a copy to be checked.
+    with TemporaryDirectory(prefix="foldhop-") as folder:
+        copy = Path(folder) / "copy.xtc"
+        with XTCTrajectoryFile(str(copy), "w") as file:
+            file.write(frames, time=(frame_time * np.arange(len(frames))).astype(np.float32))
+        open_binary(copy)
+        shutil.copyfile(copy, path)
 
 
 def _bead_chain(structure: Structure) -> gemmi.Chain:

@@ -1,0 +1,134 @@
+"""From frames of all atoms to checked Cα positions and secondary structure."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldhop.arrays import Floats, Integers
+from foldhop.errors import InputError
+from foldhop.io.chains import Chain
+from foldhop.io.geometry import bond_lengths, check_scale, image_shifts, make_whole
+from foldhop.io.readers import Reader
+
+_BACKBONE = ("CA", "N", "C", "O")
+_BOND_RANGE_NM = (0.15, 0.65)
+"""Wide enough for the soft bonds of hot coarse-grained models."""
+_BLOCK_ATOMS = 2**20
+_PART_ATOMS = 2**24
+_PART_RESIDUES = 2**21
+
+
+class Extract(NamedTuple):
+    """What is kept of F frames of N residues."""
+
+    ca_nm: NDArray[np.float32]
+    """(F, N, 3)"""
+    time_ps: Floats
+    """(F,), NaN where the frames have no stamps."""
+    dssp: NDArray[np.bytes_]
+    """(F, N), or (F, 0) where it is not wanted."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Selection:
+    """Some atoms in some frames of a trajectory: a task that pickles small."""
+
+    name: str
+    reader: Reader
+    frames: range
+    """The numbers of those frames in the trajectory."""
+    atoms: Integers
+    """(N, 1) Cα atoms, or (N, 4) backbone atoms where DSSP is wanted."""
+    labels: tuple[str, ...]
+    residue_names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, name: str, reader: Reader, chain: Chain, stride: int, dssp: bool) -> Self:
+        wanted = _BACKBONE if dssp else _BACKBONE[:1]
+        heavy = [residue.heavy_atoms for residue in chain.residues]
+        return cls(
+            name=name,
+            reader=reader[::stride],
+            frames=range(0, len(reader), stride),
+            atoms=np.array([[atoms[name] for name in wanted] for atoms in heavy]),
+            labels=tuple(residue.label for residue in chain.residues),
+            residue_names=tuple(residue.name for residue in chain.residues),
+        )
+
+    def parts(self) -> list[Self]:
+        """Tasks of about a second, whose results are 25 MB at most."""
+        return self.split(
+            min(_PART_ATOMS // self.reader.n_atoms, _PART_RESIDUES // len(self.atoms))
+        )
+
+    def split(self, length: int) -> list[Self]:
+        length = max(1, length)
+        cuts = (slice(start, start + length) for start in range(0, len(self.frames), length))
+        return [replace(self, reader=self.reader[cut], frames=self.frames[cut]) for cut in cuts]
+
+
+def has_backbone(chain: Chain) -> bool:
+    """Whether every residue has the atoms that DSSP needs."""
+    return all(residue.heavy_atoms.keys() >= set(_BACKBONE) for residue in chain.residues)
+
+
+def extract(part: Selection) -> Extract:
+    """Read a part, a few megabytes at a time."""
+    blocks = map(_extract_block, part.split(_BLOCK_ATOMS // part.reader.n_atoms))
+    return Extract(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def _extract_block(block: Selection) -> Extract:
+    xyz_nm, box_nm, time_ps = block.reader.read(block.atoms.ravel())
+    n_frames = len(xyz_nm)
+    xyz_nm = xyz_nm.reshape(n_frames, *block.atoms.shape, 3)
+    ca_nm = np.ascontiguousarray(xyz_nm[:, :, 0], dtype=np.float32)
+    broken = np.flatnonzero(_bad_bonds(ca_nm).any(axis=1))
+    if len(broken):
+        boxes = None if box_nm is None else box_nm[broken]
+        with np.errstate(invalid="ignore", over="ignore"):
+            ca_nm[broken] = make_whole(ca_nm[broken], boxes)
+        for row in broken[_bad_bonds(ca_nm[broken]).any(axis=1)][:1]:
+            raise _explain(block, block.frames[row], ca_nm[row])
+    return Extract(
+        ca_nm,
+        np.full(n_frames, np.nan) if time_ps is None else np.asarray(time_ps, float),
+        _dssp(block, xyz_nm, ca_nm, box_nm)
+        if xyz_nm.shape[2] > 1
+        else np.empty((n_frames, 0), "S1"),
+    )
+
+
+def _bad_bonds(ca_nm: Floats) -> NDArray[np.bool_]:
+    with np.errstate(invalid="ignore", over="ignore"):
+        lengths = bond_lengths(ca_nm)
+    return ~((lengths > _BOND_RANGE_NM[0]) & (lengths < _BOND_RANGE_NM[1]))
+
+
+def _explain(block: Selection, frame: int, ca_nm: Floats) -> InputError:
+    where = f"frame {frame} of {block.name}"
+    check_scale(ca_nm, None, where)
+    bond = int(_bad_bonds(ca_nm).argmax())
+    return InputError(
+        f"residues {block.labels[bond]} and {block.labels[bond + 1]} are "
+        f"{bond_lengths(ca_nm)[bond]:.2f} nm apart in {where}, not 0.38, and no periodic box "
+        "explains it; check the topology, and make the chain whole before any fitting"
+    )
+
+
+def _dssp(block: Selection, xyz_nm: Floats, ca_nm: Floats, box_nm: Floats | None) -> NDArray[Any]:
+    """(F, N) codes of the eight DSSP classes, with C for coil, from (F, N, 4, 3) backbones."""
+    import mdtraj
+
+    topology = mdtraj.Topology()
+    chain = topology.add_chain()
+    for residue_name in block.residue_names:
+        residue = topology.add_residue(residue_name, chain)
+        for name in _BACKBONE:
+            topology.add_atom(name, mdtraj.element.get_by_symbol(name[0]), residue)
+    from_ca = (xyz_nm - ca_nm[:, :, None]).reshape(len(ca_nm), -1, 3)
+    backbone = xyz_nm.reshape(from_ca.shape) - image_shifts(from_ca, box_nm)
+    codes = mdtraj.compute_dssp(mdtraj.Trajectory(backbone, topology), simplified=False)
+    return np.where(codes == " ", "C", codes).astype("S1")
