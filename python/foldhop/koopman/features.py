@@ -17,6 +17,8 @@ MAX_FUNCTIONS = 5000
 MIN_PAIRS = 20
 CHUNK_FRAMES = 4096
 TASK_FRAMES = 1 << 17
+_AMPLE_PAIRS = 500_000
+_LONG_RUN_LAGS = 50
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,18 @@ class Trajectories:
                 tasks[-1].spans.append(Span(frames[start : start + count + lags[-1]], count))
                 start, done, room = start + count, done + count, room - count
         return tasks
+
+    def thinned(self, lagtime: int) -> tuple[Self, int]:
+        """Every n-th frame of very long trajectories, and the lag in those frames.
+
+        Neighbouring pairs overlap almost wholly, so four to a lag hold nearly all the information.
+        """
+        lengths = self.lengths(lagtime)
+        most = min(lagtime // 4, self.n_pairs(lagtime) // _AMPLE_PAIRS)
+        if most < 2 or sum(lengths) < _LONG_RUN_LAGS * lagtime * len(lengths):
+            return self, lagtime
+        step = max(step for step in range(1, most + 1) if lagtime % step == 0)
+        return replace(self, items=[frames[::step] for frames in self.items]), lagtime // step
 
     def sample(self, n_frames: int, piece: int) -> Self:
         """About ``n_frames`` frames, in evenly spread pieces of up to ``piece`` frames."""
@@ -178,9 +192,9 @@ class _Streamed:
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         item = self.stream.get(self.index)
-        if item is None or len(item) < self.rows.stop:
+        if item is None or any(row >= len(item) for row in self.rows[-1:]):
             raise InputError(
                 f"trajectory {self.index} of the stream was shorter or missing when read again; "
                 "a stream must yield the same arrays every time"
             )
-        return np.asarray(item[self.rows.start : self.rows.stop], dtype=dtype)
+        return np.asarray(item[self.rows.start : self.rows.stop : self.rows.step], dtype=dtype)

@@ -145,7 +145,7 @@ def _estimate(data: Trajectories, lagtime: int, settings: _Settings) -> _Estimat
     plain = _solve(data, lagtime, settings, None)
     if settings.reweight is False or (settings.reweight is None and plain.stationary):
         return plain
-    forward = block_moments(data, lagtime, forward_moments)[0]
+    forward = block_moments(*data.thinned(lagtime), forward_moments)[0]
     weights = reweighting.stationary_weights(forward, plain.axes, data.origin)
     weighted = _solve(data, lagtime, settings, weights)
     if reweighting.loses_slowest(forward, plain.modes, weighted.modes, lagtime):
@@ -178,8 +178,9 @@ def _solve(
 ) -> _Estimate:
     """One pass for the covariances, then the rank and the modes."""
     n_folds = N_FOLDS if settings.rank is None and settings.epsilon is None else 1
+    pairs = data.thinned(lagtime) if settings.epsilon is None else (data, lagtime)
     folds = block_moments(
-        data, lagtime, symmetric_moments, weights=weights, signed=signed, n_folds=n_folds
+        *pairs, symmetric_moments, weights=weights, signed=signed, n_folds=n_folds
     )
     covariances = Covariances.of(folds.sum(axis=0))
     if settings.epsilon is None:

@@ -21,6 +21,7 @@ from foldhop.koopman.features import CHUNK_FRAMES, Task, Trajectories, read
 Kernel: TypeAlias = Callable[[Floats, Floats, Floats | None], Floats]
 
 _ROUNDING = 1e-10
+_CACHED_ROWS = 128
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,11 +34,17 @@ class Affine:
 
     def __call__(self, features: Frames) -> Floats:
         """The (T, n) values of the functions on (T, K) features."""
-        parts = [
-            (read(chunk, len(self.origin)) - self.origin) @ self.matrix
+        values = np.empty((len(features), len(self.offset)))
+        blocks = (
+            block
             for chunk in chunks(features, CHUNK_FRAMES)
-        ]
-        return np.concatenate([np.empty((0, len(self.offset))), *parts]) + self.offset
+            for block in chunks(read(chunk, len(self.origin)), _CACHED_ROWS)
+        )
+        at = 0
+        for block in blocks:
+            np.matmul(block - self.origin, self.matrix, out=values[at : at + len(block)])
+            at += len(block)
+        return values + self.offset
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,25 +86,31 @@ class ForwardCovariances:
         return cls(mean, drift, covariance, steps[:-1, :-1] - np.outer(mean, drift))
 
 
-def symmetric_moments(x: Floats, y: Floats, weights: Floats | None) -> Floats:
-    """Two symmetric rank-k updates, which is half the work of xᵀx, yᵀy and xᵀy."""
-    middle, step = x + y, y - x
-    step[:, -1] = 1
-    return np.stack([_gram(middle, weights) / 4, _gram(step, weights)])
+def symmetric_moments(x: Floats, step: Floats, weights: Floats | None) -> Floats:
+    """Two symmetric rank-k updates, which is half the work of xᵀx, yᵀy and xᵀy.
+
+    Both arguments are overwritten: a copy costs a fifth as much as the products.
+    """
+    step *= 0.5
+    x += step
+    step[:, -1] = 0.5
+    sums = np.empty((2, x.shape[1], x.shape[1]))
+    for rows, gram in zip((x, step), sums, strict=True):
+        if weights is not None:
+            rows *= np.sqrt(np.abs(weights))[:, None]
+        np.matmul(rows.T, rows, out=gram)  # NumPy sees that this is symmetric, and does half.
+        if weights is not None and len(negative := rows[weights < 0]):
+            gram -= 2 * (negative.T @ negative)
+    sums[1] *= 4
+    return sums
 
 
-def forward_moments(x: Floats, y: Floats, weights: Floats | None) -> Floats:
+def forward_moments(x: Floats, step: Floats, weights: Floats | None) -> Floats:
     weighted = x if weights is None else x * weights[:, None]
-    return np.stack([weighted.T @ x, weighted.T @ (y - x)])
-
-
-def _gram(rows: Floats, weights: Floats | None) -> Floats:
-    """Σ w r rᵀ, overwriting the rows. NumPy sees that aᵀa is symmetric and computes half."""
-    if weights is None:
-        return rows.T @ rows
-    rows *= np.sqrt(np.abs(weights))[:, None]
-    negative = rows[weights < 0]
-    return rows.T @ rows - 2 * (negative.T @ negative) if len(negative) else rows.T @ rows
+    sums = np.empty((2, x.shape[1], x.shape[1]))
+    for rows, product in zip((x, step), sums, strict=True):
+        np.matmul(weighted.T, rows, out=product)
+    return sums
 
 
 def project(moments: Floats, matrix: Floats) -> Floats:
@@ -133,30 +146,30 @@ def _task_moments(
     origin: Floats, lagtime: int, kernel: Kernel, weights: Affine | None, signed: bool, task: Task
 ) -> Floats:
     total = np.zeros((2, len(origin) + 1, len(origin) + 1))
-    for x, y in _batches(task, lagtime, origin):
+    for x, step in _batches(task, lagtime, origin):
         values = None if weights is None else x @ np.append(weights.matrix, weights.offset)
-        total += kernel(x, y, values if signed or values is None else np.maximum(values, 0))
+        total += kernel(x, step, values if signed or values is None else np.maximum(values, 0))
     return total
 
 
 def _batches(task: Task, lagtime: int, origin: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """Pairs about the origin with their column of ones, many short runs to a batch."""
-    size = min(CHUNK_FRAMES, sum(span.n_starts for span in task.spans))
-    batch = np.ones((2, size, len(origin) + 1))
+    """x about the origin with its column of ones, and y − x, many short runs to a batch."""
+    remaining = sum(span.n_starts for span in task.spans)
+    size = min(CHUNK_FRAMES, remaining)
+    starts, steps = np.empty((2, size, len(origin) + 1))
     filled = 0
     for span in task.spans:
-        start = 0
-        while start < span.n_starts:
-            count = min(size - filled, span.n_starts - start)
-            pair = _read_pairs(span.frames[start:], count, lagtime, len(origin))
-            for rows, values in zip(batch, pair, strict=True):
-                np.subtract(values, origin, out=rows[filled : filled + count, :-1])
-            start, filled = start + count, filled + count
-            if filled == size:
-                yield batch[0], batch[1]
+        at = 0
+        while at < span.n_starts:
+            count = min(size - filled, span.n_starts - at)
+            x, y = _read_pairs(span.frames[at:], count, lagtime, len(origin))
+            np.subtract(x, origin, out=starts[filled : filled + count, :-1])
+            np.subtract(y, x, out=steps[filled : filled + count, :-1], dtype=np.float64)
+            at, filled, remaining = at + count, filled + count, remaining - count
+            if filled == size or remaining == 0:
+                starts[:, -1], steps[:, -1] = 1, 0
+                yield starts[:filled], steps[:filled]
                 filled = 0
-    if filled:
-        yield batch[0, :filled], batch[1, :filled]
 
 
 def _read_pairs(frames: Frames, count: int, lagtime: int, width: int) -> tuple[Floats, Floats]:

@@ -144,7 +144,9 @@ def _task_sums(
 
     def moments(lag: int) -> Floats:
         rows = np.flatnonzero(is_start & (following >= lag))
-        return kernel(values[rows], values[rows + lag], None if weights is None else trust[rows])
+        x, step = values.take(rows, axis=0), values.take(rows + lag, axis=0)
+        step -= x
+        return kernel(x, step, None if weights is None else trust[rows])
 
     kept, lost = positive[is_start], (positive - signed)[is_start]
     tally = np.array([len(kept), kept.sum(), lost.sum(), kept @ kept])

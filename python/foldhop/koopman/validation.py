@@ -1,5 +1,6 @@
 """Cross-validation on blocks of time: the choice of rank, and scores that cannot be overfitted."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,8 +51,8 @@ class CrossValidation:
 def choose_rank(folds: Floats, axes: Floats, lagtime: int, n_pairs: int) -> CrossValidation:
     """Find how many of the leading ``axes`` predict held-out frames best."""
     ranks = _rank_ladder(max(1, min(axes.shape[1], n_pairs // _PAIRS_PER_AXIS)))
-    whitened = np.stack([project(fold, axes[:, : ranks[-1]]) for fold in folds])
-    total = whitened.sum(axis=0)
+    whitened = [project(fold, axes[:, : ranks[-1]]) for fold in folds]
+    total = functools.reduce(np.add, whitened)
     # Each is indexed by fold, rank and mode.
     trained, variance, decay = np.stack([_hold_out(f, total, ranks) for f in whitened], axis=1)
     training = trained.mean(axis=0)
