@@ -99,8 +99,12 @@ def test_graphml_keeps_directions_self_transitions_and_untaken_edges(maps_from):
     assert graph.nodes[1] == {"count": 1, "first_visit": 3, "n_contacts": 2}
     assert graph.nodes[2]["q"] == 1
     assert dict(networkx.get_edge_attributes(graph, "count")) == {
-        (0, 0): 2, (0, 1): 1, (1, 2): 1,
-        (2, 1): 0, (0, 2): 0, (2, 0): 0,
+        (0, 0): 2,
+        (0, 1): 1,
+        (1, 2): 1,
+        (2, 1): 0,
+        (0, 2): 0,
+        (2, 0): 0,
     }
     assert graph[0][1] == {"count": 1, "probability": 1 / 3, "manifold": False, "flips": 2}
     assert list(network.to_networkx(net, nodes=np.array([1])).nodes) == [1]

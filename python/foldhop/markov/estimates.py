@@ -60,7 +60,7 @@ def _maximise_likelihood(counts: csr_array) -> Floats:
     for _ in range(_MAX_NEWTON_STEPS):
         share_i, share_j = expit(log_v[i] - log_v[j]), expit(log_v[j] - log_v[i])
         excess = forward * share_j - backward * share_i
-        gradient = np.bincount(i, excess, n_states) - np.bincount(j, excess, n_states)
+        gradient = np.subtract(np.bincount(i, excess, n_states), np.bincount(j, excess, n_states))
         curvature = csr_array(((forward + backward) * share_i * share_j, (i, j)), counts.shape)
         step = solve_on(laplacian(curvature + curvature.T), free, gradient)
         size = np.abs(step[i] - step[j]).max()

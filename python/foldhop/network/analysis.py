@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 MOST_SEEN_ONCE = 0.5
 MOST_NODES = 50_000
 """Past either of these, the states ``"auto"`` are clusters."""
-LONGEST_DRAWN_PATH = 200
+_LONGEST_DRAWN_PATH = 200
 _MOST_DRAWN = 3000
 _MOST_LEFT_OUT = 0.05
 
@@ -156,7 +156,8 @@ def _choose_ends(
     caveats: list[str],
 ) -> tuple[End, End]:
     source, target = (
-        named and named.resolve(network, fractions) for named in (settings.source, settings.target)
+        None if named is None else named.resolve(network, fractions)
+        for named in (settings.source, settings.target)
     )
     if source is None or target is None:
         defaults = _default_ends(network, runs, fractions, caveats)
@@ -210,6 +211,7 @@ def _explore(
     return Passage(
         source=source,
         target=target,
+        path_ends=np.array([start, goal]),
         paths=tuple(paths),
         missing_paths=tuple(missing),
         committors=committor,
@@ -222,8 +224,8 @@ def _choose_drawn(network: Network, passage: Passage | None) -> Integers:
     limit = np.clip(2**21 // network.maps.words[0].nbytes, 300, _MOST_DRAWN)
     parts = [network.most_populated(limit)]
     if passage:
-        parts.append(np.array([end.commonest(network) for end in (passage.source, passage.target)]))
-        parts += [path.nodes for path in passage.paths if len(path.nodes) <= LONGEST_DRAWN_PATH]
+        parts.append(passage.path_ends)
+        parts += [path.nodes for path in passage.paths if len(path.nodes) <= _LONGEST_DRAWN_PATH]
     return np.unique(np.concatenate(parts))
 
 

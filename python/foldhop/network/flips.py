@@ -33,6 +33,17 @@ class Flips:
     """(C,) steps that break it."""
 
     @property
+    def mean_flips(self) -> float:
+        """The mean number of contacts that flip in a step."""
+        return float((self.formed + self.broken).sum() / self.steps_by_flips.sum())
+
+    @property
+    def cooperative_fraction(self) -> float | None:
+        """The share of the steps that change the map in which several contacts flip, if any do."""
+        changes = self.steps_by_flips[1:]
+        return float(changes[1:].sum() / changes.sum()) if changes.any() else None
+
+    @property
     def forming_rates(self) -> Floats:
         """(C,) −ln(1 − a − b) a / (a + b) / τ, per frame; see `breaking_rates`."""
         return self._rates()[0]

@@ -8,7 +8,7 @@ import numpy as np
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
 from foldhop.network.ends import End, Selection
-from foldhop.network.energies import EnergyScale
+from foldhop.network.energies import EnergyScale, invert
 from foldhop.network.flips import Flips
 from foldhop.network.graph import EdgeSet, Graph, Network, check_choice
 from foldhop.network.layouts import Drawing, import_umap
@@ -82,11 +82,16 @@ class Passage:
 
     source: End
     target: End
+    path_ends: Integers
+    """(2,) the commonest node of the source and of the target, which the paths join."""
     paths: tuple[NetworkPath, ...]
-    """From the commonest node of the source to that of the target."""
     missing_paths: tuple[MissingPath, ...]
     committors: Committors | None
     transition_states: TransitionStates | None
+
+    def paths_on(self, edges: EdgeSet) -> list[NetworkPath]:
+        """The paths that exist on one set of edges."""
+        return [path for path in self.paths if path.edges == edges]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -115,3 +120,28 @@ class NetworkAnalysis:
     """The nodes of the drawings: the most populated, and those on paths."""
     drawings: tuple[Drawing, ...]
     warnings: tuple[str, ...] = ()
+
+    @property
+    def committors(self) -> Committors | None:
+        """Those of the `passage`, if there are any."""
+        return self.passage.committors if self.passage else None
+
+    @property
+    def transition_states(self) -> TransitionStates | None:
+        """Those of the `passage`, if there are any."""
+        return self.passage.transition_states if self.passage else None
+
+    def node_values(self) -> dict[str, Floats]:
+        """(n,) quantities by name, NaN where unknown. Energies are in the settings' unit."""
+        scale = self.settings.scale
+        values = {
+            "population": self.network.populations,
+            "free_energy_counts": invert(self.network.populations, scale),
+            "free_energy_stationary": invert(self.stationary, scale),
+            "free_energy_reversible": invert(self.reversible, scale),
+        }
+        if self.committors:
+            values["committor"] = self.committors.values
+        if self.native_fractions is not None:
+            values["q"] = self.native_fractions
+        return values

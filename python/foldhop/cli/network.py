@@ -1,0 +1,99 @@
+"""``foldhop network``"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foldhop.cli import options, terminal
+
+
+@click.command("network")
+@click.argument("trajectories", metavar="TRAJECTORY...", nargs=-1, required=True, type=options.FILE)
+@options.top
+@options.output
+@click.option(
+    "--native", metavar="FILE", help="Native structure: adds Q, and makes its cores the ends."
+)
+@options.chain
+@options.residues
+@options.dt
+@click.option(
+    "--lag", metavar="TIME", default="1frames", help="Lag of the temporal edges. [default: 1 frame]"
+)
+@options.stride
+@click.option(
+    "--states",
+    type=click.Choice(["auto", "maps", "sch", "hdbscan", "dssp"]),
+    default="auto",
+    help="What a node is. [default: maps, or sch where they are too many]",
+)
+@click.option(
+    "--clusters",
+    metavar="N",
+    type=click.IntRange(2),
+    help="SCH centres. [default: from the frames]",
+)
+@click.option("--start", metavar="NODES", help="Committor 0: node:3,17 or frame:0 or q:0-0.2.")
+@click.option("--end", metavar="NODES", help="Committor 1, named likewise.")
+@click.option(
+    "--temperature",
+    metavar="KELVIN",
+    type=options.POSITIVE,
+    help="Temperature of the simulation, for energies in a molar unit.",
+)
+@click.option(
+    "--energy-unit",
+    type=click.Choice(["kT", "kJ/mol", "kcal/mol"]),
+    help="[default: kT, or kJ/mol with --temperature]",
+)
+@click.option("--umap", is_flag=True, help="Add a UMAP layout. Needs foldhop[umap].")
+@options.seed
+@options.threads
+@options.scheduler
+def command(
+    trajectories: tuple[Path, ...],
+    output: Path,
+    states: Any,
+    clusters: int | None,
+    start: str | None,
+    end: str | None,
+    temperature: float | None,
+    energy_unit: Any,
+    umap: bool,
+    seed: int,
+    **reading: Any,
+) -> None:
+    """Make a network of contact maps, with its paths, committors and transition states."""
+    from foldhop.network import EnergyScale, NetworkSettings, Selection
+    from foldhop.workflow.network import run_network
+
+    unit = energy_unit or ("kJ/mol" if temperature else "kT")
+    settings = NetworkSettings(
+        states=states,
+        n_clusters=clusters,
+        source=None if start is None else Selection.parse(start),
+        target=None if end is None else Selection.parse(end),
+        scale=EnergyScale(unit=unit, temperature_kelvin=temperature),
+        umap=umap,
+        seed=seed,
+    )
+    summary = run_network(trajectories, output, settings=settings, **reading)
+    heading = f"Folding network of {summary['network']['n_frames']:,} frames"
+    rows = _rows(summary["network"])
+    terminal.show_result(heading, rows, summary["warnings"], see=output / "report.html")
+
+
+def _rows(network: dict[str, Any]) -> list[tuple[str, str]]:
+    rows = [
+        ("distinct maps", f"{network['n_nodes']:,}"),
+        ("temporal edges", f"{network['n_temporal_edges']:,}"),
+        ("manifold edges", f"{network['n_manifold_edges']:,}"),
+        ("commonest map", f"{network['largest_population']:.2%} of the frames"),
+    ]
+    if network["states"] != "maps":
+        rows.append((f"nodes ({network['states']})", f"{network['analysed']['n_nodes']:,}"))
+    if passage := network["passage"]:
+        rows.append(("ends", f"{passage['start']} → {passage['end']}"))
+        rows.append(("transition states", f"{passage['n_transition_frames'] or 0:,} frames"))
+    return rows

@@ -1,0 +1,108 @@
+"""Figures of folding networks."""
+
+from collections.abc import Iterable, Sequence
+from typing import get_args
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from foldhop.arrays import Floats, Integers
+from foldhop.network import Network, NetworkPath
+from foldhop.network.paths import Cost
+from foldhop.plots.style import GREY, INK, colour
+
+
+def node_sizes(counts: Integers) -> Floats:
+    """Marker areas that grow with the frames in each node, and shrink in a crowded picture."""
+    return np.clip(1500 / len(counts), 2.5, 14) + 110 * (counts / counts.max()) ** 0.7 / (
+        1 + np.count_nonzero(counts > counts.max() / 2) / 20
+    )
+
+
+def plot_nodes(
+    ax: Axes, positions: Floats, counts: Integers, values: Floats | Integers, cmap: str = "viridis"
+) -> PathCollection:
+    """Draw nodes at (n, 2) ``positions``, sized by ``counts``. NaN ``values`` are grey."""
+    order = counts.argsort()
+    x, y = positions[order].T
+    nodes = ax.scatter(
+        x,
+        y,
+        node_sizes(counts)[order],
+        values[order],
+        cmap=cmap,
+        lw=0,
+        plotnonfinite=True,
+        zorder=2,
+    )
+    nodes.set_cmap(nodes.get_cmap().with_extremes(bad=GREY))
+    return nodes
+
+
+def plot_edges(
+    ax: Axes, positions: Floats, edges: Integers, ink: str | Sequence[str] = GREY
+) -> None:
+    """Draw (E, 2) edges, the fainter the more there are."""
+    alpha = np.clip(12 / np.sqrt(len(edges) + 1), 0.08, 0.5)
+    ax.add_collection(
+        LineCollection(list(positions[edges]), colors=ink, lw=0.5, alpha=alpha, zorder=1)
+    )
+
+
+def plot_paths(ax: Axes, positions: Floats, nodes: Integers, paths: Sequence[NetworkPath]) -> None:
+    """Draw those ``paths`` that stay on the sorted ``nodes``, whose ``positions`` are given.
+
+    Each is thinner than the one before, so that paths that coincide all show.
+    """
+    shown = [path for path in paths if np.isin(path.nodes, nodes).all()]
+    for rank, path in enumerate(shown):
+        x, y = positions[nodes.searchsorted(path.nodes)].T
+        ink, width = colour(get_args(Cost).index(path.kind)), 0.9 * (len(shown) - rank) + 0.3
+        ax.plot(x, y, color=ink, lw=width, label=path.kind, zorder=3, solid_capstyle="round")
+
+
+def mark_ends(ax: Axes, start: Floats, end: Floats) -> None:
+    """Ring the start, and put a star on the end."""
+    style = {"ls": "", "markeredgecolor": INK, "markeredgewidth": 1.1, "zorder": 4}
+    ax.plot(*start, marker="o", markersize=9, markerfacecolor="white", label="start", **style)
+    ax.plot(*end, marker="*", markersize=13, markerfacecolor="gold", label="end", **style)
+
+
+def plot_flip_counts(ax: Axes, steps_by_flips: Integers, network: Network | None) -> None:
+    """Histogram the contacts that flip in a step, and on a temporal edge of a network of maps."""
+    edges = np.arange(len(steps_by_flips) + 1) - 0.5
+    shares = steps_by_flips / steps_by_flips.sum()
+    ax.stairs(shares, edges, fill=True, color=GREY, alpha=0.5, label="steps")
+    if network is not None and len(flips := network.flips(network.edges("temporal"))):
+        shares = np.bincount(flips, minlength=len(steps_by_flips)) / len(flips)
+        ax.stairs(shares, edges, color=colour(1), lw=1.5, label="temporal edges")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="contacts flipped", ylabel="share")
+    ax.legend()
+
+
+def plot_edge_lengths(ax: Axes, manifold: Floats, temporal: Floats) -> None:
+    """Histogram the lengths of the manifold and of the temporal edges."""
+    longest = max(manifold.max(initial=1), temporal.max(initial=1))
+    edges = np.linspace(0, longest, 50)
+    styles = {
+        "manifold": (manifold, {"fill": True, "color": GREY, "alpha": 0.5}),
+        "temporal": (temporal, {"color": colour(1), "lw": 1.5}),
+    }
+    for name, (lengths, style) in styles.items():
+        shares = np.histogram(lengths, edges)[0] / max(len(lengths), 1)
+        ax.stairs(shares, edges, label=f"{len(lengths):,} {name} edges", **style)
+    ax.set(xlabel="edge length after Hamming scaling", ylabel="share")
+    ax.legend()
+
+
+def shared_legend(figure: Figure, axes: Iterable[Axes]) -> None:
+    """One legend below all ``axes``, with each label once."""
+    lines = {
+        str(line.get_label()): line for ax in axes for line in ax.get_legend_handles_labels()[0]
+    }
+    if lines:
+        figure.legend(lines.values(), lines.keys(), loc="outside lower center", ncols=len(lines))

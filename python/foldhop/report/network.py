@@ -1,0 +1,218 @@
+"""The report of a folding network."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from foldhop.arrays import Integers
+from foldhop.network import NetworkAnalysis
+from foldhop.network.graph import spread
+from foldhop.network.layouts import backbone
+from foldhop.plots import network as plots
+from foldhop.plots.clock import Clock
+from foldhop.plots.style import GREY, colour
+from foldhop.report.blocks import Block, Facts, Figure, Note, Report, Section, Table
+from foldhop.report.network_flips import flips_section
+from foldhop.report.network_passage import committor_section, paths_section
+from foldhop.report.network_viewer import LAYOUT_TITLES, network_viewer
+from foldhop.report.numbers import duration, percentage
+from foldhop.report.settings import settings_section
+from foldhop.structure import Structure
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+MOST_ROWS = 50_000
+_NODES_ARE = {
+    "maps": "a distinct contact map, identified by its pairs with |i − j| ≥ 3",
+    "sch": "a cluster of contact maps around an SCH centre, shown by a typical frame",
+    "hdbscan": "a cluster of contact maps by PCA, UMAP and HDBSCAN, shown by a typical frame",
+    "dssp": "a distinct DSSP string, shown by a typical frame",
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Provenance:
+    """Where a network's frames came from."""
+
+    structure: Structure
+    has_native: bool
+    """Whether ``structure`` is a native one, or else only the topology's."""
+    clock: Clock
+    stride: int
+    files: tuple[str, ...]
+    """The file of each trajectory."""
+    first_frames: Integers
+    """The frame of its file at which each trajectory begins."""
+    warnings: tuple[str, ...]
+
+
+def network_report(analysis: NetworkAnalysis, provenance: Provenance, n_exported: int) -> Report:
+    """The whole page. ``n_exported`` is the number of nodes in the GraphML file."""
+    structure, network = provenance.structure, analysis.network
+    sections = [
+        _overview(analysis, provenance),
+        _drawings(analysis, structure, n_exported),
+        _energies(analysis, provenance),
+        flips_section(analysis, structure, provenance.clock),
+    ]
+    if passage := analysis.passage:
+        sections.append(paths_section(analysis, passage, structure))
+        frames = _transition_frames(analysis, provenance)
+        sections.append(committor_section(analysis, passage, structure, frames))
+    sections.append(_settings(analysis, provenance))
+    subtitle = (
+        f"{len(structure)} residues, {network.counts.sum():,} frames, "
+        f"lag {duration(provenance.clock, network.lagtime)}"
+    )
+    return Report(f"Folding network of {structure.name}", subtitle, sections)
+
+
+def _overview(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
+    census = analysis.unique_maps
+    facts = {
+        "Distinct maps": f"{census.n_nodes:,}",
+        "Temporal edges": f"{census.n_temporal_edges:,}",
+        "Manifold edges": f"{census.n_manifold_edges:,}",
+        "Frames in the commonest map": percentage(census.largest_population),
+    }
+    if analysis.states != "maps":
+        facts[f"Nodes ({analysis.states})"] = f"{len(analysis.network):,}"
+    introduction = (
+        f"Each node is {_NODES_ARE[analysis.states]}. A temporal edge joins two nodes that follow "
+        "each other after one lag, and a manifold edge two whose maps differ in one contact. "
+        "Energies, rates and committors hold for unbiased dynamics only."
+    )
+    notes = map(Note, (*provenance.warnings, *analysis.warnings))
+    return Section("Summary", [Facts(facts), introduction, *notes])
+
+
+def _drawings(analysis: NetworkAnalysis, structure: Structure, n_exported: int) -> Section:
+    n_nodes = len(analysis.network)
+    shown, exported = (_some_of(count, n_nodes) for count in (len(analysis.drawn), n_exported))
+    figure = Figure(
+        "network_layouts",
+        "Nodes are sized by their frames and coloured by their first visit. Red edges lead to "
+        "nodes first seen after the end. The paths are the fewest hops on temporal edges and, "
+        "where there is one, the geodesic on manifold edges.",
+        partial(_draw_layouts, analysis),
+        (9, 7.5 if len(analysis.drawings) > 3 else 3.9),
+    )
+    note = (
+        f"The drawings show {shown}, and in a dense network each node's five busiest temporal "
+        f"edges. The file network.graphml holds {exported} with all their edges."
+    )
+    return Section("Network", [network_viewer(analysis, structure.labels), note, figure])
+
+
+def _some_of(count: int, n_nodes: int) -> str:
+    if count == n_nodes:
+        return f"all {n_nodes:,} nodes"
+    return f"the {count:,} most populated of the {n_nodes:,} nodes"
+
+
+def _draw_layouts(analysis: NetworkAnalysis, figure: "matplotlib.figure.Figure") -> None:
+    network, drawn, passage = analysis.network, analysis.drawn, analysis.passage
+    axes = figure.subplots(*((2, 2) if len(analysis.drawings) > 3 else (1, 3))).ravel()
+    edges = backbone(network, drawn)
+    late = drawn[edges].max(axis=1) > (passage.target.nodes[0] if passage else len(network))
+    for ax, drawing in zip(axes, analysis.drawings, strict=True):
+        positions = drawing.positions
+        plots.plot_edges(ax, positions, edges, np.where(late, "#d9776b", GREY).tolist())
+        nodes = plots.plot_nodes(ax, positions, network.counts[drawn], network.first_visits[drawn])
+        if passage:
+            wanted = [("hops", "temporal"), ("geodesic", "manifold")]
+            paths = [path for path in passage.paths if (path.kind, path.edges) in wanted]
+            plots.plot_paths(ax, positions, drawn, paths)
+            plots.mark_ends(ax, *positions[drawn.searchsorted(passage.path_ends)])
+        ax.set_title(LAYOUT_TITLES[drawing.method])
+        ax.set_aspect("equal", "datalim")
+        ax.set_axis_off()
+    figure.colorbar(nodes, ax=axes, label="first frame", shrink=0.7)
+    plots.shared_legend(figure, axes)
+
+
+def _energies(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
+    network, known = analysis.network, np.isfinite(analysis.reversible)
+    blocks: list[Block] = [
+        f"F = −kT ln p, in {analysis.settings.scale}. Boltzmann inversion takes p from the frame "
+        "counts, and so trusts that the trajectories are in equilibrium. The stationary "
+        "distributions of the transition matrix, without and with detailed balance, correct for "
+        f"where they started. These cover the {known.sum():,} of {len(network):,} nodes, with "
+        f"{network.populations[known].sum():.1%} of the frames, that transitions join both ways."
+    ]
+    if known.any():
+        caption = "Points off the diagonal are nodes whose weight the reweighting changes."
+        draw = partial(_draw_energies, analysis)
+        blocks.append(Figure("network_free_energies", caption, draw, (9, 3.2)))
+    return Section("Free energies", [*blocks, _node_table(analysis, provenance)])
+
+
+def _draw_energies(analysis: NetworkAnalysis, figure: "matplotlib.figure.Figure") -> None:
+    values, unit = analysis.node_values(), analysis.settings.scale.unit
+    counted = values["free_energy_counts"][analysis.drawn]
+    titles = {"stationary": "without detailed balance", "reversible": "with detailed balance"}
+    for ax, (name, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
+        ax.axline((counted.min(), counted.min()), slope=1, color=GREY, lw=0.8)
+        reweighted = values[f"free_energy_{name}"][analysis.drawn]
+        ax.scatter(counted, reweighted, 10, colour(0), alpha=0.6, lw=0)
+        ax.set(xlabel=f"F from counts ({unit})", ylabel=f"stationary F ({unit})", title=title)
+
+
+def _node_table(analysis: NetworkAnalysis, provenance: Provenance) -> Table:
+    network, unit = analysis.network, analysis.settings.scale.unit
+    nodes = network.most_populated(MOST_ROWS)
+    nodes = nodes[np.argsort(-network.counts[nodes], kind="stable")]
+    columns = {
+        "node": nodes.tolist(),
+        "frames": network.counts[nodes].tolist(),
+        "contacts": network.maps[nodes].count().tolist(),
+    }
+    for name, values in analysis.node_values().items():
+        energy = name.removeprefix("free_energy_")
+        columns[name if energy == name else f"F {energy} ({unit})"] = values[nodes].tolist()
+    columns |= _file_columns(analysis, provenance, network.representatives[nodes])
+    caption = f"Of {_some_of(len(nodes), len(network))}, each with a typical frame."
+    rows = list(zip(*columns.values(), strict=True))
+    return Table("network_nodes", caption, list(columns), rows, max_shown=10)
+
+
+def _transition_frames(analysis: NetworkAnalysis, provenance: Provenance) -> Table | None:
+    if not (analysis.transition_states and analysis.committors):
+        return None
+    every = analysis.transition_states.frames
+    frames = spread(every, MOST_ROWS)
+    nodes = np.concatenate(analysis.network.labels)[frames]
+    columns = _file_columns(analysis, provenance, frames)
+    columns |= {"node": nodes.tolist(), "committor": analysis.committors.values[nodes].tolist()}
+    caption = (
+        f"{len(frames):,} of the {len(every):,} transition-state frames, counted from 0 in their "
+        "files. The file transition_states.pdb holds the Cα traces of up to 100."
+    )
+    rows = list(zip(*columns.values(), strict=True))
+    return Table("network_transition_frames", caption, list(columns), rows, max_shown=5)
+
+
+def _settings(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
+    settings = {
+        "trajectories": ", ".join(dict.fromkeys(provenance.files)),
+        "native structure": provenance.structure.name if provenance.has_native else None,
+        "stride": provenance.stride,
+        "time between frames": duration(provenance.clock, 1),
+        "lag in frames": analysis.network.lagtime,
+        "states": analysis.states,
+        "energies": analysis.settings.scale,
+        "seed": analysis.settings.seed,
+    }
+    return settings_section(settings, "network_settings")
+
+
+def _file_columns(
+    analysis: NetworkAnalysis, provenance: Provenance, frames: Integers
+) -> dict[str, list[object]]:
+    """The file of each of ``frames``, and its number there."""
+    runs, positions = analysis.network.locate(frames)
+    in_file = provenance.first_frames[runs] + provenance.stride * positions
+    return {"file": [provenance.files[run] for run in runs], "frame in file": in_file.tolist()}

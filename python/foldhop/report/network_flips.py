@@ -1,0 +1,104 @@
+"""The report's section on how contacts flip."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.colors import CenteredNorm, LogNorm
+
+from foldhop.arrays import Floats, Integers
+from foldhop.network import NetworkAnalysis
+from foldhop.plots import network as plots
+from foldhop.plots.clock import Clock
+from foldhop.plots.common import plot_contact_map
+from foldhop.report.blocks import Block, Facts, Figure, Section, Table
+from foldhop.report.numbers import percentage, rounded
+from foldhop.structure import Structure
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+
+def flips_section(analysis: NetworkAnalysis, structure: Structure, clock: Clock) -> Section:
+    """Cooperativity, and each contact's rates and free energy."""
+    flips, scale = analysis.flips, analysis.settings.scale
+    per_time = {"ns": "1/ns", "frames": "1/frame", "reduced": "reduced"}[clock.time_unit]
+    measures = {
+        f"forming rate ({per_time})": flips.forming_rates / clock.frame_time,
+        f"breaking rate ({per_time})": flips.breaking_rates / clock.frame_time,
+        f"ΔF of forming ({scale.unit})": flips.formation_energies * scale.thermal_energy,
+    }
+    histograms = Figure(
+        "network_cooperativity",
+        "Left: the contacts that flip within one lag. Right: edge lengths in the ten leading "
+        "dimensions of Hamming distance. Many flips in a step mean cooperation, or a lag that is "
+        "long beside single flips.",
+        partial(_draw_histograms, analysis),
+        (9, 3.2),
+    )
+    maps = Figure(
+        "network_contacts",
+        "Each contact as a two-state process. A pair is blank if it was not seen both to form and "
+        "to break, and its rates also if it forgets its state within one lag.",
+        partial(_draw_measures, flips.pairs, measures, structure.labels),
+        (9, 3.4),
+    )
+    blocks: list[Block] = [_facts(analysis), histograms, maps]
+    return Section("Contact flips", [*blocks, _table(analysis, measures, structure.labels)])
+
+
+def _facts(analysis: NetworkAnalysis) -> Facts:
+    flips = analysis.flips
+    facts = {"Flips in a step, on average": rounded(flips.mean_flips)}
+    if flips.cooperative_fraction is not None:
+        facts["Changes with several flips"] = percentage(flips.cooperative_fraction)
+    if analysis.states == "maps" and len(analysis.manifold_lengths):
+        long = analysis.temporal_lengths > np.quantile(analysis.manifold_lengths, 0.99)
+        if len(long):
+            facts["Temporal edges longer than 99% of manifold edges"] = percentage(long.mean())
+    return Facts(facts)
+
+
+def _draw_histograms(analysis: NetworkAnalysis, figure: "matplotlib.figure.Figure") -> None:
+    left, right = figure.subplots(1, 2)
+    of_maps = analysis.network if analysis.states == "maps" else None
+    plots.plot_flip_counts(left, analysis.flips.steps_by_flips, of_maps)
+    plots.plot_edge_lengths(right, analysis.manifold_lengths, analysis.temporal_lengths)
+
+
+def _draw_measures(
+    pairs: Integers,
+    measures: Mapping[str, Floats],
+    labels: Sequence[str],
+    figure: "matplotlib.figure.Figure",
+) -> None:
+    scales = [("viridis", LogNorm()), ("viridis", LogNorm()), ("coolwarm", CenteredNorm())]
+    panels = zip(figure.subplots(1, 3), measures.items(), scales, strict=True)
+    for ax, (title, values), (cmap, norm) in panels:
+        matrix = np.full((len(labels), len(labels)), np.nan)
+        matrix[pairs[:, 0], pairs[:, 1]] = matrix[pairs[:, 1], pairs[:, 0]] = values
+        image = plot_contact_map(ax, matrix, labels, cmap=cmap)
+        ax.set_title(title)
+        if np.isfinite(values).any():
+            norm.autoscale(values[np.isfinite(values)])
+            image.set_norm(norm)
+            figure.colorbar(image, ax=ax, location="bottom", shrink=0.8)
+
+
+def _table(
+    analysis: NetworkAnalysis, measures: Mapping[str, Floats], labels: Sequence[str]
+) -> Table:
+    flips = analysis.flips
+    columns = {
+        "residue": np.array(labels)[flips.pairs[:, 0]],
+        "partner": np.array(labels)[flips.pairs[:, 1]],
+        "occupancy": flips.present / flips.steps_by_flips.sum(),
+        "times formed": flips.formed,
+        "times broken": flips.broken,
+        **measures,
+    }
+    order = np.argsort(-flips.present, kind="stable")
+    rows = list(zip(*(column[order].tolist() for column in columns.values()), strict=True))
+    caption = "Every contact that was seen, the most occupied first."
+    return Table("network_contacts", caption, list(columns), rows, max_shown=10)

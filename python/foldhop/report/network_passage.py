@@ -1,0 +1,185 @@
+"""The report's sections on what lies between the two ends: paths and committors."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from foldhop.arrays import Integers
+from foldhop.network import Committors, NetworkAnalysis, TransitionStates
+from foldhop.network.energies import invert
+from foldhop.network.graph import EdgeSet
+from foldhop.network.paths import Cost
+from foldhop.network.results import Passage
+from foldhop.network.transition import WINDOW
+from foldhop.plots import network as plots
+from foldhop.plots.common import plot_contact_map
+from foldhop.plots.style import GREY, INK
+from foldhop.report.blocks import Block, Facts, Figure, Note, Section, Table
+from foldhop.report.numbers import rounded
+from foldhop.structure import Structure
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+_MOST_STEPS = 1000
+
+
+def paths_section(analysis: NetworkAnalysis, passage: Passage, structure: Structure) -> Section:
+    """Every kind of shortest path on every set of edges."""
+    start, end = passage.path_ends
+    found = {
+        (path.kind, path.edges): f"{rounded(path.cost)} ({len(path.step_costs):,})"
+        for path in passage.paths
+    }
+    rows = [
+        [kind, *(found.get((kind, edges), "no path") for edges in get_args(EdgeSet))]
+        for kind in get_args(Cost)
+    ]
+    blocks: list[Block] = [
+        f"Paths run from node {start}, the commonest of the start ({passage.source.description}), "
+        f"to node {end}, the commonest of the end ({passage.target.description}). A step costs 1 "
+        "(hops), its flips (geodesic), its rise in free energy in kT (thermodynamic), or −ln P "
+        "without (kinetic) or with detailed balance.",
+        Table(
+            "network_paths",
+            "The cost of each cheapest path, with its steps in brackets. A step that was never "
+            "seen has no probability, and no gap is bridged.",
+            ["cost", *(f"{edges} edges" for edges in get_args(EdgeSet))],
+            rows,
+        ),
+    ]
+    if passage.paths:
+        caption = "The paths over the MDS of Hamming distance, with nodes coloured by free energy."
+        blocks.append(
+            Figure("network_paths", caption, partial(_draw_paths, analysis, passage), (9, 4.4))
+        )
+        blocks.append(_step_table(passage, structure.labels))
+    return Section("Paths", blocks)
+
+
+def _draw_paths(
+    analysis: NetworkAnalysis, passage: Passage, figure: "matplotlib.figure.Figure"
+) -> None:
+    drawn, axes = analysis.drawn, figure.subplots(1, 2)
+    positions = next(each.positions for each in analysis.drawings if each.method == "mds")
+    energies = analysis.node_values()["free_energy_reversible"][drawn]
+    titles: dict[EdgeSet, str] = {
+        "manifold": "manifold edges",
+        "union": "manifold and temporal edges",
+    }
+    for ax, (edges, title) in zip(axes, titles.items(), strict=True):
+        nodes = plots.plot_nodes(ax, positions, analysis.network.counts[drawn], energies, "bone")
+        nodes.set_alpha(0.7)
+        plots.plot_paths(ax, positions, drawn, passage.paths_on(edges))
+        plots.mark_ends(ax, *positions[drawn.searchsorted(passage.path_ends)])
+        ax.set_title(title if passage.paths_on(edges) else f"{title}: no path")
+        ax.set_aspect("equal", "datalim")
+        ax.set_axis_off()
+    figure.colorbar(
+        nodes, ax=axes, label=f"F reversible ({analysis.settings.scale.unit})", shrink=0.7
+    )
+    plots.shared_legend(figure, axes)
+
+
+def _step_table(passage: Passage, labels: Sequence[str]) -> Table:
+    def listed(pairs: Integers) -> str:
+        return " ".join(f"({labels[i]},{labels[j]})" for i, j in pairs)
+
+    rows = [
+        (path.kind, path.edges, int(node), step.cost, listed(step.made), listed(step.broken))
+        for path in passage.paths
+        for node, step in islice(zip(path.nodes[1:], path.steps(), strict=True), _MOST_STEPS)
+    ]
+    longest = max(len(row[-1]) + len(row[-2]) for row in rows)
+    return Table(
+        "network_path_steps",
+        f"The contacts that change at each step, for up to {_MOST_STEPS:,} steps of each path.",
+        ["path", "edges", "to node", "cost", "made", "broken"],
+        rows,
+        max_shown=12 if longest < 200 else 2,
+    )
+
+
+def committor_section(
+    analysis: NetworkAnalysis, passage: Passage, structure: Structure, frames: Table | None
+) -> Section:
+    """Free energy against committor, and the transition states with their table of ``frames``."""
+    committors, ensemble = passage.committors, passage.transition_states
+    if committors is None:
+        return Section("Committors", [Note("There is no committor: see the summary.", "bad")])
+    facts = {
+        "Crossings between the ends": f"{committors.crossings:,}",
+        "Disconnected nodes": f"{len(committors.disconnected):,}",
+        "Transition-state nodes": f"{len(ensemble.nodes) if ensemble else 0:,}",
+        "Transition-state frames": f"{len(ensemble.frames) if ensemble else 0:,}",
+    }
+    blocks: list[Block] = [
+        f"The committor is the chance of reaching the end ({passage.target.description}) before "
+        f"the start ({passage.source.description}). The transition states have one from "
+        f"{WINDOW[0]} to {WINDOW[1]}. It treats the nodes as a Markov chain, so see whether it "
+        "holds at a longer lag.",
+        Facts(facts),
+        Figure(
+            "network_committor_energy",
+            "Each node's free energy against its committor, with the paths on all edges. The black "
+            "line is the free energy of all nodes in each twentieth of the committor's range.",
+            partial(_draw_landscape, analysis, passage, committors),
+            (9, 4.2),
+        ),
+        Figure(
+            "network_transition_states",
+            "The committor against the contacts of each node, and the transition states' mean "
+            "contact map, if there are any, beside the maps of the start and the end.",
+            partial(_draw_ensemble, analysis, passage, committors, ensemble, structure.labels),
+            (9, 2.6),
+        ),
+    ]
+    return Section("Committors", [*blocks, frames] if frames else blocks)
+
+
+def _draw_landscape(
+    analysis: NetworkAnalysis,
+    passage: Passage,
+    committors: Committors,
+    figure: "matplotlib.figure.Figure",
+) -> None:
+    network, drawn, scale = analysis.network, analysis.drawn, analysis.settings.scale
+    panels = {"with detailed balance": analysis.reversible, "from counts": network.populations}
+    axes, values = figure.subplots(1, 2, sharey=True), committors.values[drawn]
+    for ax, (title, populations) in zip(axes, panels.items(), strict=True):
+        positions = np.column_stack([values, invert(populations[drawn], scale)])
+        ax.axvspan(*WINDOW, color=GREY, alpha=0.12, lw=0)
+        plots.plot_nodes(ax, positions, network.counts[drawn], values, "coolwarm").set_clim(0, 1)
+        plots.plot_paths(ax, positions, drawn, passage.paths_on("union"))
+        weights, edges = committors.profile(populations)
+        centres = (edges[1:] + edges[:-1])[weights > 0] / 2
+        ax.plot(centres, invert(weights[weights > 0], scale), ".-", color=INK, lw=1, zorder=5)
+        ax.set(xlabel="committor", ylabel=f"F ({scale.unit})", title=title, xlim=(-0.04, 1.04))
+    plots.shared_legend(figure, axes)
+
+
+def _draw_ensemble(
+    analysis: NetworkAnalysis,
+    passage: Passage,
+    committors: Committors,
+    ensemble: TransitionStates | None,
+    labels: Sequence[str],
+    figure: "matplotlib.figure.Figure",
+) -> None:
+    network, drawn, fractions = analysis.network, analysis.drawn, analysis.native_fractions
+    start, end = network.maps[passage.path_ends].to_dense()
+    between = {"transition states": ensemble.mean_map} if ensemble else {}
+    maps = {"start": start, **between, "end": end}
+    first, *others = figure.subplots(1, 1 + len(maps))
+    progress = network.maps[drawn].count() if fractions is None else fractions[drawn]
+    values = committors.values[drawn]
+    positions = np.column_stack([progress, values])
+    plots.plot_nodes(first, positions, network.counts[drawn], values, "coolwarm").set_clim(0, 1)
+    first.set(xlabel="contacts" if fractions is None else "Q", ylabel="committor")
+    for ax, (title, matrix) in zip(others, maps.items(), strict=True):
+        image = plot_contact_map(ax, matrix, labels, max_ticks=4)
+        ax.set_title(title)
+    figure.colorbar(image, ax=others, label="share of frames", shrink=0.7)

@@ -1,0 +1,81 @@
+"""The data of the zoomable network."""
+
+import base64
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib import colormaps, colors
+from scipy.sparse import triu
+
+from foldhop import markov
+from foldhop.arrays import Floats, Integers
+from foldhop.network import NetworkAnalysis
+from foldhop.network.layouts import backbone
+from foldhop.plots.network import node_sizes
+from foldhop.report.blocks import Widget
+
+LAYOUT_TITLES = {
+    "force": "force-directed",
+    "mds": "MDS on Hamming distance",
+    "mds-sch": "MDS on SCH distance",
+    "umap": "UMAP",
+}
+
+
+def network_viewer(analysis: NetworkAnalysis, labels: Sequence[str]) -> Widget:
+    """The drawn nodes of ``analysis``, for a chain with the residue numbers ``labels``."""
+    network, drawn, passage = analysis.network, analysis.drawn, analysis.passage
+    manifold = triu(markov.restrict(network.adjacency("manifold"), drawn)).nonzero()
+    paths = [*passage.paths_on("temporal"), *passage.paths_on("manifold")] if passage else []
+    data = {
+        "nodes": drawn,
+        "radii": (0.9 * np.sqrt(node_sizes(network.counts[drawn]))).round(1),
+        "maps": [base64.b64encode(words.data).decode() for words in network.maps.words[drawn]],
+        "nResidues": len(labels),
+        "residueRange": [labels[0], labels[-1]],
+        "layouts": [
+            (LAYOUT_TITLES[drawing.method], _fitted(drawing.positions))
+            for drawing in analysis.drawings
+        ],
+        "quantities": [
+            (name, _listed(values[drawn]))
+            for name, values in _quantities(analysis).items()
+            if np.isfinite(values[drawn]).any()
+        ],
+        "edges": [("temporal", backbone(network, drawn)), ("manifold", np.column_stack(manifold))],
+        "paths": [
+            (f"{path.kind}, {path.edges}", drawn.searchsorted(path.nodes))
+            for path in paths
+            if np.isin(path.nodes, drawn).all()
+        ],
+        "ends": drawn.searchsorted(passage.path_ends) if passage else [],
+        "palette": [colors.to_hex(shade) for shade in colormaps["viridis"](np.linspace(0, 1, 64))],
+    }
+    caption = "Scroll to zoom, drag to move, and point at a node to see its contact map."
+    return Widget("network", caption, data)
+
+
+def _quantities(analysis: NetworkAnalysis) -> dict[str, Floats | Integers]:
+    network, values, unit = analysis.network, analysis.node_values(), analysis.settings.scale.unit
+    titles = {
+        "committor": "committor",
+        "q": "Q",
+        "free_energy_counts": f"F from counts ({unit})",
+        "free_energy_reversible": f"F reversible ({unit})",
+    }
+    return {
+        **{title: values[name] for name, title in titles.items() if name in values},
+        "frames": network.counts,
+        "first frame": network.first_visits,
+        "contacts": network.maps.count(),
+    }
+
+
+def _fitted(positions: Floats) -> Floats:
+    """Positions centred in a square of side 1."""
+    low, high = positions.min(axis=0), positions.max(axis=0)
+    return ((positions - (low + high) / 2) / ((high - low).max() or 1)).astype(float).round(5)
+
+
+def _listed(values: Floats | Integers) -> list[float | None]:
+    return [value if np.isfinite(value) else None for value in values.round(3).tolist()]

@@ -1,0 +1,195 @@
+"""``foldhop network``: from trajectory files to a folding network and its report."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import networkx
+import numpy as np
+from numpy.typing import NDArray
+
+from foldhop import markov, parallel
+from foldhop.arrays import Floats, Integers
+from foldhop.errors import InputError
+from foldhop.io import Trajectories, open_trajectories, pdb_text, read_ca
+from foldhop.io.systems import Source
+from foldhop.maps import contact_maps
+from foldhop.mechanism.ensembles import superpose
+from foldhop.network import Network, NetworkAnalysis, NetworkSettings, analyse_network, to_networkx
+from foldhop.network.graph import spread
+from foldhop.network.results import Census, Passage
+from foldhop.plots.clock import Clock
+from foldhop.report import render
+from foldhop.report.network import Provenance, network_report
+from foldhop.store import RunDirectory
+from foldhop.workflow.outputs import open_output, publish
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+STAGE = "network"
+_MOST_EXPORTED_ARCS = 100_000
+_MOST_STRUCTURES = 100
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class NetworkRun:
+    """What ``foldhop network`` keeps."""
+
+    analysis: NetworkAnalysis
+    provenance: Provenance
+    transition_ca_nm: Floats | None
+    """(M, N, 3) superposed frames, spread over the transition-state ensemble."""
+
+
+def run_network(
+    trajectories: "Source | Sequence[Source]",
+    output: str | PathLike[str],
+    *,
+    top: "Source | None" = None,
+    native: "Source | None" = None,
+    chain: str | None = None,
+    residues: str | None = None,
+    dt: str | None = None,
+    lag: str = "1frames",
+    stride: int = 1,
+    settings: NetworkSettings | None = None,
+    threads: int | None = None,
+    client: "Client | None" = None,
+) -> dict[str, Any]:
+    """Analyse a network into the directory ``output``, and return its summary.
+
+    The arguments are those of `foldhop.io.open_trajectories` and `analyse_network`. Files that
+    the directory has read before are not decoded again.
+    """
+    settings = settings or NetworkSettings()
+    with parallel.using(threads, client):
+        opened = open_trajectories(
+            trajectories, native, top=top, chain=chain, residues=residues, dt=dt, stride=stride
+        )
+        with open_output(output) as directory:
+            cache = directory.begin("network-frames").folder
+            frames = read_ca(opened, cache, dssp=settings.states == "dssp")
+            lagtime, provenance = frames.lag_frames(lag), _provenance(frames, native is not None)
+            directory.cached(
+                STAGE,
+                NetworkRun,
+                lambda: _analyse(frames, lagtime, settings, provenance),
+                inputs=(frames.digest, lagtime, settings, provenance),
+            )
+            return republish(directory)
+
+
+def load_network(directory: str | PathLike[str]) -> NetworkAnalysis:
+    """The whole analysis that `run_network` left in ``directory``."""
+    return RunDirectory(directory).load(STAGE, NetworkRun).analysis
+
+
+def republish(directory: RunDirectory) -> dict[str, Any]:
+    """Write the report, the exports and the summary from the stored analysis."""
+    run = directory.load(STAGE, NetworkRun)
+    exported = _exported_nodes(run.analysis.network)
+    files = render(network_report(run.analysis, run.provenance, len(exported)))
+    with io.BytesIO() as graphml:
+        graph = to_networkx(run.analysis.network, run.analysis.node_values(), nodes=exported)
+        graph.graph["energy_unit"] = str(run.analysis.settings.scale)
+        networkx.write_graphml(graph, graphml, named_key_ids=True, prettyprint=False)
+        files["network.graphml"] = graphml.getvalue()
+    if run.transition_ca_nm is not None:
+        files["transition_states.pdb"] = pdb_text(run.provenance.structure, run.transition_ca_nm)
+    return publish(directory, "network", _summary(run), after=[STAGE], files=files)
+
+
+def _provenance(frames: Trajectories, has_native: bool) -> Provenance:
+    return Provenance(
+        structure=frames.structure,
+        has_native=has_native,
+        clock=Clock(frames.frame_time, frames.time_unit),
+        stride=frames.stride,
+        files=tuple(origin.name for origin in frames.origins),
+        first_frames=np.array([origin.first_frame for origin in frames.origins]),
+        warnings=frames.warnings,
+    )
+
+
+def _analyse(
+    frames: Trajectories, lagtime: int, settings: NetworkSettings, provenance: Provenance
+) -> NetworkRun:
+    analysis = analyse_network(
+        frames.ca_nm,
+        lagtime,
+        settings,
+        native=contact_maps(frames.structure.ca_nm) if provenance.has_native else None,
+        dssp=_dssp_strings(frames) if settings.states == "dssp" else None,
+    )
+    structures = None
+    if ensemble := analysis.transition_states:
+        places = analysis.network.locate(spread(ensemble.frames, _MOST_STRUCTURES))
+        chosen = [frames.ca_nm[run][frame : frame + 1] for run, frame in zip(*places, strict=True)]
+        structures = superpose(np.concatenate([*map(np.asarray, chosen)]), frames.structure.ca_nm)
+    return NetworkRun(analysis=analysis, provenance=provenance, transition_ca_nm=structures)
+
+
+def _dssp_strings(frames: Trajectories) -> list[NDArray[np.bytes_]]:
+    if frames.dssp is None:
+        raise InputError(
+            "DSSP needs the N, CA, C and O atoms, which these trajectories lack; "
+            "choose other --states"
+        )
+    return [
+        np.ascontiguousarray(run).view(f"S{len(frames.structure)}")[:, 0] for run in frames.dssp
+    ]
+
+
+def _exported_nodes(network: Network) -> Integers:
+    """The most populated nodes whose edges make a GraphML file that programs can open."""
+    arcs = network.transitions + network.adjacency("manifold")
+    nodes = network.most_populated(_MOST_EXPORTED_ARCS // 2)
+    while markov.restrict(arcs, nodes).nnz > _MOST_EXPORTED_ARCS:
+        nodes = network.most_populated(len(nodes) * 3 // 4)
+    return nodes
+
+
+def _summary(run: NetworkRun) -> dict[str, Any]:
+    analysis, clock = run.analysis, run.provenance.clock
+    return {
+        "n_residues": len(run.provenance.structure),
+        "time_unit": clock.time_unit,
+        "frame_time": clock.frame_time,
+        "lag": analysis.network.lagtime * clock.frame_time,
+        "warnings": [*run.provenance.warnings, *analysis.warnings],
+        "network": {
+            **asdict(analysis.unique_maps),
+            "n_frames": analysis.network.counts.sum(),
+            "states": analysis.states,
+            "analysed": Census.of(analysis.network),
+            "energy": analysis.settings.scale,
+            "mean_flips": analysis.flips.mean_flips,
+            "cooperative_fraction": analysis.flips.cooperative_fraction,
+            "passage": analysis.passage and _passage_summary(analysis.passage),
+        },
+    }
+
+
+def _passage_summary(passage: Passage) -> dict[str, Any]:
+    committors, ensemble = passage.committors, passage.transition_states
+    return {
+        "start": passage.source.description,
+        "end": passage.target.description,
+        "paths": [
+            {
+                "kind": path.kind,
+                "edges": path.edges,
+                "cost": path.cost,
+                "n_steps": len(path.nodes) - 1,
+            }
+            for path in passage.paths
+        ],
+        "missing_paths": passage.missing_paths,
+        "crossings": committors and committors.crossings,
+        "n_disconnected_nodes": committors and len(committors.disconnected),
+        "n_transition_nodes": ensemble and len(ensemble.nodes),
+        "n_transition_frames": ensemble and len(ensemble.frames),
+    }
