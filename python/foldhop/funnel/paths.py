@@ -1,0 +1,172 @@
+"""Paths across a grid laid over any two-dimensional potential."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, Self, TypeAlias, get_args
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from foldhop import _core, parallel, progress
+from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.basis import prune
+from foldhop.errors import InputError, warn_all
+
+Potential: TypeAlias = Callable[[Floats, Floats], Floats]
+Preset: TypeAlias = Literal["default", "paper"]
+
+BOUNDS = (-4.0, 4.0)
+N_CELLS = 11
+_TEMPERATURES = (10.0, 0.1)
+_POINTS_PER_LINK = 16
+_SEARCH_POINTS = 9
+_SEARCH_ROUNDS = 4
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GridPaths:
+    """Paths from the edge of a grid to its target, in the order of their uphill energy."""
+
+    cells: Integers
+    """(paths, length, 2): each cell's place along x and along y."""
+    points: Floats
+    """(paths, length, 2): the lowest point of each cell."""
+    uphill: Floats
+    """The sum of all rises in energy along the straight lines between a path's points."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def connected(self) -> Booleans:
+        """Whether each path only ever stays in its cell or moves to one that shares a side."""
+        return np.abs(np.diff(self.cells, axis=1)).sum(axis=2).max(axis=1) <= 1
+
+    def best(self, count: int) -> Self:
+        """The ``count`` paths that climb least."""
+        kept = slice(count)
+        return replace(
+            self, cells=self.cells[kept], points=self.points[kept], uphill=self.uphill[kept]
+        )
+
+    def centres(self, radius: float) -> Floats:
+        """(n, 2) points of the paths, best path first, pruned to lie ``radius`` or more apart."""
+        points = self.points[:, ::-1].reshape(-1, 2)
+        return points[prune(lambda a, b: cdist(points[a], points[b]), len(points), radius)]
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+
+def sample_grid_paths(
+    potential: Potential,
+    n_paths: int = 1000,
+    seed: int = 0,
+    *,
+    bounds: tuple[float, float] = BOUNDS,
+    target: tuple[float, float] = (0.0, 0.0),
+    n_cells: int = N_CELLS,
+    length: int = 20,
+    n_moves: int = 100_000,
+    preset: Preset = "default",
+    threads: int | None = None,
+) -> GridPaths:
+    """Anneal paths of cells from the edge of a square grid to the cell that holds ``target``.
+
+    Parameters
+    ----------
+    potential
+        Takes arrays of x and y, and gives the energies in the same shape.
+    bounds, n_cells
+        The cells are centred on ``np.linspace(*bounds, n_cells)`` along both axes.
+    length, n_moves
+        The cells in a path, and the annealing moves spent on it.
+    preset
+        With g the cells by which two successive ones miss being neighbours, a link costs 10 g², or
+        under ``"paper"`` 1 for any g > 0, which leaves paths broken.
+    """
+    _check_settings(n_paths, n_moves, n_cells, preset)
+    end = _target_cell(target, bounds, n_cells, length)
+    with progress.task("Grid paths", None):
+        cells = _core.funnel.grid_paths(
+            (n_cells, end),
+            (n_paths, length),
+            (n_moves, *_TEMPERATURES),
+            preset == "paper",
+            seed,
+            parallel.thread_count(threads),
+        )
+    points = _lowest_points(potential, cells, bounds, n_cells)
+    uphill = _uphill(potential, points)
+    order = np.argsort(uphill, kind="stable")
+    paths = GridPaths(cells=cells[order], points=points[order], uphill=uphill[order])
+    if n_broken := np.count_nonzero(~paths.connected):
+        remedy = "use the default preset" if preset == "paper" else "allow more moves"
+        message = f"{n_broken} of {n_paths} paths jump between cells that do not touch; {remedy}"
+        paths = replace(paths, warnings=(message,))
+    warn_all(paths.warnings)
+    return paths
+
+
+def _check_settings(n_paths: int, n_moves: int, n_cells: int, preset: str) -> None:
+    if preset not in get_args(Preset):
+        raise InputError(f"the preset must be one of {get_args(Preset)}, not {preset!r}")
+    if min(n_paths, n_moves) < 1:
+        raise InputError(f"n_paths and n_moves must be at least 1, not {n_paths} and {n_moves}")
+    if not 2 <= n_cells <= _core.funnel.MAX_CELLS:
+        raise InputError(f"n_cells must be from 2 to {_core.funnel.MAX_CELLS}, not {n_cells}")
+
+
+def _target_cell(
+    target: tuple[float, float], bounds: tuple[float, float], n_cells: int, length: int
+) -> list[int]:
+    """The target's cell, which a path of ``length`` cells must be able to reach from any edge."""
+    low, high = bounds
+    if not (-np.inf < low < high < np.inf and low <= min(target) <= max(target) <= high):
+        raise InputError(f"the target {target} must lie within finite, rising bounds, not {bounds}")
+    cell = [round((value - low) / (high - low) * (n_cells - 1)) for value in target]
+    needed = 1 + sum(max(index, n_cells - 1 - index) for index in cell)
+    if length < needed:
+        raise InputError(
+            f"a path of {length} cells cannot join the far corner to the target; "
+            f"use a length of at least {needed}"
+        )
+    return cell
+
+
+def _lowest_points(
+    potential: Potential, cells: Integers, bounds: tuple[float, float], n_cells: int
+) -> Floats:
+    """Each cell's minimum, by searching ever finer meshes. It needs no gradient."""
+    distinct, inverse = np.unique(cells.reshape(-1, 2), axis=0, return_inverse=True)
+    axis, spacing = np.linspace(*bounds, n_cells, retstep=True)
+    middle = best = axis[distinct][:, None]
+    offsets = square_mesh(np.linspace(-spacing / 2, spacing / 2, _SEARCH_POINTS))
+    for _ in range(_SEARCH_ROUNDS):
+        trials = np.clip(best + offsets, middle - spacing / 2, middle + spacing / 2)
+        lowest = _energies(potential, trials).argmin(axis=1)
+        best = np.take_along_axis(trials, lowest[:, None, None], axis=1)
+        offsets /= _SEARCH_POINTS // 2
+    return best[inverse].reshape(cells.shape)
+
+
+def _uphill(potential: Potential, points: Floats) -> Floats:
+    links = np.concatenate([points[:, :-1], points[:, 1:]], axis=2)
+    distinct, inverse = np.unique(links.reshape(-1, 4), axis=0, return_inverse=True)
+    lines = np.linspace(distinct[:, :2], distinct[:, 2:], _POINTS_PER_LINK, axis=1)
+    rises = np.maximum(np.diff(_energies(potential, lines), axis=1), 0).sum(axis=1)
+    return rises[inverse].reshape(len(points), -1).sum(axis=1)
+
+
+def _energies(potential: Potential, points: Floats) -> Floats:
+    energies = np.asarray(potential(points[..., 0], points[..., 1]), float)
+    if energies.shape != points.shape[:-1] or not np.isfinite(energies).all():
+        raise InputError(
+            "the potential must give one finite energy for each x and y on the grid, but for "
+            f"shape {points.shape[:-1]} it gave {np.isfinite(energies).sum()} finite values of "
+            f"shape {energies.shape}"
+        )
+    return energies
+
+
+def square_mesh(axis: Floats) -> Floats:
+    """Every (x, y) with both taken from ``axis``, as rows; y changes fastest."""
+    return np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1).reshape(-1, 2)
