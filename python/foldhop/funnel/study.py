@@ -58,6 +58,11 @@ class FunnelStudy:
     """The control: as many centres as ``gds`` has, drawn uniformly over the grid."""
     warnings: tuple[str, ...]
 
+    @property
+    def fits(self) -> dict[str, BasisFit]:
+        """The three fits by name."""
+        return {"grid": self.grid, "gds": self.gds, "random": self.random}
+
     def eigenvalue_gap(self, fit: BasisFit) -> float:
         """The largest difference between the eigenvalues of ``fit`` and the grid's."""
         return float(np.abs(fit.model.eigenvalues - self.grid.model.eigenvalues).max())
@@ -113,7 +118,9 @@ def _gaussians(centres: Floats, points: Floats) -> Floats:
 
 def _fit(centres: Floats, runs: Floats, grid: BasisFit | None) -> BasisFit:
     features = [Transformed(run, partial(_gaussians, centres)) for run in runs]
-    model = fit_koopman(features, round(LAG / FRAME_TIME), n_modes=N_MODES, reweight=True, scan=False)
+    model = fit_koopman(
+        features, round(LAG / FRAME_TIME), n_modes=N_MODES, reweight=True, scan=False
+    )
     if len(model.eigenvalues) < N_MODES:
         raise DataError(f"{len(runs)} runs resolve fewer than {N_MODES} modes; use more runs")
     if grid is None:

@@ -46,3 +46,20 @@ pub fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
 pub fn name() -> &'static str {
     CHOSEN.0
 }
+
+/// `2^x` for `x ≤ 0`, to single precision, in a form that vectorises as libm's does not.
+#[inline(always)]
+pub(crate) fn exp2_of_negative(x: f32) -> f32 {
+    // Products of smaller values would be subnormal, which slows matrix products severely.
+    const FLOOR: f32 = -60.0;
+    // Adding this leaves the nearest integer in the low bits of the mantissa.
+    const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+    let shifted = x + ROUNDER;
+    let r = (x - (shifted - ROUNDER)) * std::f32::consts::LN_2;
+    let mut series = 1.0 / 720.0;
+    for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+        series = series * r + coefficient;
+    }
+    let value = f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23));
+    if x < FLOOR { 0.0 } else { value }
+}

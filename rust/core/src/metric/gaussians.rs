@@ -34,28 +34,11 @@ pub fn gaussians(
                 for (values, width) in row.chunks_exact_mut(n_centres).zip(widths) {
                     let scale = -0.5 * std::f32::consts::LOG2_E / (width * width);
                     for (value, distance) in values.iter_mut().zip(distances) {
-                        *value = exp2_of_negative(scale * distance * distance);
+                        *value = simd::exp2_of_negative(scale * distance * distance);
                     }
                 }
             },
         );
         interrupt.check()
     })
-}
-
-/// `2^x` for `x ≤ 0`, to single precision, in a form that vectorises as libm's does not.
-#[inline(always)]
-fn exp2_of_negative(x: f32) -> f32 {
-    // Products of smaller values would be subnormal, which slows matrix products severely.
-    const FLOOR: f32 = -60.0;
-    // Adding this leaves the nearest integer in the low bits of the mantissa.
-    const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
-    let shifted = x + ROUNDER;
-    let r = (x - (shifted - ROUNDER)) * std::f32::consts::LN_2;
-    let mut series = 1.0 / 720.0;
-    for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
-        series = series * r + coefficient;
-    }
-    let value = f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23));
-    if x < FLOOR { 0.0 } else { value }
 }

@@ -1,0 +1,67 @@
+"""``foldhop funnel``: the two-dimensional example and its report."""
+
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from foldhop.funnel import FunnelStudy, study_funnel
+from foldhop.funnel.landscape import FRAME_TIME
+from foldhop.funnel.paths import Preset
+from foldhop.funnel.study import LAG
+from foldhop.report import render
+from foldhop.report.funnel import funnel_report
+from foldhop.store import RunDirectory
+from foldhop.workflow.outputs import open_output, publish
+
+STAGE = "funnel"
+
+
+def run_funnel(
+    output: str | PathLike[str],
+    seed: int = 0,
+    *,
+    n_paths: int = 1000,
+    n_runs: int = 1000,
+    preset: Preset = "default",
+    threads: int | None = None,
+) -> FunnelStudy:
+    """Run `study_funnel`, and write its report and summary into the directory ``output``."""
+    with open_output(output) as directory:
+        study = directory.cached(
+            STAGE,
+            FunnelStudy,
+            lambda: study_funnel(
+                seed, n_paths=n_paths, n_runs=n_runs, preset=preset, threads=threads
+            ),
+            inputs=(seed, n_paths, n_runs, preset),
+        )
+        republish(directory)
+    return study
+
+
+def republish(directory: RunDirectory) -> dict[str, Any]:
+    """Write the report and the summary from the stored study."""
+    study = directory.load(STAGE, FunnelStudy)
+    files = render(funnel_report(study))
+    return publish(directory, "funnel", _summary(study), after=[STAGE], files=files)
+
+
+def _summary(study: FunnelStudy) -> dict[str, Any]:
+    return {
+        "time_unit": "reduced",
+        "frame_time": FRAME_TIME,
+        "lag": LAG,
+        "warnings": study.warnings,
+        "funnel": {
+            "seed": study.seed,
+            "preset": study.preset,
+            "n_paths": study.n_paths,
+            "n_runs": study.n_runs,
+            "connected_fraction": study.connected_fraction,
+            "n_centres": len(study.gds.centres),
+            **{f"{name}_eigenvalues": fit.model.eigenvalues for name, fit in study.fits.items()},
+            "gds_correlations": np.abs(study.gds.correlations),
+            "random_correlations": np.abs(study.random.correlations),
+        },
+    }
