@@ -2,14 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foldhop.dynamics.langevin import simulate
 from foldhop.dynamics.model import GoModel
+from foldhop.dynamics.temperature import folding_temperature
+from foldhop.structure import Structure
 from foldhop.times import TimeUnit
+
+_BUDGET_RESIDUE_STEPS = 60_000_000_000
+"""Some minutes on a laptop."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,6 +51,10 @@ class Engine(Protocol):
     def time_unit(self) -> TimeUnit: ...
 
     @property
+    def max_frames(self) -> int:
+        """The default budget, in frames of all runs together."""
+
+    @property
     def runs_per_thread(self) -> int:
         """How many runs one thread advances at once."""
 
@@ -69,9 +78,27 @@ class GoEngine:
     runs_per_thread: ClassVar[int] = 16
     single_threaded: ClassVar[bool] = False
 
+    @classmethod
+    def for_structure(
+        cls, structure: Structure, temperature: float | None = None, seed: int = 0
+    ) -> Self:
+        """The engine for ``structure``, by default at its folding temperature."""
+        model = GoModel.from_structure(structure)
+        return cls(
+            model=model,
+            temperature=folding_temperature(model, seed) if temperature is None else temperature,
+            # A chain's internal motions slow down with the square of its length.
+            steps_per_frame=100 * max(round(len(structure) ** 2 / 500), 1),
+        )
+
     @property
     def frame_time(self) -> float:
         return self.steps_per_frame * self.model.time_step
+
+    @property
+    def max_frames(self) -> int:
+        cost = len(self.model.native_nm) * self.steps_per_frame
+        return min(max(_BUDGET_RESIDUE_STEPS // cost, 10_000), 150_000)
 
     def run(self, starts: Sequence[Start], n_frames: int, seed: int) -> list[Run]:
         runs = simulate(
