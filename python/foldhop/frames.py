@@ -1,11 +1,15 @@
 """Trajectories that need not fit in memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+from foldhop.arrays import Integers
+
+_LONGEST_READ = 1024
 
 
 class Frames(Protocol):
@@ -41,3 +45,22 @@ class Transformed:
 def chunks(frames: Frames, length: int) -> Iterator[Frames]:
     """Consecutive slices of at most ``length`` frames, not yet read."""
     return (frames[start : start + length] for start in range(0, len(frames), length))
+
+
+def locate(runs: Sequence[Sized], frames: Integers) -> tuple[Integers, Integers]:
+    """The trajectory of each of ``frames``, numbered through all ``runs``, and its place there."""
+    starts = np.cumsum([0, *map(len, runs)])
+    owners = starts.searchsorted(frames, side="right") - 1
+    return owners, frames - starts[owners]
+
+
+def take(runs: Sequence[Frames], frames: Integers) -> NDArray[Any]:
+    """The sorted ``frames``, numbered through all ``runs``, read a short stretch at a time."""
+    owners, places = locate(runs, frames)
+    breaks = np.flatnonzero(np.diff(owners) | np.diff(places // _LONGEST_READ)) + 1
+    return np.concatenate(
+        [
+            np.asarray(runs[owner][rows[0] : rows[-1] + 1])[rows - rows[0]]
+            for owner, rows in zip(owners[np.r_[0, breaks]], np.split(places, breaks), strict=True)
+        ]
+    )

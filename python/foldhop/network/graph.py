@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, triu
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
+from foldhop.frames import locate
 from foldhop.maps import ContactMaps
 from foldhop.network.stream import MapStream, Run
 
@@ -108,9 +109,7 @@ class Graph:
 
     def locate(self, frames: Integers) -> tuple[Integers, Integers]:
         """The trajectory of each of ``frames``, and its position there."""
-        starts = np.cumsum([0, *map(len, self.labels)])
-        runs = starts.searchsorted(frames, side="right") - 1
-        return runs, frames - starts[runs]
+        return locate(self.labels, frames)
 
     def most_populated(self, limit: int) -> Integers:
         """At most ``limit`` nodes, sorted. Ties are spread evenly over the trajectories."""

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from foldhop import markov, parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
+from foldhop.frames import take
 from foldhop.io import Trajectories, open_trajectories, pdb_text, read_ca
 from foldhop.io.systems import Source
 from foldhop.maps import contact_maps
@@ -126,9 +127,8 @@ def _analyse(
     )
     structures = None
     if ensemble := analysis.transition_states:
-        places = analysis.network.locate(spread(ensemble.frames, _MOST_STRUCTURES))
-        chosen = [frames.ca_nm[run][frame : frame + 1] for run, frame in zip(*places, strict=True)]
-        structures = superpose(np.concatenate([*map(np.asarray, chosen)]), frames.structure.ca_nm)
+        chosen = take(frames.ca_nm, spread(ensemble.frames, _MOST_STRUCTURES))
+        structures = superpose(chosen, frames.structure.ca_nm)
     return NetworkRun(analysis=analysis, provenance=provenance, transition_ca_nm=structures)
 
 
