@@ -1,14 +1,5 @@
 """Folding paths from a native structure alone, by graph-driven sampling."""
 
-from foldhop.paths.ensemble import FoldingPath, PathEnsemble
-from foldhop.paths.restraint import PAPER_RESTRAINT, Restraint, restraint_energy
-from foldhop.paths.sampling import sample_paths
+import lazy_loader
 
-__all__ = [
-    "PAPER_RESTRAINT",
-    "FoldingPath",
-    "PathEnsemble",
-    "Restraint",
-    "restraint_energy",
-    "sample_paths",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

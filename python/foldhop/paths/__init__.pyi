@@ -1,0 +1,14 @@
+from .ensemble import FoldingPath as FoldingPath
+from .ensemble import PathEnsemble as PathEnsemble
+from .frechet import frechet_distances as frechet_distances
+from .ranking import Ranking as Ranking
+from .ranking import rank_paths as rank_paths
+from .reconstruction import Reconstruction as Reconstruction
+from .reconstruction import reconstruct as reconstruct
+from .restraint import PAPER_RESTRAINT as PAPER_RESTRAINT
+from .restraint import Restraint as Restraint
+from .restraint import restraint_energy as restraint_energy
+from .routes import Route as Route
+from .routes import Routes as Routes
+from .routes import find_routes as find_routes
+from .sampling import sample_paths as sample_paths
