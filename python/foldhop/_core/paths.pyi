@@ -1,6 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from foldhop._core.dynamics import Model
 from foldhop.paths.restraint import Restraint
 
 def sample(
@@ -23,5 +24,12 @@ def minimise(
     words: NDArray[np.uint64],
     starts_nm: NDArray[np.float32],
     stop: tuple[float, int],
+    threads: int,
+) -> NDArray[np.float32]: ...
+def band_energies(
+    model: Model,
+    starts_nm: NDArray[np.float32],
+    ends_nm: NDArray[np.float32],
+    band: tuple[int, int, float],
     threads: int,
 ) -> NDArray[np.float32]: ...

@@ -41,13 +41,14 @@ impl Constants {
 
 #[pymodule(module = "foldhop._core")]
 pub mod paths {
-    use foldhop_core::paths::{Preset, Settings, Stop, sample_paths};
+    use foldhop_core::paths::{Band, Preset, Settings, Stop, sample_paths};
     use numpy::prelude::*;
-    use numpy::{PyArray1, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
+    use numpy::{PyArray1, PyArray2, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
     use pyo3::prelude::*;
 
     use super::Constants;
     use crate::arrays;
+    use crate::dynamics::dynamics::Model;
     use crate::runtime::compute;
 
     type Frames<'py, T> = Bound<'py, PyArray3<T>>;
@@ -123,5 +124,27 @@ pub mod paths {
             reconstructor.minimise_all(&maps, &mut chains, stop, interrupt)
         })?;
         arrays::shaped(py, chains.into_flattened(), starts_nm.dims())
+    }
+
+    #[pyfunction]
+    fn band_energies<'py>(
+        py: Python<'py>,
+        model: &Model,
+        starts_nm: PyReadonlyArray3<'py, f32>,
+        ends_nm: PyReadonlyArray3<'py, f32>,
+        band: (usize, usize, f32),
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let (starts, ends) = (arrays::points(&starts_nm)?, arrays::points(&ends_nm)?);
+        let (n_images, n_steps, tether) = band;
+        let band = Band {
+            n_images,
+            n_steps,
+            tether,
+        };
+        let energies = compute(py, threads, |interrupt| {
+            band.energies(&model.0, starts, ends, interrupt)
+        })?;
+        arrays::shaped(py, energies, [starts_nm.shape()[0], n_images + 2])
     }
 }

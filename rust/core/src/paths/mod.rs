@@ -2,6 +2,7 @@
 //! (doi 10.1021/acs.jcim.6c01905), and coordinates from a contact map.
 
 pub mod anneal;
+mod band;
 mod chain;
 mod gds;
 mod image;
@@ -12,6 +13,7 @@ mod sample;
 mod unfold;
 mod zipper;
 
+pub use band::Band;
 pub use chain::Position;
 pub use gds::MOVE_STOP;
 pub use lbfgs::Stop;
