@@ -35,6 +35,11 @@ def thread_count(threads: int | None = None) -> int:
     return threads
 
 
+def on_cluster() -> bool:
+    """Whether `map_tasks` sends its tasks to a Dask cluster."""
+    return _client.get() is not None
+
+
 @contextmanager
 def using(threads: int | None = None, client: "Client | None" = None) -> Iterator[None]:
     """Set the threads and the Dask client of everything inside. ``None`` keeps the outer choice."""

@@ -83,6 +83,10 @@ class RunDirectory:
             raise StoreError(f"{self.path} holds no {name}; run the command that makes it first")
         return Stage(self, name)
 
+    def has_changed(self) -> bool:
+        """Whether another process has written to the directory since it was opened."""
+        return Manifest.read(self._manifest_path) != self._manifest
+
     def load(self, name: str, kind: type[Value]) -> Value:
         """The result that the stage ``name`` saved."""
         return self[name].load(kind)

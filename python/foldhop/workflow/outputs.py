@@ -1,12 +1,14 @@
 """What a command leaves for its user: ``summary.json``, the report and the files beside them."""
 
 import json
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
 from typing import Any
 
 from foldhop import _core
+from foldhop.errors import FoldhopWarning, StoreError
 from foldhop.store import FORMAT, RunDirectory, Stage, codec
 
 SUMMARY = "summary.json"
@@ -20,6 +22,11 @@ def open_output(path: str | PathLike[str], *, create: bool = True) -> Iterator[R
     with RunDirectory.locked(path, create=create) as directory:
         directory.check_free(SUMMARY, REPORT)
         yield directory
+
+
+def holding_warnings() -> AbstractContextManager[object]:
+    """Silence the stages. A command raises its summary's warnings instead, cached or not."""
+    return warnings.catch_warnings(action="ignore", category=FoldhopWarning)
 
 
 def publish(
@@ -65,19 +72,26 @@ def _keep_other_report(directory: RunDirectory) -> None:
 
 
 def _write_summary(directory: RunDirectory) -> dict[str, Any]:
-    """Join the commands' summaries. One that contradicts a later one goes under ``earlier``."""
+    joined = read_summary(directory)
+    stage = directory.begin("summary", after=[name + _SUFFIX for name in joined["commands"]])
+    stage.write(SUMMARY, json.dumps(joined, indent=2, allow_nan=False) + "\n")
+    return joined
+
+
+def read_summary(directory: RunDirectory) -> dict[str, Any]:
+    """The commands' summaries, joined. One that contradicts a later one goes under ``earlier``."""
     commands = published(directory)
+    if not commands:
+        raise StoreError(f"{directory.path} is unfinished; run the same command again")
     joined: dict[str, Any] = {"format": FORMAT, "version": _core.VERSION, "commands": commands}
-    warnings: list[str] = []
+    caveats: list[str] = []
     for command in reversed(commands):
         part = directory.load(command + _SUFFIX, dict[str, Any])
         shared = part.keys() & joined.keys()
         if all(part[key] == joined[key] for key in shared):
-            warnings += part.pop("warnings")
+            caveats += part.pop("warnings")
             joined |= part
         else:
             joined.setdefault("earlier", {})[command] = part
-    joined["warnings"] = list(dict.fromkeys(warnings))
-    stage = directory.begin("summary", after=[command + _SUFFIX for command in commands])
-    stage.write(SUMMARY, json.dumps(joined, indent=2, allow_nan=False) + "\n")
+    joined["warnings"] = list(dict.fromkeys(caveats))
     return joined

@@ -1,0 +1,169 @@
+"""``foldhop paths``: what a native structure gives with no dynamics."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from foldhop import parallel
+from foldhop.arrays import Floats
+from foldhop.basis import Basis, build_basis
+from foldhop.errors import InputError, warn_all
+from foldhop.io import load_structure, pdb_text
+from foldhop.io.systems import Source
+from foldhop.paths import PathEnsemble, Routes, find_routes, sample_paths
+from foldhop.paths.ensemble import Preset
+from foldhop.store import RunDirectory, fingerprint
+from foldhop.structure import Structure
+from foldhop.workflow import summaries
+from foldhop.workflow.outputs import holding_warnings, open_output, publish
+from foldhop.workflow.results import Run, read_run
+from foldhop.workflow.settings import BasisSettings
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Exploration:
+    """What `explore_paths` was asked and made. A run with other settings leaves it in place."""
+
+    structure_digest: str
+    settings: BasisSettings
+    basis_summary: dict[str, Any]
+    warnings: tuple[str, ...]
+
+
+def explore_paths(
+    native: "Structure | Source",
+    *,
+    output: str | PathLike[str],
+    chain: str | None = None,
+    residues: str | None = None,
+    n_paths: int | None = None,
+    preset: Preset | None = None,
+    max_hop: float | None = None,
+    metric: str | None = None,
+    with_distances: bool | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    client: "Client | None" = None,
+) -> Run:
+    """``foldhop paths``: sample paths, group them into routes, and build the basis.
+
+    The arguments are those of `run`, which goes on from the same ``output``.
+    """
+    settings = BasisSettings().overridden(
+        n_paths=n_paths,
+        preset=preset,
+        max_hop=max_hop,
+        metric=metric,
+        with_distances=with_distances,
+        seed=seed,
+    )
+    with holding_warnings(), parallel.using(threads, client):
+        structure = load_native(native, chain, residues)
+        with open_output(output) as directory:
+            paths = prepare_paths(directory, structure, settings)
+            stage = directory.begin("exploration", (structure, settings))
+            basis = prepare_basis(directory, paths, settings)
+            directory.cached("routes", Routes, partial(find_routes, paths), after=["paths"])
+            stage.save(
+                _Exploration(
+                    structure_digest=fingerprint(paths.structure),
+                    settings=settings,
+                    basis_summary=summaries.of_basis(basis),
+                    warnings=(*structure.warnings, *paths.warnings, *basis.warnings),
+                )
+            )
+            republish(directory)
+            result = read_run(directory)
+    warn_all(result.summary["warnings"])
+    return result
+
+
+def load_native(native: "Structure | Source", chain: str | None, residues: str | None) -> Structure:
+    """``native`` itself, or the structure that it names."""
+    if not isinstance(native, Structure):
+        return load_structure(native, chain, residues)
+    if chain is not None or residues is not None:
+        raise InputError(
+            "a loaded structure takes no chain or residues; give them to load_structure"
+        )
+    return native
+
+
+def starting_settings(directory: RunDirectory, structure: Structure) -> BasisSettings:
+    """Those that `explore_paths` last used here for this structure, or else the defaults."""
+    if "exploration" in directory:
+        earlier = directory.load("exploration", _Exploration)
+        if earlier.structure_digest == fingerprint(_bare(structure)):
+            return earlier.settings
+    return BasisSettings()
+
+
+def prepare_paths(
+    directory: RunDirectory, structure: Structure, settings: BasisSettings
+) -> PathEnsemble:
+    """The stage ``paths``."""
+    sample = partial(
+        sample_paths,
+        structure=_bare(structure),
+        n_paths=settings.n_paths,
+        seed=settings.seed,
+        preset=settings.preset,
+        max_hop=settings.max_hop,
+    )
+    return directory.cached("paths", PathEnsemble, sample, sample.keywords)
+
+
+def prepare_basis(
+    directory: RunDirectory,
+    paths: PathEnsemble,
+    settings: BasisSettings,
+    intermediates: Floats | None = None,
+) -> Basis:
+    """The stage ``basis``."""
+    build = basis_builder(paths, settings, intermediates)
+    return directory.cached("basis", Basis, build, build.keywords, after=["paths"])
+
+
+def basis_builder(
+    paths: PathEnsemble, settings: BasisSettings, intermediates: Floats | None
+) -> partial[Basis]:
+    """`build_basis` with its arguments filled in."""
+    return partial(
+        build_basis,
+        paths,
+        metric=settings.metric,
+        intermediates=intermediates,
+        with_distances=settings.with_distances,
+        seed=settings.seed,
+    )
+
+
+def republish(directory: RunDirectory) -> dict[str, Any]:
+    """Write the report, the routes' structures and the summary from the stored stages."""
+    from foldhop.report import render
+    from foldhop.report.paths import paths_report
+
+    paths, routes = directory.load("paths", PathEnsemble), directory.load("routes", Routes)
+    done = directory.load("exploration", _Exploration)
+    rows = summaries.basis_settings(done.settings, paths, done.basis_summary)
+    files = render(paths_report(paths, routes, warnings=done.warnings, settings=rows))
+    for number, route in enumerate(routes.routes, start=1):
+        files[f"routes/route_{number}.pdb"] = pdb_text(
+            paths.structure, paths[route.representative].ca_nm
+        )
+    summary = {
+        **summaries.of_paths(paths, done.settings),
+        "basis": done.basis_summary,
+        "path_routes": summaries.of_routes(routes),
+        "warnings": done.warnings,
+    }
+    return publish(directory, "paths", summary, after=["routes", "exploration"], files=files)
+
+
+def _bare(structure: Structure) -> Structure:
+    """Warnings quote files as they were typed, which must not make the paths stale."""
+    return replace(structure, warnings=())
