@@ -6,6 +6,8 @@ from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from foldhop import parallel
 from foldhop.arrays import Floats
 from foldhop.basis import Basis
@@ -198,7 +200,13 @@ class _Job:
 
     def _centres(self) -> _Centres:
         paths = intermediates.prepare_paths(self.directory, self.structure, self.settings)
-        relaxed_nm, drift_sch = None, ()
+        relaxations = ()
+        if self.relaxed:
+            from foldhop.workflow.backmap import load_relaxations
+
+            relaxations = load_relaxations(self.directory)
+        relaxed_nm = np.array([one.ca_nm for one in relaxations]) if relaxations else None
+        drift_sch = tuple(one.drift_sch for one in relaxations)
         basis = intermediates.prepare_basis(self.directory, paths, self.settings, relaxed_nm)
         return _Centres(paths=paths, basis=basis, relaxed_nm=relaxed_nm, drift_sch=drift_sch)
 

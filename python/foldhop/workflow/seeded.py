@@ -5,9 +5,10 @@ from functools import partial
 
 from foldhop.basis import Basis
 from foldhop.dynamics import Engine, GoEngine, Sampling, sample_adaptively
-from foldhop.store import RunDirectory
+from foldhop.store import RunDirectory, fingerprint
 from foldhop.structure import Structure
 from foldhop.times import Duration
+from foldhop.workflow.kept_runs import KeptRuns
 from foldhop.workflow.settings import SimulationSettings
 
 
@@ -19,7 +20,18 @@ def prepare_engine(
         find = partial(GoEngine.for_structure, structure, settings.temperature, seed)
         engine = directory.cached("go-engine", GoEngine, find, find.args)
         return engine, replace(settings, temperature=engine.temperature)
-    raise NotImplementedError
+    from foldhop.allatom import OpenMMEngine
+
+    conditions = settings.conditions()
+    all_atom = OpenMMEngine(structure=replace(structure, warnings=()), conditions=conditions)
+    # The stage depends on nothing, so that no change of settings deletes days of dynamics.
+    folder = directory.begin("openmm-runs").folder
+    return KeptRuns(all_atom, folder, fingerprint(all_atom)), replace(
+        settings,
+        temperature=conditions.temperature_k,
+        solvent=conditions.solvent,
+        force_field=conditions.force_field,
+    )
 
 
 def prepare_sampling(
