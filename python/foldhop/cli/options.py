@@ -30,7 +30,7 @@ residues = click.option(
     "--residues", metavar="FIRST-LAST", help="Residues to use, in the file's numbering: 1-39."
 )
 dt = click.option(
-    "--dt", metavar="TIME", help="Time between stored frames, such as 200ps. [default: the files']"
+    "--dt", metavar="TIME", help="Time between frames, such as 200ps. [default: the files']"
 )
 lag = click.option(
     "--lag", metavar="TIME", help="Lag time, such as 100ns or 20frames. [default: from the data]"

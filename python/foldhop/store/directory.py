@@ -99,8 +99,7 @@ class RunDirectory:
         ``inputs`` is all that the result depends on, apart from the stages in ``after``. The files
         of a ``costly`` stage are not given up to a change upstream: that change is refused.
         """
-        upstream = [self[other].key for other in after]
-        key = codec.fingerprint((_core.VERSION, name, inputs, upstream))
+        key = self._key(name, inputs, after)
         record = self._manifest.stages.get(name)
         if record is None or record.key != key:
             self.discard(name)
@@ -117,25 +116,23 @@ class RunDirectory:
         *,
         after: Sequence[str] = (),
     ) -> Value:
-        """The stored result of a stage (see `begin`), or else ``compute()``, which is stored."""
-        stage = self.begin(name, inputs, after=after)
-        if name in self:
-            with suppress(StoreError):  # A damaged result is made again.
-                return stage.load(kind)
+        """The stored result of a stage (see `begin`), or else ``compute()``, which is stored.
+
+        An older result stays until the new one is there, so a refused setting costs nothing.
+        """
+        if name in self.stages and self[name].key == self._key(name, inputs, after):
+            with suppress(StoreError):  # An unfinished or damaged result is made again.
+                return self.load(name, kind)
+        else:
+            self._check_not_costly(name)
         result = compute()
-        stage.save(result)
+        self.begin(name, inputs, after=after).save(result)
         return result
 
     def discard(self, name: str) -> None:
         """Remove a stage, if it is there, and every stage made from it."""
-        doomed = self._manifest.with_dependents(name)
-        for other in doomed[1:]:
-            if self._manifest.stages[other].costly and (files := self[other].files):
-                raise StoreError(
-                    f"{files[0].parent} was made from other {name} than these inputs and settings "
-                    "give; use the earlier ones, move it away, or choose another directory"
-                )
-        for other in reversed(doomed):
+        self._check_not_costly(name)
+        for other in reversed(self._manifest.with_dependents(name)):
             record = self._manifest.stages[other]
             with _explaining_failed_writes(self.path):
                 # Deleting comes first, because it frees the room that the manifest may need.
@@ -157,6 +154,18 @@ class RunDirectory:
             if (path.exists() or path.is_symlink()) and self.owner(file) is None:
                 raise StoreError(
                     f"{path} was not written by foldhop; move it, or choose another directory"
+                )
+
+    def _key(self, name: str, inputs: object, after: Sequence[str]) -> str:
+        upstream = [self[other].key for other in after]
+        return codec.fingerprint((_core.VERSION, name, inputs, upstream))
+
+    def _check_not_costly(self, name: str) -> None:
+        for other in self._manifest.with_dependents(name)[1:]:
+            if self._manifest.stages[other].costly and (files := self[other].files):
+                raise StoreError(
+                    f"{files[0].parent} was made from other {name} than these inputs and settings "
+                    "give; use the earlier ones, move it away, or choose another directory"
                 )
 
     def _remove(self, file: str, record: Record) -> None:

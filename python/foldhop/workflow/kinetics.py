@@ -68,6 +68,7 @@ def run(
         As for `foldhop.io.open_trajectories`. With no trajectories, foldhop simulates its own.
     simulation
         How it does that. By default a Gō model at its folding temperature, in reduced units.
+        With the engine ``"openmm"``, ``dt`` is the time between its frames.
     lag
         Such as ``"100ns"`` or ``"20frames"``. By default it comes from the implied timescales.
     n_states
@@ -78,7 +79,7 @@ def run(
     relaxed
         Centre the basis on the structures that ``foldhop backmap`` made in ``output``.
     """
-    _check_source(trajectories is not None, simulation, top, dt, stride)
+    _check_source(trajectories is not None, simulation, top, stride)
     duration = None if lag is None else Duration.parse(lag, "--lag")
     if n_states is not None:
         check_n_states(n_states)
@@ -104,23 +105,21 @@ def run(
             if opened:
                 job.on_trajectories(opened)
             else:
-                job.on_simulation(simulation or SimulationSettings())
+                job.on_simulation(simulation or SimulationSettings(), dt)
             republish(directory)
             result = read_run(directory)
     warn_all(result.summary["warnings"])
     return result
 
 
-def _check_source(
-    has_trajectories: bool, simulation: object, top: object, dt: str | None, stride: int
-) -> None:
+def _check_source(has_trajectories: bool, simulation: object, top: object, stride: int) -> None:
     if has_trajectories and simulation is not None:
         raise InputError(
             "--temperature and the other settings of a simulation have no effect on given "
             "trajectories; leave out one or the other"
         )
-    if not has_trajectories and (top is not None or dt is not None or stride != 1):
-        raise InputError("--top, --dt and --stride describe trajectories, but none were given")
+    if not has_trajectories and (top is not None or stride != 1):
+        raise InputError("--top and --stride describe trajectories, but none were given")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -175,19 +174,19 @@ class _Job:
         )
         self._analyse(centres, data)
 
-    def on_simulation(self, asked: SimulationSettings) -> None:
+    def on_simulation(self, asked: SimulationSettings, dt: str | None) -> None:
         directory, seed = self.directory, self.settings.seed
-        engine, simulation = seeded.prepare_engine(directory, self.structure, asked, seed)
-        lagtime = self.lag and self.lag.to_frames(engine.frame_time, engine.time_unit)
+        simulator = seeded.prepare_simulator(directory, self.structure, asked, dt, seed)
+        lagtime = self.lag and simulator.frames(self.lag)
         centres = self._centres()
-        sampling = seeded.prepare_sampling(directory, engine, centres.basis, simulation, seed)
+        sampling = seeded.prepare_sampling(directory, simulator, centres.basis, seed)
         provenance = Provenance(
             settings=self.settings,
-            frame_time=engine.frame_time,
-            time_unit=engine.time_unit,
-            simulation=simulation,
+            frame_time=simulator.engine.frame_time,
+            time_unit=simulator.engine.time_unit,
+            simulation=simulator.settings,
             drift_sch=centres.drift_sch,
-            warnings=self.structure.warnings,
+            warnings=(*self.structure.warnings, *simulator.warnings),
         )
         data = _Data(
             ca_nm=sampling.ca_nm,

@@ -1,10 +1,12 @@
 """The trajectories of a run that was given none: short runs, seeded from the basis."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 from foldhop.basis import Basis
 from foldhop.dynamics import Engine, GoEngine, Sampling, sample_adaptively
+from foldhop.errors import InputError
 from foldhop.store import RunDirectory, fingerprint
 from foldhop.structure import Structure
 from foldhop.times import Duration
@@ -12,42 +14,82 @@ from foldhop.workflow.kept_runs import KeptRuns
 from foldhop.workflow.settings import SimulationSettings
 
 
-def prepare_engine(
-    directory: RunDirectory, structure: Structure, settings: SimulationSettings, seed: int
-) -> tuple[Engine, SimulationSettings]:
-    """The engine, and ``settings`` with every default that it chose written out."""
-    if settings.engine == "go":
-        find = partial(GoEngine.for_structure, structure, settings.temperature, seed)
-        engine = directory.cached("go-engine", GoEngine, find, find.args)
-        return engine, replace(settings, temperature=engine.temperature)
-    from foldhop.allatom import OpenMMEngine
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Simulator:
+    """An engine that is ready to run."""
 
-    conditions = settings.conditions()
-    all_atom = OpenMMEngine(structure=replace(structure, warnings=()), conditions=conditions)
-    # The stage depends on nothing, so that no change of settings deletes days of dynamics.
-    folder = directory.begin("openmm-runs").folder
-    return KeptRuns(all_atom, folder, fingerprint(all_atom)), replace(
-        settings,
-        temperature=conditions.temperature_k,
-        solvent=conditions.solvent,
-        force_field=conditions.force_field,
-    )
+    engine: Engine
+    settings: SimulationSettings
+    """With each default that the engine chose written out."""
+    warnings: tuple[str, ...] = ()
+    announce: Callable[[int], None] | None = None
+    """Tells a watching user how long so many frames will take."""
+
+    def frames(self, time: Duration) -> int:
+        return time.to_frames(self.engine.frame_time, self.engine.time_unit)
+
+
+def prepare_simulator(
+    directory: RunDirectory,
+    structure: Structure,
+    settings: SimulationSettings,
+    dt: str | None,
+    seed: int,
+) -> Simulator:
+    """The engine that ``settings`` name. ``dt`` is the time between OpenMM's frames."""
+    structure = replace(structure, warnings=())
+    if settings.engine == "openmm":
+        return _prepare_openmm(directory, structure, settings, dt)
+    if dt is not None:
+        raise InputError("the Gō model chooses its own frame time; leave out --dt")
+    find = partial(GoEngine.for_structure, structure, settings.temperature, seed)
+    engine = directory.cached("go-engine", GoEngine, find, find.args)
+    return Simulator(engine=engine, settings=replace(settings, temperature=engine.temperature))
 
 
 def prepare_sampling(
-    directory: RunDirectory, engine: Engine, basis: Basis, settings: SimulationSettings, seed: int
+    directory: RunDirectory, simulator: Simulator, basis: Basis, seed: int
 ) -> Sampling:
     """The stage ``sampling``."""
-    budget = None
+    engine, settings = simulator.engine, simulator.settings
+    budget = engine.max_frames
     if settings.budget is not None:
-        budget = Duration.parse(settings.budget).to_frames(engine.frame_time, engine.time_unit)
-    sample = partial(
-        sample_adaptively,
-        engine,
-        basis.centres_nm,
-        basis.transform,
-        target_error=settings.target_error,
-        max_frames=budget,
-        seed=seed,
+        budget = simulator.frames(Duration.parse(settings.budget))
+
+    def sample() -> Sampling:
+        if simulator.announce:
+            simulator.announce(budget)
+        return sample_adaptively(
+            engine,
+            basis.centres_nm,
+            basis.transform,
+            target_error=settings.target_error,
+            max_frames=budget,
+            seed=seed,
+        )
+
+    inputs = settings, engine.frame_time, seed
+    return directory.cached("sampling", Sampling, sample, inputs, after=["basis"])
+
+
+def _prepare_openmm(
+    directory: RunDirectory, structure: Structure, settings: SimulationSettings, dt: str | None
+) -> Simulator:
+    from foldhop.allatom import OpenMMEngine
+
+    conditions = settings.conditions()
+    timing = {} if dt is None else {"frame_time": Duration.parse(dt, "--dt").ns}
+    engine = OpenMMEngine(structure=structure, conditions=conditions, **timing)
+    # The stage depends on nothing, so that no change of settings deletes days of dynamics.
+    folder = directory.begin("openmm-runs").folder
+    return Simulator(
+        engine=KeptRuns(engine, folder, fingerprint(engine)),
+        settings=replace(
+            settings,
+            temperature=conditions.temperature_k,
+            solvent=conditions.solvent,
+            force_field=conditions.force_field,
+        ),
+        warnings=engine.warnings,
+        announce=engine.announce,
     )
-    return directory.cached("sampling", Sampling, sample, (settings, seed), after=["basis"])

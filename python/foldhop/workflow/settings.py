@@ -46,7 +46,7 @@ class SimulationSettings:
     budget: str | None = None
     """The most to simulate, in all runs together: ``"50000frames"``, or ``"200ns"`` for OpenMM."""
     solvent: str | None = None
-    """For OpenMM, as is ``force_field``: see `foldhop.allatom.Conditions`."""
+    """This and ``force_field`` are for OpenMM: see `foldhop.allatom.Conditions`."""
     force_field: str | None = None
 
     def __post_init__(self) -> None:
