@@ -84,8 +84,8 @@ def analyse_mechanism(
     with parallel.using(threads):
         contacts = measure_contacts(ca_nm, structure)
         timescales = koopman.timescales[: modes[0].shape[1]]
-        # A mode that dies within half a lag adds only noise to the map.
-        n_slow = max(np.count_nonzero(timescales >= koopman.lagtime / 2), 1)
+        # A mode that dies within a lag would spend the clusters on noise.
+        n_slow = max(int(np.sum(timescales >= koopman.lagtime)), (n_states or 0) - 1, 1)
         clustering = cluster(modes, timescales[:n_slow], threshold, seed=seed)
         dtrajs = clustering.assign(modes)
         try:

@@ -13,7 +13,7 @@ from foldhop.errors import InputError, LimitError
 from foldhop.parallel import thread_count
 
 MAX_CLUSTERS = 500
-DEFAULT_CLUSTERS = 150
+DEFAULT_CLUSTERS = 200
 MIN_MEMBERS = 5
 SAMPLE_SIZE = 30_000
 
@@ -55,7 +55,7 @@ def cluster(
     """Regular-space clustering of a seeded sample of frames, in the commute map of k modes.
 
     ``threshold`` is a time in frames. By default it is the smallest that gives no more than
-    ``min(150, √frames)`` centres. Centres with under five frames of the sample are left out: an
+    ``min(200, √frames)`` centres. Centres with under five frames of the sample are left out: an
     outlier that is its own state would look like a slow process.
     """
     modes = np.concatenate(coordinates)
@@ -75,11 +75,11 @@ def cluster(
 
 def _finest_threshold(points: Floats, max_clusters: float) -> float:
     threshold = float(points.var(axis=0).sum()) * 4 or 1.0
-    for _ in range(30):
-        centres = _centres(points, threshold / 1.5)
+    for _ in range(45):
+        centres = _centres(points, threshold / 1.25)
         if centres is None or len(centres) > max_clusters:
             break
-        threshold /= 1.5
+        threshold /= 1.25
     return threshold
 
 

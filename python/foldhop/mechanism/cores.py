@@ -98,7 +98,7 @@ def exchange(msm: MarkovStateModel, visits: Visits, seed: int) -> Exchange:
 
 def _window(msm: MarkovStateModel, runs: Runs) -> int:
     """A long window leans less on the model, but leaves fewer starts in short runs."""
-    longest = min(msm.timescales.max(initial=0), runs.typical_length / 4, len(runs.labels) / 200)
+    longest = min(msm.timescales.max(initial=0), runs.typical_length / 4, len(runs.labels) / 50)
     return max(msm.lagtime, int(longest))
 
 
