@@ -114,12 +114,12 @@ def _interpret(
     n_states: int | None,
     seed: int,
 ) -> Mechanism:
-    with progress.task("states and routes", 3) as advance:
+    with progress.task("States and routes", 3) as advance:
         decomposition = find_states(msm, dtrajs, ca_nm, contacts, n_states, seed=seed)
         states = decomposition.states
         advance(1)
-        scan = implied_timescales(msm, dtrajs, seed=seed)
-        test = chapman_kolmogorov(msm, dtrajs, [state.microstates for state in states], seed=seed)
+        scan = implied_timescales(msm, dtrajs)
+        test = chapman_kolmogorov(msm, dtrajs, [state.microstates for state in states])
         testable = len(states) > 1 and len(test.lagtimes) > 1
         advance(1)
         try:
@@ -127,6 +127,7 @@ def _interpret(
             limitation = None
         except DataError as error:
             folding, limitation = None, str(error)
+        advance(1)
     found = [
         checks.check_connectivity(msm),
         checks.check_states(decomposition, n_states),

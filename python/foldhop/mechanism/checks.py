@@ -11,7 +11,6 @@ from foldhop.mechanism.states import Decomposition
 from foldhop.mechanism.validation import ChapmanKolmogorov, ImpliedTimescales
 
 MIN_CONNECTED = 0.95
-MIN_EVENTS = 10
 MAX_RELATIVE_ERROR = 0.3
 MAX_DRIFT = 0.2
 MAX_CK_DEVIATION = 0.05
@@ -100,17 +99,19 @@ def check_sampling(folding: Folding) -> Check:
     times = folding.between_states
     error = max(times.fold_error / times.fold, times.unfold_error / times.unfold)
     finding = (
-        f"whole passages in the runs: {times.n_foldings:,} folding and {times.n_unfoldings:,} "
-        f"unfolding; the passage times are known to {error:.0%}"
+        f"{times.n_foldings:,} folding and {times.n_unfoldings:,} unfolding events fix the passage "
+        f"times to {error:.0%}"
     )
-    passed = min(times.n_foldings, times.n_unfoldings) >= MIN_EVENTS and error <= MAX_RELATIVE_ERROR
-    if not passed:
-        finding += f", and are rough without {MIN_EVENTS} each way and {MAX_RELATIVE_ERROR:.0%}"
+    if not (passed := error <= MAX_RELATIVE_ERROR):
+        finding += f", so they are rough; sample longer to come under {MAX_RELATIVE_ERROR:.0%}"
     return Check(topic="Sampling", passed=passed, finding=finding)
 
 
 def check_definitions(folding: Folding) -> Check:
     states, cores = folding.between_states, folding.between_q_cores
+    if cores is None:
+        finding = "Q does not tell the folded from the unfolded state, and gives no passage times"
+        return Check(topic="Definitions", passed=False, finding=finding)
     changes = np.array([cores.fold / states.fold, cores.unfold / states.unfold]) - 1
     errors = np.array([cores.fold_error / states.fold, cores.unfold_error / states.unfold])
     passed = bool((np.abs(changes) <= MAX_DISAGREEMENT + errors).all())

@@ -74,13 +74,17 @@ def cluster(
 
 
 def _finest_threshold(points: Floats, max_clusters: float) -> float:
-    threshold = float(points.var(axis=0).sum()) * 4 or 1.0
-    for _ in range(45):
-        centres = _centres(points, threshold / 1.25)
+    """Bisect, on a logarithmic scale, between the size of the whole cloud and a speck of it."""
+    coarse = float(points.var(axis=0).sum()) * 4 or 1.0
+    fine = coarse * 1e-5
+    for _ in range(6):
+        middle = float(np.sqrt(coarse * fine))
+        centres = _centres(points, middle)
         if centres is None or len(centres) > max_clusters:
-            break
-        threshold /= 1.25
-    return threshold
+            fine = middle
+        else:
+            coarse = middle
+    return coarse
 
 
 def _centres(points: Floats, threshold: float) -> Floats | None:

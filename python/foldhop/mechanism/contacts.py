@@ -8,13 +8,15 @@ from scipy.cluster.hierarchy import fclusterdata
 
 from foldhop import progress
 from foldhop.arrays import Floats, Integers
-from foldhop.frames import Frames, chunks
+from foldhop.frames import Frames, take
 from foldhop.maps import ContactMaps, contact_maps
 from foldhop.structure import Structure
 
 MAX_ELEMENTS = 4
 MIN_ELEMENT_CONTACTS = 4
 MIN_ELEMENT_SHARE = 0.05
+TERTIARY_SEPARATION = 7
+"""No helix joins residues this far apart."""
 _RESIDUES_PER_CHUNK = 1_000_000
 
 
@@ -35,6 +37,8 @@ class NativeContacts:
     structure: Structure
     q: Floats
     """(T,)"""
+    tertiary_q: Floats
+    """(T,) of the contacts with ``|i − j| ≥ 7``, or of all where there are hardly any such."""
     elements: tuple[Element, ...]
     element_q: Floats
     """(E, T) Q of each element."""
@@ -42,24 +46,24 @@ class NativeContacts:
 
 def measure_contacts(ca_nm: Sequence[Frames], structure: Structure) -> NativeContacts:
     """Read the (T, N, 3) positions of each trajectory once, in chunks."""
-    native, elements = contact_maps(structure.ca_nm), find_elements(structure)
-    patches = [native, *(_as_map(element.pairs, len(structure)) for element in elements)]
-    fractions = np.empty((len(patches), sum(map(len, ca_nm))), np.float32)
-    done = 0
-    with progress.task("native contacts", fractions.shape[1]) as advance:
-        for chunk in (part for run in ca_nm for part in chunks(run, chunk_length(structure))):
-            maps = contact_maps(np.asarray(chunk))
-            fractions[:, done : done + len(maps)] = [maps.native_fraction(to) for to in patches]
-            done += len(maps)
+    pairs, elements = native_pairs(structure), find_elements(structure)
+    tertiary = pairs[pairs[:, 1] - pairs[:, 0] >= TERTIARY_SEPARATION]
+    sets = [pairs, tertiary if len(tertiary) >= MIN_ELEMENT_CONTACTS else pairs]
+    patches = [_as_map(one, len(structure)) for one in (*sets, *(one.pairs for one in elements))]
+    n_frames, step = sum(map(len, ca_nm)), _RESIDUES_PER_CHUNK // len(structure)
+    fractions = np.empty((len(patches), n_frames), np.float32)
+    with progress.task("Native contacts", n_frames) as advance:
+        for start in range(0, n_frames, step):
+            maps = contact_maps(take(ca_nm, np.arange(start, min(start + step, n_frames))))
+            fractions[:, start : start + step] = [maps.native_fraction(to) for to in patches]
             advance(len(maps))
     return NativeContacts(
-        structure=structure, q=fractions[0], elements=elements, element_q=fractions[1:]
+        structure=structure,
+        q=fractions[0],
+        tertiary_q=fractions[1],
+        elements=elements,
+        element_q=fractions[2:],
     )
-
-
-def chunk_length(structure: Structure) -> int:
-    """How many frames to read at once."""
-    return _RESIDUES_PER_CHUNK // len(structure)
 
 
 def native_pairs(structure: Structure) -> Integers:

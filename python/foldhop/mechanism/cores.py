@@ -8,14 +8,17 @@ a microstate stand in. Long runs thus give what counting gives, and short ones a
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from foldhop.arrays import Floats, Integers
-from foldhop.mechanism.msm import MarkovStateModel, fit
-from foldhop.mechanism.runs import Blocks, Runs, block_weights
+from foldhop.mechanism.bootstrap import Blocks
+from foldhop.mechanism.msm import MarkovStateModel
+from foldhop.mechanism.runs import Runs
 
+TIMESCALES_PER_WINDOW = 5
 _TRACE = 1e-9  # A count too small to matter, which leads every microstate to some core.
 
 
@@ -29,7 +32,7 @@ class Visits:
     n_cores: int
 
     @classmethod
-    def of_microstates(cls, runs: Runs, cores: Sequence[Integers]) -> "Visits":
+    def of_microstates(cls, runs: Runs, cores: Sequence[Integers]) -> Self:
         """The visits to cores that are sets of microstates."""
         core_of = np.full(runs.n_states + 1, -1, np.int8)
         for index, microstates in enumerate(cores):
@@ -53,11 +56,17 @@ class Visits:
         crossed = (self.core[left] != self.core[reached]) & (reached <= self.runs.last_frames[left])
         return left[crossed], reached[crossed]
 
-    def counts(self) -> Integers:
-        """(K, K) how many times a trajectory goes from one core to another."""
-        left, reached = self.crossings()
+    def counts(self, sides: Integers) -> Integers:
+        """(K, K) how many times a trajectory goes from one core to another.
+
+        One that starts outside the cores comes from the core that ``sides`` gives its microstate.
+        """
+        core, first = self.core.copy(), self.runs.first_frames
+        first = first[(core[first] < 0) & (self.runs.labels[first] >= 0)]
+        core[first] = sides[self.runs.labels[first]]
+        left, reached = replace(self, core=core).crossings()
         counts = np.zeros((self.n_cores, self.n_cores), int)
-        np.add.at(counts, (self.core[left], self.core[reached]), 1)
+        np.add.at(counts, (core[left], core[reached]), 1)
         return counts
 
 
@@ -66,8 +75,6 @@ class Exchange:
     """Equilibrium traffic between K cores. Axis 0 holds the estimate, then R replicates."""
 
     window: int
-    stationary: Floats
-    """(1 + R, n) of the microstates."""
     shares: Floats
     """(1 + R, K) of the time for which each core is the last one touched."""
     fluxes: Floats
@@ -81,71 +88,61 @@ class Exchange:
         return self.shares / self.fluxes.sum(axis=2)
 
 
-def exchange(msm: MarkovStateModel, visits: Visits, seed: int) -> Exchange:
+def exchange(msm: MarkovStateModel, visits: Visits) -> Exchange:
     """The fluxes between two or more cores, and the time spent with each."""
-    window = _window(msm, visits.runs)
-    windows = _Windows(visits, window, msm.lagtime)
-    replicates = [windows.solve(weights) for weights in block_weights(seed)]
-    stationary, shares, fluxes, committors = map(np.array, zip(*replicates, strict=True))
+    runs, core = visits.runs, visits.core
+    labels, n, k = runs.labels, runs.n_states, visits.n_cores
+    blocks, window = Blocks(runs, msm.bootstrap), _window(msm, runs)
+    starts = runs.starts(window)
+    committors, arrived = _committors(msm, visits, blocks, starts, window)
+
+    # Column 0 is for the frames outside every core.
+    begun = blocks.tally(starts, (labels[starts], core[starts] + 1), (n, k + 1))
+    weights = msm.stationary_replicates / np.where(begun.any(axis=2), begun.sum(axis=2), np.inf)
+    shares = np.einsum("rn,rnk->rk", weights, begun[..., 1:] + begun[..., :1] * committors)
+
+    frames, origins, targets, amounts = _whole_crossings(visits, starts, window)
+    crossed = blocks.tally(frames, (labels[frames], origins, targets), (n, k, k), amounts)
+    # By reversibility, a frame came from a core as often as it goes to it.
+    crossed += committors[..., None] * arrived[..., None, :]
+    fluxes = np.einsum("rn,rnab->rab", weights, crossed) * (1 - np.eye(k))
+    total = shares.sum(axis=1, keepdims=True)
     return Exchange(
         window=window,
-        stationary=stationary,
-        shares=shares,
-        fluxes=fluxes / window,
+        shares=shares / total,
+        fluxes=(fluxes + fluxes.mT) / (2 * window * total[..., None]),
         committors=committors[0],
     )
 
 
 def _window(msm: MarkovStateModel, runs: Runs) -> int:
-    """A long window leans less on the model, but leaves fewer starts in short runs."""
-    longest = min(msm.timescales.max(initial=0), runs.typical_length / 4, len(runs.labels) / 50)
-    return max(msm.lagtime, int(longest))
+    """A long window leans less on the model, but must fit well inside a run and a block."""
+    room = min(runs.common_length(msm.lagtime), msm.bootstrap.stretch) / 4
+    return max(msm.lagtime, int(min(TIMESCALES_PER_WINDOW * msm.timescales.max(initial=0), room)))
 
 
-class _Windows:
-    """What happens in the windows, by block and by the microstate that they start in."""
+def _committors(
+    msm: MarkovStateModel, visits: Visits, blocks: Blocks, starts: Integers, window: int
+) -> tuple[Floats, Floats]:
+    """For the windows that start outside the cores: (1 + R, n, K) committors, and arrivals."""
+    labels, core, n, k = visits.runs.labels, visits.core, visits.runs.n_states, visits.n_cores
+    outside = starts[core[starts] < 0]
+    hit = visits.following()[outside]
+    arrives = hit <= outside + window
+    early = outside[arrives]
+    arrived = blocks.tally(early, (labels[early], core[hit[arrives]]), (n, k))
+    late = outside[~arrives & (labels[outside + window] >= 0)]
+    drifted = blocks.tally(late, (labels[late], labels[late + window]), (n, n))
 
-    def __init__(self, visits: Visits, window: int, lagtime: int) -> None:
-        runs, core = visits.runs, visits.core
-        labels, n, k = runs.labels, runs.n_states, visits.n_cores
-        blocks = Blocks(runs, window)
-        self.transitions = blocks.transitions(lagtime)
-
-        starts = runs.starts(window)
-        # Column 0 is for the frames outside every core.
-        self.begun = blocks.tally(starts, (labels[starts], core[starts] + 1), (n, k + 1))
-        outside = starts[core[starts] < 0]
-        hit = visits.following()[outside]
-        arrives = hit <= outside + window
-        early = outside[arrives]
-        self.arrived = blocks.tally(early, (labels[early], core[hit[arrives]]), (n, k))
-        late = outside[~arrives & (labels[outside + window] >= 0)]
-        self.drifted = blocks.tally(late, (labels[late], labels[late + window]), (n, n))
-
-        frames, origins, targets, amounts = _whole_crossings(visits, starts, window)
-        self.crossed = blocks.tally(frames, (labels[frames], origins, targets), (n, k, k), amounts)
-        known = (core >= 0) & (labels >= 0)
-        self.touches = np.zeros((n, k), bool)
-        self.touches[labels[known], core[known]] = True
-
-    def solve(self, weights: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """π, the shares of time, the crossings in a window, and the committors."""
-        transitions, stationary = fit(self.transitions(weights))
-        arrived = self.arrived(weights) + _TRACE * self.touches
-        drifted = self.drifted(weights) + _TRACE * transitions
-        np.fill_diagonal(drifted, 0)
-        leaving = np.diag(arrived.sum(axis=1) + drifted.sum(axis=1))
-        committors = np.linalg.solve(leaving - drifted, arrived).clip(0, 1)
-
-        begun = self.begun(weights)
-        start_weights = stationary / np.where(begun.any(axis=1), begun.sum(axis=1), np.inf)
-        shares = start_weights @ (begun[:, 1:] + begun[:, :1] * committors)
-        # By reversibility, a frame came from a core as often as it goes to it.
-        fluxes = (start_weights * committors.T) @ arrived
-        fluxes += np.tensordot(start_weights, self.crossed(weights), axes=1)
-        np.fill_diagonal(fluxes, 0)
-        total = shares.sum()
-        return stationary, shares / total, (fluxes + fluxes.T) / (2 * total), committors
+    known = (core >= 0) & (labels >= 0)
+    touches = np.zeros((n, k))
+    touches[labels[known], core[known]] = 1
+    arrived += _TRACE * touches
+    drifted += _TRACE * msm.transition_matrix
+    diagonal = np.s_[:, np.arange(n), np.arange(n)]
+    drifted[diagonal] = 0
+    drifted[diagonal] = -arrived.sum(axis=2) - drifted.sum(axis=2)
+    return np.linalg.solve(drifted, -arrived).clip(0, 1), arrived
 
 
 def _whole_crossings(visits: Visits, starts: Integers, window: int) -> Integers:
@@ -165,7 +162,9 @@ def _whole_crossings(visits: Visits, starts: Integers, window: int) -> Integers:
     return np.hstack(columns)
 
 
-def reactive_weights(visits: Visits, traffic: Exchange) -> tuple[Floats, Floats]:
+def reactive_weights(
+    msm: MarkovStateModel, visits: Visits, traffic: Exchange
+) -> tuple[Floats, Floats]:
     """The equilibrium weight with which each frame steps along a path between two cores.
 
     The first array is for paths from core 0 to core 1, and the second for those back.
@@ -174,7 +173,7 @@ def reactive_weights(visits: Visits, traffic: Exchange) -> tuple[Floats, Floats]
     frames = np.arange(len(runs.labels), dtype=np.int32)
     starts = runs.starts(window)
     weights = np.zeros(len(frames))
-    weights[starts] = runs.weights(traffic.stationary[0], starts)
+    weights[starts] = runs.weights(msm.stationary_distribution, starts)
     committor = np.append(traffic.committors[:, 1], 0.5)  # A dropped frame may go either way.
     to_second = np.where(visits.core >= 0, visits.core, committor[runs.labels])
 

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from foldhop.arrays import Floats, Integers
-from foldhop.frames import Frames, chunks
+from foldhop.frames import Frames, locate, take
 from foldhop.maps import contact_maps, square
-from foldhop.mechanism.contacts import chunk_length
 from foldhop.structure import Structure
 
 SAMPLE_SIZE = 4000
 N_REPRESENTATIVES = 10
+_BATCH = 16  # maps unpacked at once
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -34,22 +34,20 @@ def describe_ensemble(
     """Average over a sample of 4,000 draws from the ``weights`` of all frames, end to end."""
     rng = np.random.default_rng(seed)
     frames, shares = draw_frames(weights, SAMPLE_SIZE, rng)
-    offsets = np.cumsum([0, *map(len, ca_nm)])
-    runs = np.searchsorted(offsets, frames, side="right") - 1
-    places = np.column_stack([runs, frames - offsets[runs]])
-    positions = _read(ca_nm, places, chunk_length(structure))
-
+    positions = take(ca_nm, frames)
     maps = contact_maps(positions)
-    mean = sum(share * one.to_pairs()[0] for share, one in zip(shares, maps, strict=True))
+    batches = [np.s_[start : start + _BATCH] for start in range(0, len(maps), _BATCH)]
+    mean = np.asarray(sum(shares[batch] @ maps[batch].to_pairs() for batch in batches))
     # The map nearest to the mean, in squared distance, has the greatest sum of 2p − 1.
-    gains = 2 * np.asarray(mean) - 1
-    typical = np.argmax([one.to_pairs()[0] @ gains for one in maps])
+    typical = np.concatenate(
+        [maps[batch].to_pairs() @ (2 * mean - 1) for batch in batches]
+    ).argmax()
     others = rng.choice(len(frames), min(len(frames), N_REPRESENTATIVES), False, shares)
     shown = [typical, *others[others != typical]][:N_REPRESENTATIVES]
     return Ensemble(
-        contact_map=square(np.float32(mean), len(structure), diagonal=1),
+        contact_map=square(mean.astype(np.float32), len(structure), diagonal=1),
         ca_nm=superpose(positions[shown], structure.ca_nm),
-        frames=places[shown],
+        frames=np.column_stack(locate(ca_nm, frames[shown])),
     )
 
 
@@ -67,15 +65,3 @@ def superpose(ca_nm: Floats, reference_nm: Floats) -> Floats:
     centred = ca_nm - ca_nm.mean(axis=1, keepdims=True)
     turned = [Rotation.align_vectors(reference_nm - centre, one)[0].apply(one) for one in centred]
     return np.asarray(turned, np.float32) + centre
-
-
-def _read(ca_nm: Sequence[Frames], places: Integers, length: int) -> Floats:
-    """The positions at sorted (trajectory, frame) places, reading no more than lies between."""
-    parts = []
-    for run in np.unique(places[:, 0]):
-        wanted = places[places[:, 0] == run, 1]
-        for index, chunk in enumerate(chunks(ca_nm[run], length)):
-            here = wanted[wanted // length == index] % length
-            if here.size:
-                parts.append(np.asarray(chunk[here[0] : here[-1] + 1])[here - here[0]])
-    return np.concatenate(parts)

@@ -8,11 +8,12 @@ import numpy as np
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import DataError, InputError
 from foldhop.frames import Frames
+from foldhop.mechanism.bootstrap import value_and_error, waiting_time
 from foldhop.mechanism.contacts import NativeContacts
 from foldhop.mechanism.cores import Exchange, Visits, exchange
 from foldhop.mechanism.msm import MarkovStateModel
 from foldhop.mechanism.order import ContactOrder, contact_order
-from foldhop.mechanism.runs import Runs, value_and_error
+from foldhop.mechanism.runs import Runs
 from foldhop.mechanism.states import State
 
 
@@ -25,7 +26,7 @@ class Passage:
     unfold: float
     unfold_error: float
     n_foldings: int
-    """Whole passages that some trajectory holds."""
+    """Arrivals in the folded core from the unfolded side, in any trajectory."""
     n_unfoldings: int
 
 
@@ -36,7 +37,8 @@ class Folding:
     folded_population: float
     folded_population_error: float
     between_states: Passage
-    between_q_cores: Passage
+    between_q_cores: Passage | None
+    """``None`` where Q does not tell the two ends apart."""
     q_cores: tuple[float, float]
     """The cores are Q at or below the first value, and at or above the second."""
     committor: Floats
@@ -69,40 +71,40 @@ def analyse_folding(
     if not all(ends):
         span = " to ".join(sorted({f"{f(state.q for state in states):.2f}" for f in (min, max)}))
         raise DataError(
-            f"the model holds no folding event: its states have Q = {span}, and none is "
-            f"{'folded' if ends[0] else 'unfolded'}, so there is no folding time or route; "
+            f"no folding event with a way back is in the model: its states have Q = {span}, and "
+            f"none is {'folded' if ends[0] else 'unfolded'}, so there is no folding time or route; "
             "sample longer, or nearer the melting temperature"
         )
     runs = Runs.join(dtrajs, msm.clusters)
     cores = [np.concatenate([state.core for state in end]) for end in ends]
     visits = Visits.of_microstates(runs, cores)
-    traffic = exchange(msm, visits, seed)
-    folded = np.concatenate([state.microstates for state in ends[1]])
-    population, error = value_and_error(traffic.stationary[:, folded].sum(axis=1))
+    traffic = exchange(msm, visits)
+    between_states = _passage(visits, traffic)
+    sets = [np.concatenate([state.microstates for state in end]) for end in ends]
+    population, error = value_and_error(msm.stationary_replicates[:, sets[1]].sum(axis=1))
     committor = traffic.committors[:, 1].copy()
     committor[cores[0]], committor[cores[1]] = 0, 1
 
-    # The median Q of each end lies at the bottom of its basin, from where nothing recrosses.
+    # Like the cores of the states, these are the deeper half of each end.
     weights = runs.weights(msm.stationary_distribution)
-    low, high = (_median(contacts.q, weights * (visits.core == end)) for end in (0, 1))
+    low, high = (_median(contacts.q, weights * np.isin(runs.labels, end)) for end in sets)
+    try:
+        between_q_cores = passage_times(msm, dtrajs, contacts.q, (low, high))
+    except (DataError, InputError):
+        between_q_cores = None
     return Folding(
         folded_population=float(population),
         folded_population_error=float(error),
-        between_states=_passage(visits, traffic),
-        between_q_cores=passage_times(msm, dtrajs, contacts.q, (low, high), seed=seed),
+        between_states=between_states,
+        between_q_cores=between_q_cores,
         q_cores=(low, high),
         committor=committor,
-        order=contact_order(visits, traffic, ca_nm, contacts, seed),
+        order=contact_order(msm, visits, traffic, ca_nm, contacts, seed),
     )
 
 
 def passage_times(
-    msm: MarkovStateModel,
-    dtrajs: Sequence[Integers],
-    q: Floats,
-    q_cores: tuple[float, float],
-    *,
-    seed: int = 0,
+    msm: MarkovStateModel, dtrajs: Sequence[Integers], q: Floats, q_cores: tuple[float, float]
 ) -> Passage:
     """The passage times between ``q ≤ q_cores[0]`` and ``q ≥ q_cores[1]``.
 
@@ -110,13 +112,15 @@ def passage_times(
     """
     low, high = q_cores
     runs = Runs.join(dtrajs, msm.clusters)
+    if len(q) != len(runs.labels):
+        raise InputError(f"{len(runs.labels)} frames need as many values of Q, not {len(q)}")
     if not low < high:
         raise InputError(f"the first core must end below the second, but they are {q_cores}")
     core = np.select([q <= low, q >= high], [np.int8(0), np.int8(1)], np.int8(-1))
     if not np.isin((0, 1), core[runs.labels >= 0]).all():
         raise DataError(f"the model does not reach both Q ≤ {low} and Q ≥ {high}; widen the cores")
     visits = Visits(runs, core, 2)
-    return _passage(visits, exchange(msm, visits, seed))
+    return _passage(visits, exchange(msm, visits))
 
 
 def _median(values: Floats, weights: Floats) -> float:
@@ -125,13 +129,20 @@ def _median(values: Floats, weights: Floats) -> float:
 
 
 def _passage(visits: Visits, traffic: Exchange) -> Passage:
-    times, errors = value_and_error(traffic.lifetimes)
-    counts = visits.counts()
+    counts = visits.counts(traffic.committors.argmax(axis=1))
+    n_foldings, n_unfoldings = int(counts[0, 1]), int(counts[1, 0])
+    if not (n_foldings and n_unfoldings):
+        raise DataError(
+            f"the runs hold {n_foldings} folding and {n_unfoldings} unfolding events, and passage "
+            "times need some of each; sample longer, or nearer the melting temperature"
+        )
+    fold, fold_error = waiting_time(traffic.lifetimes[:, 0], n_foldings)
+    unfold, unfold_error = waiting_time(traffic.lifetimes[:, 1], n_unfoldings)
     return Passage(
-        fold=float(times[0]),
-        fold_error=float(errors[0]),
-        unfold=float(times[1]),
-        unfold_error=float(errors[1]),
-        n_foldings=int(counts[0, 1]),
-        n_unfoldings=int(counts[1, 0]),
+        fold=fold,
+        fold_error=fold_error,
+        unfold=unfold,
+        unfold_error=unfold_error,
+        n_foldings=n_foldings,
+        n_unfoldings=n_unfoldings,
     )

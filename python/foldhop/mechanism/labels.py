@@ -10,47 +10,61 @@ from foldhop.mechanism.routes import net_flux
 
 Label: TypeAlias = Literal["folded", "unfolded", "intermediate", "trap"]
 
-MIN_FOLDED_Q = 0.5
-MAX_UNFOLDED_Q = 0.7
-"""As a share of the highest Q."""
+MIN_FOLDED = np.array([0.5, 0.3])
+"""Q and tertiary Q of a folded state."""
+MAX_UNFOLDED = np.array([0.7, 0.6])
+"""Q or tertiary Q of an unfolded state, as shares of those of the most native state."""
 MIN_SHARE = 0.1
 FOLDED_Q_MARGIN = 0.1
 UNFOLDED_ORDER_MARGIN = 0.05
 OFF_PATHWAY = 0.1
+DEAD_END = 0.02
 TRAP_LAGS = 2
 
 
-def spans_folding(q: Floats) -> bool:
-    """Whether states with these mean Q include both a folded and an unfolded one."""
-    return bool(q.max() >= MIN_FOLDED_Q and q.min() <= MAX_UNFOLDED_Q * q.max())
+def spans_folding(nativeness: Floats) -> bool:
+    """Whether states of (S, 2) mean Q and tertiary Q include a folded and an unfolded one."""
+    return _holds_fold(nativeness) and bool(_has_melted(nativeness).any())
 
 
 def label_states(
-    q: Floats, order: Floats, populations: Floats, fluxes: Floats, long_lived: Booleans
+    nativeness: Floats, order: Floats, populations: Floats, fluxes: Floats, long_lived: Booleans
 ) -> list[Label]:
     """Name S states from their structure and the (S, S) equilibrium ``fluxes`` between them.
 
     ``order`` is the sum of the squared contact probabilities. It counts lasting contacts, native or
     not, so that a misfolded state is not taken for the unfolded one however low its Q.
     """
-    if not spans_folding(q):
-        return ["folded" if q.max() >= MIN_FOLDED_Q else "unfolded"] * len(q)
-    low = q <= MAX_UNFOLDED_Q * q.max()
+    q = nativeness[:, 0]
+    if not spans_folding(nativeness):
+        return ["folded" if _holds_fold(nativeness) else "unfolded"] * len(q)
+    low = _has_melted(nativeness)
     native = int(np.argmax(np.where(_sizeable(populations, ~low), q, -np.inf)))
     least_order = order[_sizeable(populations, low)].min()
     margin = UNFOLDED_ORDER_MARGIN * abs(order[native] - least_order)
     unfolded = low & (order <= least_order + margin)
 
     committor = markov.committor(fluxes, unfolded, native)
-    folded = (q >= q[native] - FOLDED_Q_MARGIN) & (committor > 0.5)
+    folded = ~low & (q >= q[native] - FOLDED_Q_MARGIN) & (committor > 0.5)
     through = net_flux(fluxes, committor).sum(axis=0)
-    off_pathway = (committor < OFF_PATHWAY) & (through < OFF_PATHWAY * through[native])
+    bypassed = through < OFF_PATHWAY * through[native]
+    behind_unfolded = bypassed & (committor < OFF_PATHWAY)
+    dead_end = bypassed & (through < DEAD_END * fluxes.sum(axis=0)) & (committor < 1 - OFF_PATHWAY)
     labels = np.select(
-        [folded, unfolded, off_pathway & long_lived, off_pathway],
+        [folded, unfolded, (behind_unfolded | dead_end) & long_lived, behind_unfolded],
         ["folded", "unfolded", "trap", "unfolded"],
         "intermediate",
     )
     return labels.tolist()
+
+
+def _holds_fold(nativeness: Floats) -> bool:
+    return bool((nativeness[nativeness[:, 0].argmax()] >= MIN_FOLDED).all())
+
+
+def _has_melted(nativeness: Floats) -> Booleans:
+    """Tertiary Q tells where helices, and with them most contacts, outlast the fold."""
+    return (nativeness <= MAX_UNFOLDED * nativeness[nativeness[:, 0].argmax()]).any(axis=1)
 
 
 def _sizeable(populations: Floats, group: Booleans) -> Booleans:

@@ -1,9 +1,11 @@
 """PCCA+ sets, and how many of them the data holds."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
+from scipy.cluster.vq import vq
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
@@ -17,7 +19,8 @@ MAX_AUTOMATIC_STATES = 6
 MIN_GAP = 2.0
 MIN_VISITS = 3
 CORE_MARGIN = 0.02
-EXPLAINED_Q = 0.75
+MAX_REFINEMENTS = 30
+MAX_UNFOLDED_IN_FOLDED = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,8 @@ class Partition:
 
     memberships: Floats
     """(n, S)"""
+    sides: Integers
+    """(n,) the set of each microstate."""
     stationary: Floats
 
     def __len__(self) -> int:
@@ -33,16 +38,21 @@ class Partition:
 
     @property
     def members(self) -> Floats:
-        """(n, S): 1 for the set in which a microstate has its largest membership."""
-        return np.eye(len(self))[self.memberships.argmax(axis=1)]
+        """(n, S): 1 for the set of each microstate."""
+        return np.eye(len(self))[self.sides]
 
     @property
     def populations(self) -> Floats:
         return self.stationary @ self.members
 
     def means(self, values: Floats) -> Floats:
-        """(S,) equilibrium averages of a value for each microstate."""
-        return (self.stationary * values) @ self.members / self.populations
+        """(S, d) equilibrium averages of (n, d) values."""
+        return (self.members.T * self.stationary / self.populations[:, None]) @ values
+
+    def sorted_by(self, keys: Floats) -> "Partition":
+        """The same sets, in the order of (S,) ``keys``."""
+        order = np.argsort(keys)
+        return Partition(self.memberships[:, order], np.argsort(order)[self.sides], self.stationary)
 
     def cores(self) -> list[Integers]:
         """The deeper half of each set, by population.
@@ -63,13 +73,29 @@ def pcca(msm: MarkovStateModel, n_states: int) -> Partition | None:
 
     stationary = msm.stationary_distribution
     if n_states == 1:
-        return Partition(np.ones((len(stationary), 1)), stationary)
+        return Partition(np.ones((len(stationary), 1)), np.zeros(len(stationary), int), stationary)
     if n_states > len(msm.timescales) + 1:
         return None
     # PCCA+ ranks modes by |λ|. Waiting half the time keeps the modes and makes every λ positive.
     lazy = (msm.transition_matrix + np.eye(len(stationary))) / 2
-    partition = Partition(pcca_memberships(lazy, n_states), stationary)
-    return partition if partition.populations.all() else None
+    memberships = pcca_memberships(lazy, n_states)
+    partition = Partition(memberships, memberships.argmax(axis=1), stationary)
+    return _refine(partition) if partition.populations.all() else None
+
+
+def _refine(partition: Partition) -> Partition:
+    """Move the borders to half-way between the sets' mean memberships, until they settle.
+
+    PCCA+ divides half-way between its most extreme microstates, however rare. Across a high barrier
+    that makes no difference, but across a low one it cuts off a tail and not a basin.
+    """
+    for _ in range(MAX_REFINEMENTS):
+        sides = vq(partition.memberships, partition.means(partition.memberships))[0]
+        moved = replace(partition, sides=sides)
+        if np.array_equal(sides, partition.sides) or not moved.populations.all():
+            break
+        partition = moved
+    return partition
 
 
 def spectral_gap(msm: MarkovStateModel, n_states: int) -> float:
@@ -79,13 +105,13 @@ def spectral_gap(msm: MarkovStateModel, n_states: int) -> float:
 
 
 def choose_partition(
-    msm: MarkovStateModel, runs: Runs, q: Floats, n_states: int | None = None
+    msm: MarkovStateModel, runs: Runs, nativeness: Floats, n_states: int | None = None
 ) -> Partition:
     """The most sets up to ``n_states`` that the model holds, or by default those its gaps show.
 
-    The candidates are the fewest sets that tell folded from unfolded, by the Q of each microstate,
-    and any larger number whose last process outlasts the lag and is followed by a gap. The one
-    with the most sets that the data keeps returning to wins, and in a tie the smallest.
+    The candidates are the fewest sets that tell folded from unfolded, by the (n, 2) Q and tertiary
+    Q of the microstates, and any larger number whose last process outlasts the lag and is followed
+    by a gap. The first with the most sets that the data keeps returning to wins.
     """
     if n_states is not None:
         check_n_states(n_states)
@@ -94,14 +120,11 @@ def choose_partition(
     resolved = np.count_nonzero(msm.timescales >= msm.lagtime)
     resolved = max(resolved, int((msm.timescales >= msm.lagtime / 2).any()))
     sizes = range(1, min(resolved + 1, MAX_AUTOMATIC_STATES) + 1)
-    partitions = list(filter(None, (pcca(msm, n) for n in sizes)))
-    fewest = _fewest_for_folding(partitions, q)
-    candidates = [
-        partition
-        for partition in partitions
-        if len(partition) > len(fewest) and spectral_gap(msm, len(partition)) >= MIN_GAP
-    ]
-    return max([fewest, *candidates], key=lambda partition: _n_revisited(partition, runs))
+    sets = cache(partial(pcca, msm))
+    fewest = _fewest_for_folding(filter(None, map(sets, sizes)), nativeness)
+    gapped = (n for n in sizes if n > len(fewest) and spectral_gap(msm, n) >= MIN_GAP)
+    candidates = [fewest, *filter(None, map(sets, gapped))]
+    return max(candidates, key=lambda partition: _n_revisited(partition, runs))
 
 
 def check_n_states(n_states: int) -> None:
@@ -110,18 +133,25 @@ def check_n_states(n_states: int) -> None:
         raise InputError(f"the number of states must be from 1 to {MAX_STATES}, not {n_states}")
 
 
-def _fewest_for_folding(partitions: Sequence[Partition], q: Floats) -> Partition:
-    """The first whose sets explain about as much of the variance of Q as any; or the one set."""
-    folding = [partition for partition in partitions if spans_folding(partition.means(q))]
-    spreads = [np.cov(one.means(q), aweights=one.populations, ddof=0) for one in folding]
-    enough = (
-        one for one, s in zip(folding, spreads, strict=True) if s >= EXPLAINED_Q * max(spreads)
-    )
-    return next(enough, partitions[0])
+def _fewest_for_folding(partitions: Iterable[Partition], nativeness: Floats) -> Partition:
+    """The first with a folded set clear of unfolded microstates; else with any; else one set.
+
+    Where a trap is slower than folding, two sets divide it from the folded and unfolded together.
+    """
+    tried = []
+    for partition in partitions:
+        tried.append(partition)
+        means = partition.means(nativeness)
+        low, high = means[:, 0].min(), means[:, 0].max()
+        unfolded = nativeness[:, :1] < low + (high - low) / 4
+        impurity = partition.means(unfolded.astype(float))[means[:, 0].argmax(), 0]
+        if spans_folding(means) and impurity <= MAX_UNFOLDED_IN_FOLDED:
+            return partition
+    return next((one for one in tried if spans_folding(one.means(nativeness))), tried[0])
 
 
 def _n_revisited(partition: Partition, runs: Runs) -> int:
-    counts = Visits.of_microstates(runs, partition.cores()).counts()
+    counts = Visits.of_microstates(runs, partition.cores()).counts(partition.sides)
     return np.count_nonzero(count_visits(counts) >= MIN_VISITS)
 
 

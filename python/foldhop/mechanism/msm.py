@@ -8,8 +8,10 @@ import numpy as np
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import DataError, LimitError
+from foldhop.markov.counts import Matrix
+from foldhop.mechanism.bootstrap import Blocks, Bootstrap, value_and_error
 from foldhop.mechanism.clustering import MAX_CLUSTERS
-from foldhop.mechanism.runs import Blocks, Runs, block_weights, value_and_error
+from foldhop.mechanism.runs import Runs
 
 N_MODES = 8
 
@@ -23,8 +25,10 @@ class MarkovStateModel:
     """(n,) the cluster that each microstate is."""
     transition_matrix: Floats
     """(n, n)"""
-    stationary_distribution: Floats
-    """(n,)"""
+    bootstrap: Bootstrap
+    """Every later error comes from these R replicates too."""
+    stationary_replicates: Floats
+    """(1 + R, n) the stationary distribution, then that of each replicate."""
     timescales: Floats
     """(m,) slowest first, without the stationary mode."""
     timescale_errors: Floats
@@ -33,6 +37,11 @@ class MarkovStateModel:
     """(n, m) right eigenvectors of unit variance."""
     connected_fraction: float
     """The share of all frames that lie in a microstate."""
+
+    @property
+    def stationary_distribution(self) -> Floats:
+        """(n,)"""
+        return self.stationary_replicates[0]
 
     def microstates(self, dtrajs: Sequence[Integers]) -> Integers:
         """The microstate of every frame, trajectories end to end; −1 in a dropped cluster."""
@@ -50,7 +59,8 @@ def estimate_msm(dtrajs: Sequence[Integers], lagtime: int, *, seed: int = 0) -> 
     in equilibrium. Errors come from a seeded bootstrap over stretches of time.
     """
     n_clusters = int(np.concatenate(dtrajs).max()) + 1
-    clusters = markov.largest_connected_set(markov.count_matrix(dtrajs, n_clusters, lagtime))
+    counts = markov.count_matrix(dtrajs, n_clusters, lagtime)
+    clusters = markov.largest_connected_set(counts)
     if len(clusters) < 2:
         raise DataError(
             f"no two of the clusters ({n_clusters} in all) are joined in both directions, so there "
@@ -61,37 +71,46 @@ def estimate_msm(dtrajs: Sequence[Integers], lagtime: int, *, seed: int = 0) -> 
             f"{len(clusters)} clusters are past the limit of {MAX_CLUSTERS}; use fewer"
         )
     runs = Runs.join(dtrajs, clusters)
-    counts = Blocks(runs, lagtime).transitions(lagtime)
-    weights = block_weights(seed)
-    timescales, errors = value_and_error(
-        [relaxation_times(*fit(counts(row)), lagtime) for row in weights]
-    )
-    transitions, stationary = fit(counts(weights[0]))
+    transitions, stationary = fit(markov.restrict(counts, clusters))
+    values, vectors = slow_modes(transitions, stationary)
+    timescales = relaxation_times(values, lagtime)
     n_modes = np.count_nonzero(timescales)
-    vectors = np.linalg.eigh(_symmetrised(transitions, stationary))[1][:, ::-1]
+    bootstrap = Bootstrap.draw(runs, max(timescales[0], 2 * lagtime), seed)
+    distributions, spectra = [], []
+    for replicate in map(fit, Blocks(runs, bootstrap).transitions(lagtime)):
+        distributions.append(replicate[1])
+        spectra.append(np.linalg.eigvalsh(_symmetrised(*replicate))[-2::-1][:N_MODES])
+    errors = value_and_error(relaxation_times(np.array(spectra), lagtime))[1]
     return MarkovStateModel(
         lagtime=lagtime,
         clusters=clusters,
         transition_matrix=transitions,
-        stationary_distribution=stationary,
+        bootstrap=bootstrap,
+        stationary_replicates=np.array(distributions),
         timescales=timescales[:n_modes],
         timescale_errors=errors[:n_modes],
-        eigenvectors=vectors[:, 1 : n_modes + 1] / vectors[:, :1],
+        eigenvectors=vectors[:, :n_modes],
         connected_fraction=float(np.mean(runs.labels >= 0)),
     )
 
 
-def fit(counts: Floats) -> tuple[Floats, Floats]:
+def fit(counts: Matrix) -> tuple[Floats, Floats]:
     """The dense reversible transition matrix of connected counts, and its π."""
     transitions, stationary = markov.reversible_estimate(counts)
     return transitions.toarray(), stationary
 
 
-def relaxation_times(transitions: Floats, stationary: Floats, lagtime: int) -> Floats:
-    """(N_MODES,) ``−lagtime / ln λ``, slowest first; 0 where no positive eigenvalue is left."""
-    values = np.linalg.eigvalsh(_symmetrised(transitions, stationary))[-2::-1][:N_MODES]
-    values = values[values > 0].clip(max=1 - np.finfo(float).eps)
-    return np.pad(-lagtime / np.log(values), (0, N_MODES - len(values)))
+def slow_modes(transitions: Floats, stationary: Floats) -> tuple[Floats, Floats]:
+    """The m ≤ 8 largest eigenvalues below 1, and their (n, m) right eigenvectors."""
+    values, vectors = np.linalg.eigh(_symmetrised(transitions, stationary))
+    slowest = np.arange(len(values))[-2::-1][:N_MODES]
+    return values[slowest], vectors[:, slowest] / np.sqrt(stationary)[:, None]
+
+
+def relaxation_times(eigenvalues: Floats, lagtime: int) -> Floats:
+    """``−lagtime / ln λ``; 0 where λ is not positive."""
+    limits = np.finfo(float)
+    return (eigenvalues > 0) * -lagtime / np.log(eigenvalues.clip(limits.tiny, 1 - limits.eps))
 
 
 def _symmetrised(transitions: Floats, stationary: Floats) -> Floats:

@@ -7,11 +7,12 @@ import numpy as np
 
 from foldhop.arrays import Floats, Integers
 from foldhop.frames import Frames
+from foldhop.mechanism.bootstrap import Blocks
 from foldhop.mechanism.contacts import Element, NativeContacts, native_pairs
 from foldhop.mechanism.cores import Exchange, Visits, reactive_weights
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
+from foldhop.mechanism.msm import MarkovStateModel
 from foldhop.mechanism.routes import Route, split_flux
-from foldhop.mechanism.runs import Blocks, block_weights
 
 MIN_CHANGE = 0.25
 N_Q_BINS = 12
@@ -30,6 +31,8 @@ class ContactOrder:
     """The E elements whose Q rises by 0.25 or more on folding."""
     routes: tuple[Route, ...]
     """Orders of the elements. A node has bit e set once element e is past half of its rise."""
+    openings: tuple[Route, ...]
+    """The first step of those routes alone."""
     q: Floats
     """(B,) the mean Q in each bin of Q that the paths cross."""
     element_q: Floats
@@ -40,27 +43,24 @@ class ContactOrder:
         added = np.diff(route.nodes)
         return [[one for e, one in enumerate(self.elements) if step >> e & 1] for step in added]
 
-    def share_before(self, first: int, second: int) -> float:
-        """The share of folding in which element ``first`` forms strictly before ``second``."""
-        return sum(
-            route.share
-            for route in self.routes
-            if any(node >> first & 1 and not node >> second & 1 for node in route.nodes)
-        )
-
 
 def contact_order(
-    visits: Visits, traffic: Exchange, ca_nm: Sequence[Frames], contacts: NativeContacts, seed: int
+    msm: MarkovStateModel,
+    visits: Visits,
+    traffic: Exchange,
+    ca_nm: Sequence[Frames],
+    contacts: NativeContacts,
+    seed: int,
 ) -> ContactOrder | None:
     """Follow the paths between cores 0, unfolded, and 1, folded; ``None`` if no frame is on one."""
-    folding, unfolding = reactive_weights(visits, traffic)
+    folding, unfolding = reactive_weights(msm, visits, traffic)
     on_path = (folding + unfolding) * (visits.core < 0)
     if on_path.sum() < _NEGLIGIBLE * traffic.fluxes[0, 0, 1]:
         return None
     ensemble = describe_ensemble(on_path, ca_nm, contacts.structure, seed)
     pairs = native_pairs(contacts.structure)
 
-    weights = visits.runs.weights(traffic.stationary[0])
+    weights = visits.runs.weights(msm.stationary_distribution)
     before, after = (
         np.array(
             [np.average(q, weights=weights * (visits.core == end)) for q in contacts.element_q]
@@ -78,29 +78,25 @@ def contact_order(
     crossed = totals > 0.01 * totals.sum()
     profiles = [contacts.q, *(contacts.element_q[element] for element in changing)]
     means = np.array([np.bincount(bins, on_path * q)[crossed] / totals[crossed] for q in profiles])
-    blocks = Blocks(visits.runs, traffic.window)
+    flux = _net_flux(formed, len(changing), folding - unfolding, Blocks(visits.runs, msm.bootstrap))
+    nodes = np.arange(flux.shape[1])
+    ordered = len(changing) > 1
     return ContactOrder(
         pairs=pairs[np.argsort(-ensemble.contact_map[*pairs.T], kind="stable")],
         ensemble=ensemble,
         elements=tuple(contacts.elements[element] for element in changing),
-        routes=_routes(formed, len(changing), folding - unfolding, blocks, seed),
+        routes=split_flux(flux, nodes == 0, nodes == nodes[-1]) if ordered else (),
+        openings=split_flux(flux, nodes == 0, nodes > 0) if ordered else (),
         q=means[0],
         element_q=means[1:],
     )
 
 
-def _routes(
-    formed: Integers, n_elements: int, forward: Floats, blocks: Blocks, seed: int
-) -> tuple[Route, ...]:
-    """Split the net flux between sets of formed elements, in which false starts cancel."""
-    if n_elements < 2:
-        return ()
+def _net_flux(formed: Integers, n_elements: int, forward: Floats, blocks: Blocks) -> Floats:
+    """(1 + R, 2ᴱ, 2ᴱ) from each set of formed elements to larger ones. False starts cancel."""
     nodes = np.arange(1 << n_elements)
     frames = np.flatnonzero(np.diff(formed))
-    steps = blocks.tally(
-        frames, (formed[frames], formed[frames + 1]), (len(nodes), len(nodes)), forward[frames]
-    )
-    fluxes = np.array([steps(weights) for weights in block_weights(seed)])
+    steps = formed[frames], formed[frames + 1]
+    fluxes = blocks.tally(frames, steps, (len(nodes), len(nodes)), forward[frames])
     adds = (nodes[:, None] & nodes) == nodes[:, None]
-    net = (fluxes - fluxes.transpose(0, 2, 1)).clip(0) * adds
-    return split_flux(net, nodes == 0, nodes == nodes[-1])
+    return (fluxes - fluxes.mT).clip(0) * adds

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldhop.arrays import Booleans, Floats
-from foldhop.mechanism.runs import value_and_error
+from foldhop.mechanism.bootstrap import value_and_error
 
 MIN_ROUTE_SHARE = 0.005
 

@@ -10,6 +10,7 @@ from foldhop import markov
 from foldhop.arrays import Floats, Integers
 from foldhop.frames import Frames
 from foldhop.maps import MIN_SEPARATION
+from foldhop.mechanism.bootstrap import value_and_error, waiting_time
 from foldhop.mechanism.contacts import NativeContacts, native_pairs
 from foldhop.mechanism.cores import Visits, exchange
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
@@ -17,7 +18,7 @@ from foldhop.mechanism.labels import TRAP_LAGS, Label, label_states
 from foldhop.mechanism.metastable import Partition, choose_partition, count_visits, spectral_gap
 from foldhop.mechanism.msm import MarkovStateModel
 from foldhop.mechanism.routes import Route, net_flux, split_flux
-from foldhop.mechanism.runs import Runs, value_and_error
+from foldhop.mechanism.runs import Runs
 
 HIGH_MEMBERSHIP = 0.8
 
@@ -37,10 +38,12 @@ class State:
     n_visits: int
     """How many times the trajectories arrive, or leave if that is more."""
     q: float
+    tertiary_q: float
+    """Of the native contacts with ``|i − j| ≥ 7``."""
     n_nonnative: float
     """Its mean number of contacts that the native structure lacks."""
     ensemble: Ensemble
-    """Of the microstates with a membership over 0.8, as are ``q`` and ``n_nonnative``."""
+    """Of its core and its microstates of membership over 0.8, as are the three numbers above."""
     microstates: Integers
     core: Integers
     """The microstates of its deeper half."""
@@ -77,23 +80,24 @@ def find_states(
     """Labelled PCCA+ states: ``n_states`` of them, or as many as the model holds."""
     runs = Runs.join(dtrajs, msm.clusters)
     weights = runs.weights(msm.stationary_distribution)
-    microstate_q = np.bincount(runs.labels + 1, weights * contacts.q)[1:]
-    microstate_q /= msm.stationary_distribution
+    sums = [
+        np.bincount(runs.labels + 1, weights * q)[1:] for q in (contacts.q, contacts.tertiary_q)
+    ]
+    microstate_q = np.transpose(sums / msm.stationary_distribution)
     partition = choose_partition(msm, runs, microstate_q, n_states)
-    by_q = np.argsort(partition.means(microstate_q))
-    partition = Partition(partition.memberships[:, by_q], partition.stationary)
+    partition = partition.sorted_by(partition.means(microstate_q)[:, 0])
 
     cores = partition.cores()
-    typical = partition.memberships > HIGH_MEMBERSHIP
+    typical = (partition.memberships > HIGH_MEMBERSHIP) * partition.members
     for index, core in enumerate(cores):
-        typical[core, index] |= not typical[:, index].any()
-    q = (partition.stationary * microstate_q) @ typical / (partition.stationary @ typical)
+        typical[core, index] = 1
+    q = np.array([np.average(microstate_q, 0, partition.stationary * one) for one in typical.T])
     ensembles = [
         describe_ensemble(weights * inside[runs.labels], ca_nm, contacts.structure, seed)
         for inside in typical.T
     ]
     visits = Visits.of_microstates(runs, cores)
-    kinetics = _kinetics(msm, partition, visits, seed)
+    kinetics = _kinetics(msm, partition, visits)
 
     maps = np.triu([ensemble.contact_map for ensemble in ensembles], MIN_SEPARATION)
     long_lived = kinetics.lifetimes[0] >= TRAP_LAGS * msm.lagtime
@@ -101,11 +105,15 @@ def find_states(
     labels = label_states(q, order, partition.populations, kinetics.fluxes[0], long_lived)
     maps[:, *native_pairs(contacts.structure).T] = 0
 
-    n_visits = count_visits(visits.counts())
+    n_visits = count_visits(visits.counts(partition.sides))
     population_errors = value_and_error(kinetics.populations)[1]
     states = []
     for index, name in enumerate(_names(labels)):
-        lifetime, lifetime_error = _lifetime(kinetics.lifetimes[:, index], n_visits[index])
+        lifetime, lifetime_error = (
+            waiting_time(kinetics.lifetimes[:, index], n_visits[index])
+            if len(labels) > 1
+            else (None, None)
+        )
         states.append(
             State(
                 name=name,
@@ -115,7 +123,8 @@ def find_states(
                 lifetime=lifetime,
                 lifetime_error=lifetime_error,
                 n_visits=int(n_visits[index]),
-                q=float(q[index]),
+                q=float(q[index, 0]),
+                tertiary_q=float(q[index, 1]),
                 n_nonnative=float(maps[index].sum()),
                 ensemble=ensembles[index],
                 microstates=np.flatnonzero(partition.members[:, index]),
@@ -148,19 +157,13 @@ class _Kinetics:
         return expm(lagtime * (jumps - np.eye(len(jumps))) / self.lifetimes[0, :, None])
 
 
-def _kinetics(msm: MarkovStateModel, partition: Partition, visits: Visits, seed: int) -> _Kinetics:
+def _kinetics(msm: MarkovStateModel, partition: Partition, visits: Visits) -> _Kinetics:
     if len(partition) == 1:
         return _Kinetics(np.ones((2, 1)), np.full((2, 1), np.inf), np.zeros((2, 1, 1)))
-    traffic = exchange(msm, visits, seed)
-    return _Kinetics(traffic.stationary @ partition.members, traffic.lifetimes, traffic.fluxes)
-
-
-def _lifetime(replicates: Floats, n_visits: int) -> tuple[float | None, float | None]:
-    if np.isinf(replicates[0]):
-        return None, None
-    value, error = value_and_error(replicates)
-    # The bootstrap cannot see the scatter of a visit or two that lie within one stretch.
-    return float(value), float(max(error, value / np.sqrt(max(n_visits, 1))))
+    traffic = exchange(msm, visits)
+    return _Kinetics(
+        msm.stationary_replicates @ partition.members, traffic.lifetimes, traffic.fluxes
+    )
 
 
 def _names(labels: Sequence[Label]) -> list[str]:

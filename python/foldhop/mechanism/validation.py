@@ -7,10 +7,10 @@ import numpy as np
 
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
-from foldhop.mechanism.msm import MarkovStateModel, fit, relaxation_times
-from foldhop.mechanism.runs import Blocks, Runs, block_weights, value_and_error
-
-N_REPLICATES = 30
+from foldhop.errors import DataError
+from foldhop.mechanism.bootstrap import Blocks, value_and_error
+from foldhop.mechanism.msm import MarkovStateModel, fit, relaxation_times, slow_modes
+from foldhop.mechanism.runs import Runs
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,36 +36,37 @@ class ChapmanKolmogorov:
     """(L, S) of ``observed``."""
 
 
-def implied_timescales(
-    msm: MarkovStateModel, dtrajs: Sequence[Integers], *, seed: int = 0
-) -> ImpliedTimescales:
+def implied_timescales(msm: MarkovStateModel, dtrajs: Sequence[Integers]) -> ImpliedTimescales:
     """Refit the model at shorter lags, and at longer ones up to its slowest timescale."""
     runs = Runs.join(dtrajs, msm.clusters)
     shorter = [lag for lag in (msm.lagtime // 4, msm.lagtime // 2) if lag]
     lagtimes = np.union1d(shorter, _longer_lags(msm, runs)).astype(int)
-    fits = [_timescales_at(runs, int(lagtime), seed) for lagtime in lagtimes]
-    timescales, errors = np.stack(fits, axis=1)[..., : len(msm.timescales)]
+    blocks = Blocks(runs, msm.bootstrap)
+    timescales, errors = np.zeros((2, len(lagtimes), len(msm.timescales)))
+    for row, lagtime in enumerate(lagtimes):
+        values = _eigenvalues(blocks.transitions(lagtime))[:, : len(msm.timescales)]
+        found = np.s_[row, : values.shape[1]]
+        timescales[found], errors[found] = value_and_error(relaxation_times(values, lagtime))
     return ImpliedTimescales(lagtimes=lagtimes, timescales=timescales, errors=errors)
 
 
 def chapman_kolmogorov(
-    msm: MarkovStateModel, dtrajs: Sequence[Integers], sets: Sequence[Integers], *, seed: int = 0
+    msm: MarkovStateModel, dtrajs: Sequence[Integers], sets: Sequence[Integers]
 ) -> ChapmanKolmogorov:
     """Compare the model's prediction with the data, for each of the ``sets`` of microstates."""
     runs = Runs.join(dtrajs, msm.clusters)
     members = np.array([np.isin(np.arange(runs.n_states), states) for states in sets])
 
     def staying(counts: Floats) -> Floats:
-        totals = counts.sum(axis=1)
-        start = members * msm.stationary_distribution * (totals > 0)
-        rows = counts / np.where(totals > 0, totals, 1)[:, None]
+        totals = counts.sum(axis=-1, keepdims=True)
+        start = members.T * msm.stationary_distribution[:, None] * (totals > 0)
+        stays = counts @ members.T / np.where(totals > 0, totals, 1)
         with np.errstate(invalid="ignore"):
-            return (start @ rows * members).sum(axis=1) / start.sum(axis=1)
+            return (start * stays).sum(axis=-2) / start.sum(axis=-2)
 
-    lagtimes = _longer_lags(msm, runs)
+    lagtimes, blocks = _longer_lags(msm, runs), Blocks(runs, msm.bootstrap)
     powers = (np.linalg.matrix_power(msm.transition_matrix, k) for k in lagtimes // msm.lagtime)
-    tallies = (Blocks(runs, lagtime).transitions(lagtime) for lagtime in lagtimes)
-    seen = [value_and_error([staying(at(row)) for row in block_weights(seed)]) for at in tallies]
+    seen = [value_and_error(staying(blocks.transitions(lagtime))) for lagtime in lagtimes]
     observed, errors = np.stack(seen, axis=1)
     return ChapmanKolmogorov(
         lagtimes=lagtimes,
@@ -78,14 +79,19 @@ def chapman_kolmogorov(
 def _longer_lags(msm: MarkovStateModel, runs: Runs) -> Integers:
     """The model's lag, and the multiples of it that the runs are long enough for."""
     wanted = max(5 * msm.lagtime, msm.timescales.max(initial=0))
-    longest = min(wanted, 0.75 * runs.typical_length, len(runs.labels) / 20)
+    longest = min(wanted, 0.75 * runs.common_length(msm.lagtime), len(runs.labels) / 20)
     multiples = np.geomspace(1, max(longest // msm.lagtime, 1), 5).round().astype(int)
     return np.unique(multiples) * msm.lagtime
 
 
-def _timescales_at(runs: Runs, lagtime: int, seed: int) -> tuple[Floats, Floats]:
-    counts = Blocks(runs, lagtime).transitions(lagtime)
-    weights = block_weights(seed, N_REPLICATES)
-    connected = markov.largest_connected_set(counts(weights[0]))
-    kept = np.ix_(connected, connected)
-    return value_and_error([relaxation_times(*fit(counts(row)[kept]), lagtime) for row in weights])
+def _eigenvalues(counts: Floats) -> Floats:
+    """(1 + R, m) from (1 + R, n, n) counts. The replicates are to first order: δλ = ⟨ψ, δP ψ⟩."""
+    try:
+        connected = markov.largest_connected_set(counts[0])
+    except DataError:
+        return np.empty((len(counts), 0))
+    counts = counts[:, connected[:, None], connected]
+    transitions, stationary = fit(counts[0])
+    values, vectors = slow_modes(transitions, stationary)
+    ahead = counts @ vectors / counts.sum(axis=2, keepdims=True)
+    return values + stationary @ (vectors * (ahead - ahead[0]))

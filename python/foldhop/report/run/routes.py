@@ -68,6 +68,8 @@ def _passage_table(folding: Folding, clock: Clock) -> Table:
     }
     rows = []
     for name, passage in ends.items():
+        if passage is None:
+            continue
         times = (passage.fold, passage.fold_error, passage.unfold, passage.unfold_error)
         scaled = (time * clock.frame_time for time in times)
         rows.append((name, *scaled, passage.n_foldings, passage.n_unfoldings))
