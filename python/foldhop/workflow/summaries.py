@@ -150,7 +150,9 @@ def _of_folding(folding: Folding | None, frame_time: float) -> dict[str, Any]:
     }
 
 
-def _of_passage(passage: Passage, frame_time: float) -> dict[str, Any]:
+def _of_passage(passage: Passage | None, frame_time: float) -> dict[str, Any]:
+    if passage is None:
+        return {}
     return {
         "mfpt_fold": passage.fold * frame_time,
         "mfpt_fold_error": passage.fold_error * frame_time,
