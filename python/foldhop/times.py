@@ -20,6 +20,7 @@ _UNITS: dict[str, tuple[float, TimeUnit]] = {
     "frames": (1, "frames"),
     "reduced": (1, "reduced"),
 }
+_RANGE = (1e-15, 1e18)
 _DURATION = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(.*?)\s*")
 
 
@@ -35,7 +36,10 @@ class Duration:
         """Read ``"200ps"``, ``"1.5 us"`` or ``"20frames"``. ``option`` names it in messages."""
         parts = _DURATION.fullmatch(str(text).casefold())
         if parts and not parts[2]:
-            raise InputError(f"{option} {text} has no unit; write {parts[1]}ns or {parts[1]}frames")
+            raise InputError(
+                f"{option} {text} has no unit; write {parts[1]}ps, {parts[1]}ns or, "
+                f"for a lag, {parts[1]}frames"
+            )
         if parts is None or parts[2] not in _UNITS:
             raise InputError(
                 f"cannot read {option} {text!r}; write a number with fs, ps, ns, us, ms or frames, "
@@ -43,7 +47,7 @@ class Duration:
             )
         scale, unit = _UNITS[parts[2]]
         value = float(f"{float(parts[1]) * scale:.12g}")
-        if not 0 < value < math.inf:
+        if not _RANGE[0] < value < _RANGE[1]:
             raise InputError(f"{option} must be positive and finite, not {text}")
         return cls(value, unit)
 

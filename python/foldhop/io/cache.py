@@ -67,14 +67,14 @@ class Entry:
 
     ca_nm: Frames
     dssp: Frames
-    time_ps: Floats
+    times: Floats
     digest: str
     """Of the Cα positions."""
 
 
 def keep_in_memory(parts: Iterable[Extract]) -> Entry:
-    ca_nm, time_ps, dssp = map(np.concatenate, zip(*parts, strict=True))
-    return Entry(ca_nm=ca_nm, dssp=dssp, time_ps=time_ps, digest=hashlib.sha256(ca_nm).hexdigest())
+    ca_nm, times, dssp = map(np.concatenate, zip(*parts, strict=True))
+    return Entry(ca_nm=ca_nm, dssp=dssp, times=times, digest=hashlib.sha256(ca_nm).hexdigest())
 
 
 def save_entry(folder: Path, key: str, parts: Iterable[Extract]) -> Entry:
@@ -87,10 +87,10 @@ def save_entry(folder: Path, key: str, parts: Iterable[Extract]) -> Entry:
             ca.write(part.ca_nm.astype("<f4", copy=False).data)
             dssp.write(part.dssp.tobytes())
             digest.update(part.ca_nm.data)
-            times.append(part.time_ps)
+            times.append(part.times)
     with stem.with_suffix(".draft").open("wb") as index:
         widths = part.ca_nm.shape[1], part.dssp.shape[1]
-        np.savez(index, time_ps=np.concatenate(times), widths=widths, digest=digest.hexdigest())
+        np.savez(index, times=np.concatenate(times), widths=widths, digest=digest.hexdigest())
     for suffix in (".ca", ".dssp", ".draft"):
         flush(stem.with_suffix(suffix))
     stem.with_suffix(".draft").replace(stem.with_suffix(".npz"))
@@ -107,9 +107,9 @@ def find_entry(folder: Path, key: str) -> Entry | None:
 
 def _open_entry(stem: Path) -> Entry:
     with stem.with_suffix(".npz").open("rb") as file, np.load(file) as index:
-        time_ps, digest = index["time_ps"], str(index["digest"])
+        times, digest = index["times"], str(index["digest"])
         n_residues, n_codes = index["widths"].tolist()
-    rows = range(len(time_ps))
+    rows = range(len(times))
     ca_nm = StoredFrames(
         path=stem.with_suffix(".ca"), dtype="<f4", row_shape=(n_residues, 3), rows=rows
     )
@@ -117,7 +117,7 @@ def _open_entry(stem: Path) -> Entry:
     for frames in (ca_nm, dssp):
         if frames.path.stat().st_size != len(frames) * frames.row_bytes:
             raise OSError(f"{frames.path} is incomplete")
-    return Entry(ca_nm=ca_nm, dssp=dssp, time_ps=time_ps, digest=digest)
+    return Entry(ca_nm=ca_nm, dssp=dssp, times=times, digest=digest)
 
 
 def remove_other_entries(folder: Path, keys: Collection[str]) -> None:

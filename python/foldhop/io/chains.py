@@ -2,21 +2,23 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from foldhop.arrays import Floats, Integers
+from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.errors import InputError
-from foldhop.io.geometry import MAX_BOND_NM, check_scale, image_shifts
+from foldhop.io.geometry import MAX_BOND_NM, MIN_BOND_NM, check_scale, distances
 from foldhop.io.residues import Residue, letter
 from foldhop.io.systems import System
 
 _MAX_PEPTIDE_BOND_NM = 0.25
+_BACKBONE_BOND_NM = 0.15
 _RANGE = re.compile(r"\s*(-?\d+[A-Za-z]?)\s*(?:-|–|:|\.\.)\s*(-?\d+[A-Za-z]?)\s*")
 
 
@@ -51,21 +53,29 @@ class Chain:
     def span(self) -> str:
         return f"{self.residues[0].label}-{self.residues[-1].label}"
 
-    def are_bonded(self, first: Residue, second: Residue) -> bool:
-        """Whether ``second`` follows ``first`` in space. Numbering proves nothing either way."""
-        for start, end, limit in (("CA", "CA", MAX_BOND_NM), ("C", "N", _MAX_PEPTIDE_BOND_NM)):
-            if start in first.atoms and end in second.atoms:
-                bond = self.xyz_nm[[second.atoms[end]]] - self.xyz_nm[[first.atoms[start]]]
-                if np.linalg.norm(bond - image_shifts(bond, self.system.box_nm)) > limit:
-                    return False
-        return True
+    def lengths(self, start: str, end: str, offset: int) -> Floats:
+        """From one atom of each residue to another ``offset`` residues on; NaN if one is absent."""
+        pairs = zip(self.residues, self.residues[offset:], strict=False)
+        indices = [(a.atoms.get(start, -1), b.atoms.get(end, -1)) for a, b in pairs]
+        starts, ends = np.array(indices, int).reshape(-1, 2).T
+        lengths = distances(self.xyz_nm[starts], self.xyz_nm[ends], self.system.box_nm)
+        return np.where(np.minimum(starts, ends) < 0, np.nan, lengths)
+
+    def breaks(self) -> Booleans:
+        """(N − 1,) whether a residue is apart from the next. Numbering proves nothing."""
+        steps, peptide_bonds = self.lengths("CA", "CA", 1), self.lengths("C", "N", 1)
+        return (
+            (steps < MIN_BOND_NM) | (steps > MAX_BOND_NM) | (peptide_bonds > _MAX_PEPTIDE_BOND_NM)
+        )
+
+    def split(self, is_cut: Iterable[bool]) -> list[Self]:
+        """The stretches between the cuts, given for each pair of neighbours."""
+        cuts = compress(count(1), is_cut)
+        return [self[start:stop] for start, stop in pairwise([0, *cuts, len(self)])]
 
     def pieces(self) -> list[Self]:
         """The unbroken stretches."""
-        breaks = [
-            i + 1 for i, pair in enumerate(pairwise(self.residues)) if not self.are_bonded(*pair)
-        ]
-        return [self[start:stop] for start, stop in pairwise([0, *breaks, len(self)])]
+        return self.split(self.breaks())
 
 
 def protein_residues(system: System) -> list[Residue]:
@@ -86,19 +96,15 @@ def find_chains(system: System) -> list[Chain]:
         )
     protein = Chain(system, "", protein_residues(system), system.xyz_nm)
     check_scale(protein.xyz_nm[protein.ca_indices], system.box_nm, system.name)
-    starts = [
-        i
-        for i in range(1, len(protein))
-        if _starts_chain(protein, *protein.residues[i - 1 : i + 1])
-    ]
-    found = [_without_ligands(protein[a:b]) for a, b in pairwise([0, *starts, len(protein)])]
-    return _named([chain for chain in found if len(chain.pieces()) < len(chain)] or [protein])
+    starts = map(_starts_chain, protein.residues, protein.residues[1:], protein.breaks())
+    found = map(_without_ligands, protein.split(starts))
+    return _named([chain for chain in found if not chain.breaks().all()] or [protein])
 
 
-def _starts_chain(protein: Chain, before: Residue, residue: Residue) -> bool:
+def _starts_chain(before: Residue, residue: Residue, is_break: bool) -> bool:
     if before.chain != residue.chain:
         return True
-    if protein.are_bonded(before, residue):
+    if not is_break:
         return False
     restarts = residue.number <= before.number
     set_apart = before.part != residue.part or "OXT" in before.heavy_atoms
@@ -131,6 +137,31 @@ def _named(chains: list[Chain]) -> list[Chain]:
         needs_number = seen[name] > 1 or (not name and len(chains) > 1)
         named.append(replace(chain, name=f"{name}{seen[name]}" if needs_number else name))
     return named
+
+
+def check_atom_order(chain: Chain) -> None:
+    """Refuse positions that are listed in another order than the names that were given to them.
+
+    The neighbours of Cα atoms trace much the same chain, but lie wrongly among the backbone atoms.
+    """
+    is_odd_step = np.pad(abs(chain.lengths("CA", "CA", 1) - 0.38) > 0.03, 1)
+    is_unbonded = _is_no_bond(chain.lengths("N", "CA", 0)) | _is_no_bond(
+        chain.lengths("CA", "C", 0)
+    )
+    is_misplaced = is_unbonded & (is_odd_step[:-1] | is_odd_step[1:])
+    if is_misplaced.any():
+        raise InputError(
+            f"the atoms of {chain.source} are not in the order of its topology: N, CA and C of "
+            f"residue {chain.residues[is_misplaced.argmax()].label} are not bonded; "
+            "give the topology that the trajectory was written from with --top"
+        )
+
+
+def _is_no_bond(lengths_nm: Floats) -> Booleans:
+    """Which lengths are not that of a backbone bond, by more than their noise explains."""
+    known = lengths_nm[np.isfinite(lengths_nm)]
+    noise = np.median(abs(known - np.median(known))) if len(known) else 0
+    return abs(lengths_nm - _BACKBONE_BOND_NM) > max(0.04, 8 * noise)
 
 
 def choose_chain(chains: list[Chain], name: str | None) -> tuple[Chain, tuple[str, ...]]:

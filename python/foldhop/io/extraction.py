@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
 from foldhop.io.chains import Chain
+from foldhop.io.formats.xdr import XdrFile
 from foldhop.io.geometry import bond_lengths, check_scale, image_shifts, make_whole
 from foldhop.io.readers import Reader
 
@@ -16,7 +17,6 @@ _BACKBONE = ("CA", "N", "C", "O")
 _BOND_RANGE_NM = (0.15, 0.65)
 """Wide enough for the soft bonds of hot coarse-grained models."""
 _BLOCK_ATOMS = 2**20
-_PART_ATOMS = 2**24
 _PART_RESIDUES = 2**21
 
 
@@ -25,7 +25,7 @@ class Extract(NamedTuple):
 
     ca_nm: NDArray[np.float32]
     """(F, N, 3)"""
-    time_ps: Floats
+    times: Floats
     """(F,), NaN where the frames have no stamps."""
     dssp: NDArray[np.bytes_]
     """(F, N), or (F, 0) where it is not wanted."""
@@ -57,10 +57,17 @@ class Selection:
             residue_names=tuple(residue.name for residue in chain.residues),
         )
 
+    @property
+    def seconds(self) -> float:
+        """A rough cost on one core. Only XTC and TRR files are decoded to their last atom."""
+        decoded = self.reader.n_atoms if isinstance(self.reader, XdrFile) else len(self.atoms)
+        assigned = len(self.atoms) if self.atoms.shape[1] > 1 else 0
+        return len(self.frames) * (30e-9 * decoded + 2e-6 * assigned)
+
     def parts(self) -> list[Self]:
         """Tasks of about a second, whose results are 25 MB at most."""
         return self.split(
-            min(_PART_ATOMS // self.reader.n_atoms, _PART_RESIDUES // len(self.atoms))
+            min(int(len(self.frames) / self.seconds), _PART_RESIDUES // len(self.atoms))
         )
 
     def split(self, length: int) -> list[Self]:
@@ -81,7 +88,7 @@ def extract(part: Selection) -> Extract:
 
 
 def _extract_block(block: Selection) -> Extract:
-    xyz_nm, box_nm, time_ps = block.reader.read(block.atoms.ravel())
+    xyz_nm, box_nm, times = block.reader.read(block.atoms.ravel())
     n_frames = len(xyz_nm)
     xyz_nm = xyz_nm.reshape(n_frames, *block.atoms.shape, 3)
     ca_nm = np.ascontiguousarray(xyz_nm[:, :, 0], dtype=np.float32)
@@ -94,7 +101,7 @@ def _extract_block(block: Selection) -> Extract:
             raise _explain(block, block.frames[row], ca_nm[row])
     return Extract(
         ca_nm,
-        np.full(n_frames, np.nan) if time_ps is None else np.asarray(time_ps, float),
+        np.full(n_frames, np.nan) if times is None else np.asarray(times, float),
         _dssp(block, xyz_nm, ca_nm, box_nm)
         if xyz_nm.shape[2] > 1
         else np.empty((n_frames, 0), "S1"),

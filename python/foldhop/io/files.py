@@ -1,12 +1,11 @@
 """What every reader does with a file: tell its format, unpack it, and explain a failure."""
 
-import ctypes
 import gzip
 import os
 import threading
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -39,7 +38,10 @@ def reader_for(path: Path, readers: Mapping[str, Reader], role: str) -> Reader:
 
 @contextmanager
 def reading(name: str | os.PathLike[str]) -> Iterator[None]:
-    """Silence a library's warnings, and turn whatever it raises into one line about the file."""
+    """Silence a library's warnings, and turn whatever it raises into one line about the file.
+
+    One thread is admitted at a time, as the HDF5 library and the warnings filter require.
+    """
     try:
         with _library_lock, warnings.catch_warnings(action="ignore"):
             yield
@@ -63,38 +65,18 @@ def read_text(path: Path) -> str:
             f"{path} is past the limit of {MAX_TEXT_BYTES >> 20} MiB for a text format; "
             "remove the solvent, or convert a trajectory to XTC"
         )
+    if "\0" in text:
+        raise InputError(
+            f"{path} is not plain text; save it as UTF-8 if it is UTF-16, "
+            "or end its name in .gz if it is gzipped"
+        )
     return text
 
 
 @contextmanager
-def muted() -> Iterator[None]:
-    """Discard what C libraries print, and admit one thread at a time, as they require."""
-    with _library_lock, open(os.devnull, "w") as nowhere, ExitStack() as stack:  # noqa: PTH123
-        for stream in (1, 2):
-            original = os.dup(stream)
-            stack.callback(os.close, original)
-            stack.callback(os.dup2, original, stream)
-            os.dup2(nowhere.fileno(), stream)
-        stack.callback(ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush, None)
-        yield
-
-
-@contextmanager
-def ascii_path(path: Path) -> Iterator[str]:
-    """A name for ``path`` that mdtraj can open: its C readers take no accents."""
-    if str(path).isascii():
-        yield str(path)
-        return
+def as_file(text: str) -> Iterator[str]:
+    """A temporary ASCII file of ``text``, for libraries that take nothing but such a path."""
     with TemporaryDirectory(prefix="foldhop-") as folder:
-        link = Path(folder) / "link"
-        link.symlink_to(path.resolve())
-        yield str(link)
-
-
-@contextmanager
-def plain_copy(path: Path) -> Iterator[str]:
-    """A temporary ASCII copy of a text file, for libraries that take nothing but such a path."""
-    with TemporaryDirectory(prefix="foldhop-") as folder:
-        copy = Path(folder) / f"copy{extension(path)}"
-        copy.write_text(read_text(path).rstrip() + "\n", encoding="ascii", errors="replace")
+        copy = Path(folder) / "copy"
+        copy.write_text(text.rstrip() + "\n", encoding="ascii", errors="replace")
         yield str(copy)

@@ -7,22 +7,32 @@ from foldhop.errors import InputError
 
 MAX_BOND_NM = 0.48
 """Bonded Cα atoms are 0.38 nm apart, and 0.5 nm or more with a residue missing between them."""
-_MIN_BOND_NM = 0.25
-_MIN_BOX_NM3 = 0.5
-"""Files without a box hold zeros or a cube of 1 Å."""
+MIN_BOND_NM = 0.25
+_MIN_BOX_NM3 = 1.5
+"""Files without a box hold zeros, or a cube of 1 or 10 Å."""
+_MIN_WRAPPED_NM = 0.8
+"""No bond or side chain is this long, and no simulation's box makes one look shorter."""
 
 
 def image_shifts(vectors_nm: Floats, box_nm: Floats | None) -> Floats:
-    """The lattice translations that, subtracted, make (..., V, 3) short vectors shortest.
+    """The lattice translations that, subtracted, restore (..., V, 3) vectors that a box has split.
 
     ``box_nm`` is (..., 3, 3), with one vector a row. The answer is exact in a box of any shape for
-    vectors whose shortest image is under half the least height of the box, as bonds are.
+    vectors whose shortest image is under half the least height of the box, as bonds are. Short
+    vectors are left alone, since the box may be the narrow cell of a crystal.
     """
-    if box_nm is None:
+    is_wrapped = np.einsum("...k,...k->...", vectors_nm, vectors_nm) > _MIN_WRAPPED_NM**2
+    if box_nm is None or not is_wrapped.any():
         return np.zeros_like(vectors_nm)
     periodic = (np.abs(np.linalg.det(np.nan_to_num(box_nm))) > _MIN_BOX_NM3)[..., None, None]
     box = np.where(periodic, box_nm, np.eye(3, dtype=box_nm.dtype))
-    return (np.rint(vectors_nm @ np.linalg.inv(box)) * periodic) @ box
+    return (np.rint(vectors_nm @ np.linalg.inv(box)) * (periodic & is_wrapped[..., None])) @ box
+
+
+def distances(starts_nm: Floats, ends_nm: Floats, box_nm: Floats | None) -> Floats:
+    """(V,) lengths of the bonds between (V, 3) positions, across the box where it splits them."""
+    bonds = ends_nm - starts_nm
+    return np.linalg.norm(bonds - image_shifts(bonds, box_nm), axis=-1)
 
 
 def make_whole(ca_nm: Floats, box_nm: Floats | None) -> Floats:
@@ -45,12 +55,12 @@ def check_scale(ca_nm: Floats, box_nm: Floats | None, name: str) -> None:
     """Refuse (N, 3) positions that are not finite, or whose typical bond is not that of a chain."""
     if not np.isfinite(ca_nm).all():
         raise InputError(f"{name} has NaN or infinite coordinates; repair or replace it")
-    if _MIN_BOND_NM < np.median(bond_lengths(make_whole(ca_nm, box_nm))) < MAX_BOND_NM:
+    if MIN_BOND_NM < np.median(distances(ca_nm[:-1], ca_nm[1:], box_nm)) < MAX_BOND_NM:
         return
     typical = np.median(bond_lengths(ca_nm))
-    if _MIN_BOND_NM < typical / 10 < MAX_BOND_NM:
+    if MIN_BOND_NM < typical / 10 < MAX_BOND_NM:
         remedy = "the coordinates look like Å passed as nm, so divide them by 10"
-    elif _MIN_BOND_NM < typical * 10 < MAX_BOND_NM:
+    elif MIN_BOND_NM < typical * 10 < MAX_BOND_NM:
         remedy = "the coordinates look like nm passed as Å, so multiply them by 10"
     else:
         remedy = "check the unit of length, and that the topology lists these atoms in this order"

@@ -5,6 +5,8 @@ import re
 from importlib.metadata import distribution
 from pathlib import Path
 
+import gemmi
+
 from foldhop.errors import InputError
 
 EXAMPLES = {"villin": ("openmm", "openmm/app/data/test.pdb")}
@@ -38,9 +40,16 @@ def _fetch_entry(code: str) -> Path:
     url = f"{os.environ.get('FOLDHOP_PDB_URL', PDB_URL).rstrip('/')}/{name}"
     folder = os.environ.get("FOLDHOP_CACHE") or pooch.os_cache("foldhop")
     pooch.get_logger().setLevel("WARNING")
+
+    def download(address: str, draft: str, _: object) -> None:
+        """Keep a proxy's login page or a broken transfer out of the cache."""
+        pooch.HTTPDownloader()(address, draft, None)
+        if not gemmi.cif.read_string(Path(draft).read_bytes()):
+            raise ValueError("the answer is empty")
+
     try:
-        return Path(pooch.retrieve(url, known_hash=None, fname=name, path=folder))
-    except OSError as error:
+        return Path(pooch.retrieve(url, None, fname=name, path=folder, downloader=download))
+    except (OSError, ValueError) as error:
         raise InputError(
             f"cannot download {url} ({error}); check the code, or give a file in its place"
         ) from error

@@ -1,6 +1,7 @@
 """One way to read frames, whether they lie in a file, an array or another library's object."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -9,17 +10,20 @@ import numpy as np
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
-from foldhop.io import binary, pdb
-from foldhop.io.binary import BinaryFile, Block
-from foldhop.io.files import extension, plain_copy, reader_for, reading
-from foldhop.io.systems import Source, is_from
+from foldhop.io.files import extension, reader_for, reading
+from foldhop.io.formats import dcd, gro, pdb, variables, xdr
+from foldhop.io.formats.binary import BinaryFile, Block
+from foldhop.io.residues import one_conformer
+from foldhop.io.stamps import Timing
+from foldhop.io.systems import Source, as_positions, conformer_of, is_from
 
-_WITH_TOPOLOGY = (*pdb.EXTENSIONS, ".gro", ".h5", ".hdf5")
+_TEXT = (*pdb.EXTENSIONS, ".gro")
 
 
 @dataclass(frozen=True)
 class _InMemory:
     block: Block
+    timing: Timing
 
     @property
     def n_atoms(self) -> int:
@@ -41,6 +45,8 @@ class _InMemory:
 class _AtomGroup:
     group: Any
     frames: range
+    timing: Timing
+    has_stamps: bool
 
     @property
     def n_atoms(self) -> int:
@@ -64,9 +70,7 @@ class _AtomGroup:
                 if step.dimensions is not None:
                     boxes[row] = step.triclinic_dimensions
             trajectory[current]
-        files = getattr(trajectory, "readers", [trajectory])
-        has_stamps = all(file.format != "DCD" for file in files)
-        return Block(xyz / 10, boxes / 10, time_ps if has_stamps else None)
+        return Block(xyz / 10, boxes / 10, time_ps if self.has_stamps else None)
 
 
 Reader: TypeAlias = BinaryFile | _InMemory | _AtomGroup
@@ -77,60 +81,76 @@ def open_reader(source: Source) -> Reader:
     """All frames of a trajectory."""
     if isinstance(source, str | os.PathLike):
         path = Path(source)
-        return reader_for(path, _OPENERS, "trajectory")(path)
+        opener = reader_for(path, _OPENERS, "trajectory")
+        if path.suffix.lower() == ".gz" and extension(path) not in _TEXT:
+            raise InputError(f"{path} is a gzipped binary trajectory; unpack it with gunzip")
+        return opener(path)
     if is_from(source, "mdtraj"):
         return _from_mdtraj(source)
     if is_from(source, "MDAnalysis"):
         return _from_mdanalysis(source)
-    ca_nm = np.asarray(source)
-    if ca_nm.dtype.kind not in "fiu" or ca_nm.ndim != 3 or ca_nm.shape[2] != 3 or not ca_nm.size:
-        raise InputError(
-            "a trajectory is a path, (F, N, 3) positions in nm, or an mdtraj or MDAnalysis object, "
-            f"not a {type(source).__name__} of shape {ca_nm.shape}"
-        )
-    return _InMemory(Block(ca_nm))
+    return _InMemory(Block(as_positions(source, "trajectory", ("F", "N"))), Timing())
 
 
 def has_topology(source: Source) -> bool:
     """Whether a trajectory names its own atoms."""
     if isinstance(source, str | os.PathLike):
-        return extension(Path(source)) in _WITH_TOPOLOGY
+        return extension(Path(source)) in (*_TEXT, *variables.HDF5)
     return getattr(source, "topology", None) is not None or is_from(source, "MDAnalysis")
 
 
 def _from_mdtraj(trajectory: Any) -> _InMemory:
-    return _InMemory(Block(trajectory.xyz, trajectory.unitcell_vectors, trajectory.time))
+    """Where a file has no times mdtraj counts its frames, in integers and with any stride."""
+    xyz_nm, times = as_positions(trajectory.xyz, "trajectory", ("F", "N")), trajectory.time
+    is_count = times.dtype.kind in "iu" and len(times) > 1
+    return _InMemory(
+        Block(xyz_nm, trajectory.unitcell_vectors, times),
+        Timing(placeholder=int(times[1] - times[0])) if is_count else Timing(),
+    )
 
 
 def _from_mdanalysis(source: Any) -> _AtomGroup:
     with reading("the MDAnalysis object"):
-        return _AtomGroup(source.atoms, range(len(source.universe.trajectory)))
+        trajectory = source.universe.trajectory
+        files = getattr(trajectory, "readers", [trajectory])
+        *joins, total = np.cumsum([len(file) for file in files]).tolist()
+        return _AtomGroup(
+            conformer_of(source)[0],
+            range(len(trajectory)),
+            # With continuous=True, MDAnalysis has made one run of files that overlap.
+            Timing(joins=tuple(joins) if total == len(trajectory) else ()),
+            has_stamps=all(extension(Path(str(file.filename))) != ".dcd" for file in files),
+        )
 
 
 def _open_pdb(path: Path) -> _InMemory:
+    frames: list[Floats] = []
+    boxes, times = [], []
     with reading(path):
-        models = pdb.read_models(path)
-    frames: list[Floats] = [pdb.positions_nm(pdb.sites(model)) for model in models]
-    for number, frame in enumerate(frames, start=1):
-        if len(frame) != len(frames[0]):
-            raise InputError(
-                f"model {number} of {path} has {len(frame)} atoms and the first has "
-                f"{len(frames[0])}; if the file is truncated, copy it again or remove that model"
-            )
-    boxes = np.broadcast_to(pdb.box_nm(models), (len(frames), 3, 3))
-    return _InMemory(Block(np.array(frames, np.float32), boxes))
+        for model in pdb.read_models(path):
+            if not frames:
+                n_sites, kept = len(model.sites), one_conformer(model.atoms())
+            if len(model.sites) != n_sites:
+                raise InputError(
+                    f"model {len(frames) + 1} of {path} has {len(model.sites)} atoms and the first "
+                    f"has {n_sites}; if the file is truncated, copy it again or remove that model"
+                )
+            frames.append(model.xyz_nm()[kept].astype(np.float32))
+            boxes.append(model.box_nm)
+            times.append(model.time_ps)
+    return _InMemory(Block(np.array(frames), np.array(boxes), np.array(times)), Timing())
 
 
 def _open_gro(path: Path) -> _InMemory:
-    from mdtraj.formats import GroTrajectoryFile
-
-    with reading(path), plain_copy(path) as copy, GroTrajectoryFile(copy) as file:
+    with reading(path), gro.open_gro(path) as file:
         xyz_nm, time_ps, box_nm = file.read()
-    return _InMemory(Block(xyz_nm, box_nm, time_ps))
+    return _InMemory(Block(xyz_nm, box_nm, time_ps), Timing())
 
 
-_OPENERS = {
-    **dict.fromkeys(binary.FORMATS, binary.open_binary),
+_OPENERS: dict[str, Callable[[Path], Reader]] = {
+    **dict.fromkeys((".xtc", ".trr"), xdr.open_xdr),
+    ".dcd": dcd.open_dcd,
+    **dict.fromkeys((*variables.NETCDF, *variables.HDF5), variables.open_variables),
     **dict.fromkeys(pdb.EXTENSIONS, _open_pdb),
     ".gro": _open_gro,
 }

@@ -1,8 +1,11 @@
 """Which residues are amino acids, and what force fields call them and their atoms."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from string import ascii_letters
+from typing import NamedTuple
 
 import gemmi
 
@@ -19,6 +22,18 @@ _TERMINAL_OXYGENS = {"OT1": "O", "OC1": "O", "O1": "O", "OT2": "OXT", "OC2": "OX
 _CALCIUM = {"CA", "CAL", "CA2", "CA2+", "CA+"}
 _WATER = {"HOH", "DOD", "H2O", "WAT", "SOL", "SPC", "OPC", "T3P", "T4P", "TIP", "TIP3", "TIP4"}
 CAPS = {"ACE": "ACE", "NME": "NME", "NMA": "NME", "NAC": "NME", "NH2": "NH2", "NHE": "NH2"}
+
+
+class Atom(NamedTuple):
+    """An atom as a file lists it. `Residue` explains the fields that they share."""
+
+    name: str
+    residue: str
+    label: str
+    chain: str
+    part: int
+    occupancy: float | None = None
+    """Only where the atom is one of several alternate locations."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,7 +61,7 @@ class Residue:
 
     @property
     def number(self) -> int:
-        return int(self.label.rstrip(ascii_letters))
+        return split_label(self.label)[0]
 
     @property
     def heavy_atoms(self) -> dict[str, int]:
@@ -55,6 +70,55 @@ class Residue:
         if "O" not in self.atoms:
             names |= _TERMINAL_OXYGENS
         return {names.get(name, name): i for name, i in self.atoms.items() if name[0] in "CNOSPF"}
+
+
+def split_label(label: str) -> tuple[int, str]:
+    """The number and the insertion code in a label such as ``"184A"``."""
+    number = label.rstrip(ascii_letters)
+    return int(number), label.removeprefix(number)
+
+
+def gather(atoms: Iterable[Atom]) -> list[Residue]:
+    """The residues of ``atoms``.
+
+    Atoms that a program has appended join their residue. Numbers may repeat, as where they wrap
+    or lose their insertion codes, so an atom that its residue already has can start another.
+    """
+    residues: list[Residue] = []
+    latest: dict[tuple[object, ...], Residue] = {}
+    residue = None
+    for index, atom in enumerate(atoms):
+        name, key = atom.name.upper() or "?", atom[1:5]
+        previous, residue = residue, latest.get(key)
+        if residue is None or (
+            name in residue.atoms and (residue is not previous or name == next(iter(residue.atoms)))
+        ):
+            residue = latest[key] = Residue(
+                name=standard_name(atom.residue),
+                label=atom.label,
+                chain=atom.chain,
+                part=atom.part,
+                atoms={},
+            )
+            residues.append(residue)
+        residue.atoms.setdefault(name, index)
+    return residues
+
+
+def one_conformer(atoms: Sequence[Atom]) -> list[int]:
+    """The atoms to keep. Of alternate locations that is the most occupied, or else the first."""
+    kept = [index for index, atom in enumerate(atoms) if atom.occupancy is None]
+    alternates = defaultdict(list)
+    for index, atom in enumerate(atoms):
+        if atom.occupancy is not None:
+            rank = atom.name != "CA", -atom.occupancy
+            alternates[atom.part, atom.chain, atom.label].append((rank, index))
+    for choices in alternates.values():
+        # Residues of different types may share a position. The best Cα decides between them.
+        indices = [index for _, index in sorted(choices)]
+        of_type = [i for i in indices if atoms[i].residue == atoms[indices[0]].residue]
+        kept += {atoms[i].name: i for i in reversed(of_type)}.values()
+    return sorted(kept)
 
 
 def element(atom_name: str) -> str:

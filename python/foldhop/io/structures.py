@@ -1,5 +1,6 @@
 """Loading a native structure."""
 
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -43,7 +44,14 @@ def structure_of(
 ) -> Structure:
     """The chosen stretch of a system."""
     chosen, warnings = choose_chain(find_chains(system), chain)
-    return _to_structure(select_residues(chosen, residues), warnings)
+    stretch = select_residues(chosen, residues)
+    last = stretch.residues[-1]
+    if system.is_cut_off and last is system.residues[-1] and "OXT" not in last.atoms:
+        warnings += (
+            f"{system.name} stops at residue {last.label} with no TER or END record; "
+            "if it is truncated, copy it again",
+        )
+    return _to_structure(stretch, warnings)
 
 
 def _to_structure(chain: Chain, warnings: tuple[str, ...]) -> Structure:
@@ -52,7 +60,7 @@ def _to_structure(chain: Chain, warnings: tuple[str, ...]) -> Structure:
     _check_unbroken(chain)
     ca_nm = make_whole(chain.xyz_nm[chain.ca_indices], chain.system.box_nm)
     return Structure(
-        name=Path(Path(chain.source).name.removesuffix(".gz")).stem,
+        name=Path(re.sub(r"(?i)\.gz$", "", chain.source)).stem,
         chain=chain.name,
         labels=tuple(residue.label for residue in chain.residues),
         residue_names=tuple(residue.name for residue in chain.residues),

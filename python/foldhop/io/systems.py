@@ -3,19 +3,17 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import gemmi
 import numpy as np
 
 from foldhop.arrays import Floats
 from foldhop.errors import InputError
-from foldhop.io import pdb
-from foldhop.io.files import plain_copy, reader_for, reading
+from foldhop.io.files import as_file, read_text, reader_for, reading
+from foldhop.io.formats import gro, pdb, variables
 from foldhop.io.locations import structure_path
-from foldhop.io.residues import Residue, standard_name
+from foldhop.io.residues import Atom, Residue, gather, one_conformer
 from foldhop.maps import check_length
 from foldhop.structure import Structure
 
@@ -37,6 +35,8 @@ class System:
     xyz_nm: Floats | None = None
     box_nm: Floats | None = None
     """(3, 3), one vector a row."""
+    is_cut_off: bool = False
+    """Whether the file stops where a complete one would go on."""
 
     def subset(self, atoms: Iterable[int]) -> "System":
         """The topology of a file that holds only these atoms, in the same order."""
@@ -49,19 +49,11 @@ class System:
         return System(name=self.name, residues=residues, n_atoms=len(places))
 
 
-class _Atom(NamedTuple):
-    name: str
-    residue: str
-    label: str
-    chain: str
-    part: int
-
-
-def read_system(source: Source) -> System:
+def read_system(source: Source, role: str = "structure") -> System:
     """The system in a structure or topology file, an array, or another library's object."""
     if isinstance(source, str | os.PathLike):
         path = structure_path(source)
-        reader = reader_for(path, _READERS, "structure")
+        reader = reader_for(path, _READERS, role)
         with reading(path):
             return reader(path)
     if is_from(source, "mdtraj"):
@@ -80,39 +72,43 @@ def is_from(source: object, package: str) -> bool:
 def bead_chain(name: str, n_residues: int, xyz_nm: Floats | None = None) -> System:
     """A chain of Cα atoms of which nothing else is known, numbered from 1."""
     check_length(n_residues)
-    atoms = (_Atom("CA", "UNK", str(number + 1), "", 0) for number in range(n_residues))
-    return _assemble(name, atoms, xyz_nm)
+    atoms = (Atom("CA", "UNK", str(number + 1), "", 0) for number in range(n_residues))
+    return _assemble(name, atoms, None if xyz_nm is None else xyz_nm.astype(float))
 
 
 def beads_of(structure: Structure) -> System:
     """The topology of a file that holds the Cα atoms of ``structure`` and nothing else."""
     residues = zip(structure.residue_names, structure.labels, strict=True)
-    atoms = (_Atom("CA", name, label, structure.chain, 0) for name, label in residues)
+    atoms = (Atom("CA", name, label, structure.chain, 0) for name, label in residues)
     return _assemble(structure.name, atoms, None)
 
 
 def _assemble(
-    name: str, atoms: Iterable[_Atom], xyz_nm: Floats | None, box_nm: Floats | None = None
+    name: str, atoms: Iterable[Atom], xyz_nm: Floats | None, box_nm: Floats | None = None
 ) -> System:
-    residues, n_atoms = [], 0
-    for (residue, label, chain, part), members in groupby(atoms, key=lambda atom: atom[1:]):
-        names = [atom.name.upper() or "?" for atom in members]
-        indices = dict(zip(names, range(n_atoms, n_atoms + len(names)), strict=True))
-        residues.append(
-            Residue(name=standard_name(residue), label=label, chain=chain, part=part, atoms=indices)
-        )
-        n_atoms += len(names)
-    return System(name=name, residues=residues, n_atoms=n_atoms, xyz_nm=xyz_nm, box_nm=box_nm)
+    listed = list(atoms)
+    return System(
+        name=name, residues=gather(listed), n_atoms=len(listed), xyz_nm=xyz_nm, box_nm=box_nm
+    )
 
 
-def _from_array(ca_nm: Any) -> System:
-    positions = np.asarray(ca_nm)
-    if positions.dtype.kind not in "fiu" or positions.ndim != 2 or positions.shape[1] != 3:
-        raise InputError(
-            f"a structure is a path, (N, 3) Cα positions in nm, or an mdtraj or MDAnalysis object, "
-            f"not a {type(ca_nm).__name__} of shape {positions.shape}"
-        )
-    return bead_chain("the array", len(positions), positions.astype(float))
+def as_positions(source: object, role: str, axes: tuple[str, ...]) -> Floats:
+    """An array with these axes and one of length 3: the last kind that a `Source` can be."""
+    try:
+        positions = np.asarray(source)
+    except ValueError:
+        positions = np.empty(0)
+    if positions.dtype.kind in "fiu" and positions.shape[len(axes) :] == (3,) and positions.size:
+        return positions
+    raise InputError(
+        f"a {role} is a path, ({', '.join(axes)}, 3) positions in nm, or an mdtraj or MDAnalysis "
+        f"object, not a {type(source).__name__} of shape {positions.shape}"
+    )
+
+
+def _from_array(ca_nm: object) -> System:
+    positions = as_positions(ca_nm, "structure", ("N",))
+    return bead_chain("the array", len(positions), positions)
 
 
 def _from_mdtraj(name: str, source: Any) -> System:
@@ -120,10 +116,10 @@ def _from_mdtraj(name: str, source: Any) -> System:
     if topology is None:
         raise InputError(f"{name} has no topology; give it one")
 
-    def describe(atom: Any) -> _Atom:
+    def describe(atom: Any) -> Atom:
         residue = atom.residue
         chain = (residue.chain.chain_id or "").strip() or residue.segment_id
-        return _Atom(atom.name, residue.name, str(residue.resSeq), chain, residue.chain.index)
+        return Atom(atom.name, residue.name, str(residue.resSeq), chain, residue.chain.index)
 
     atoms = map(describe, sorted(topology.atoms, key=lambda atom: atom.index))
     if topology is source:
@@ -133,12 +129,22 @@ def _from_mdtraj(name: str, source: Any) -> System:
     return _assemble(name, atoms, first.xyz[0], None if boxes is None else boxes[0])
 
 
-def _from_mdanalysis(source: Any) -> System:
+def conformer_of(source: Any) -> tuple[Any, list[Atom]]:
+    """The atoms of an MDAnalysis object at one location each: as a group, and described."""
     group = source.atoms
-    blank = [""] * len(group)
-    codes, chains = (getattr(group, field, blank) for field in ("icodes", "chainIDs"))
+    codes, chains, locations, occupancies = (
+        getattr(group, field, [""] * len(group))
+        for field in ("icodes", "chainIDs", "altLocs", "occupancies")
+    )
     labels = [f"{number}{code}" for number, code in zip(group.resids, codes, strict=True)]
-    atoms = map(_Atom, group.names, group.resnames, labels, chains, group.segindices)
+    shares = (float(o or 0) if at else None for at, o in zip(locations, occupancies, strict=True))
+    atoms = list(map(Atom, group.names, group.resnames, labels, chains, group.segindices, shares))
+    kept = one_conformer(atoms)
+    return group[kept], [atoms[index] for index in kept]
+
+
+def _from_mdanalysis(source: Any) -> System:
+    group, atoms = conformer_of(source)
     box = group.ts.triclinic_dimensions
     return _assemble(
         "the MDAnalysis object", atoms, group.positions / 10, None if box is None else box / 10
@@ -146,23 +152,17 @@ def _from_mdanalysis(source: Any) -> System:
 
 
 def _read_pdb(path: Path) -> System:
-    models = pdb.read_models(path)
-    sites = pdb.sites(models[0])
-
-    def describe(part: int, chain: gemmi.Chain, residue: gemmi.Residue, atom: gemmi.Atom) -> _Atom:
-        return _Atom(
-            atom.name, residue.name, str(residue.seqid), chain.name or residue.segment, part
-        )
-
-    atoms = (describe(*site) for site in sites)
-    return _assemble(str(path), atoms, pdb.positions_nm(sites), pdb.box_nm(models))
+    model = next(pdb.read_models(path))
+    atoms = model.atoms()
+    kept = one_conformer(atoms)
+    system = _assemble(str(path), (atoms[i] for i in kept), model.xyz_nm()[kept], model.box_nm)
+    return replace(system, is_cut_off=model.is_cut_off)
 
 
 def _read_gro(path: Path) -> System:
-    import mdtraj
-
-    with plain_copy(path) as copy, mdtraj.formats.GroTrajectoryFile(copy) as file:
-        return _from_mdtraj(str(path), file.read_as_traj(n_frames=1))
+    with gro.open_gro(path) as file:
+        xyz_nm, _, box_nm = file.read(n_frames=1)
+        return replace(_from_mdtraj(str(path), file.topology), xyz_nm=xyz_nm[0], box_nm=box_nm[0])
 
 
 def _read_hdf5(path: Path) -> System:
@@ -175,14 +175,14 @@ def _read_hdf5(path: Path) -> System:
 def _read_psf(path: Path) -> System:
     import mdtraj
 
-    with plain_copy(path) as copy:
+    with as_file(read_text(path)) as copy:
         return _from_mdtraj(str(path), mdtraj.load_psf(copy))
 
 
 def _read_prmtop(path: Path) -> System:
     import mdtraj
 
-    with plain_copy(path) as copy:
+    with as_file(read_text(path)) as copy:
         topology = mdtraj.load_prmtop(copy)
     # The format has no residue numbers. Amber counts from 1, and mdtraj from 0.
     for residue in topology.residues:
@@ -194,6 +194,6 @@ _READERS = {
     **dict.fromkeys(pdb.EXTENSIONS, _read_pdb),
     ".gro": _read_gro,
     ".psf": _read_psf,
-    **dict.fromkeys((".prmtop", ".parm7", ".prm7"), _read_prmtop),
-    **dict.fromkeys((".h5", ".hdf5"), _read_hdf5),
+    **dict.fromkeys((".prmtop", ".parm7", ".prm7", ".parm"), _read_prmtop),
+    **dict.fromkeys(variables.HDF5, _read_hdf5),
 }

@@ -8,15 +8,17 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from foldhop import parallel, progress
+import numpy as np
+
+from foldhop import parallel
 from foldhop.errors import InputError, LimitError, warn_all
 from foldhop.frames import Frames
 from foldhop.io import cache
-from foldhop.io.binary import BinaryFile
 from foldhop.io.extraction import Extract, Selection, extract, has_backbone
-from foldhop.io.stamps import choose_frame_time, measure_spacing, pieces
+from foldhop.io.formats.binary import BinaryFile
+from foldhop.io.stamps import choose_frame_time, measure_spacing
 from foldhop.io.trajectory_set import TrajectorySet
-from foldhop.store import file_digest, fingerprint
+from foldhop.store import fingerprint
 from foldhop.structure import Structure
 from foldhop.times import Duration, TimeUnit
 
@@ -24,9 +26,9 @@ if TYPE_CHECKING:
     from distributed import Client
 
 MAX_BYTES_IN_MEMORY = 4 * 2**30
-_ATOMS_WORTH_PROCESSES = 5 * 10**7
-"""A few seconds of decoding, which repay the start of worker processes."""
+_SECONDS_WORTH_PROCESSES = 2
 _CACHE_FORMAT = 1
+_HASHED_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def read_ca(
     ----------
     cache_dir
         A folder that keeps the positions of one set, at 12 bytes a residue and frame. A file is not
-        decoded again while its content and the selection stay the same, and entries of earlier
+        decoded again while it and the selection stay the same, and entries of earlier
         sets are deleted. Without a folder the positions stay in memory.
     dssp
         Also assign secondary structure, if every trajectory has the backbone atoms.
@@ -100,14 +102,14 @@ def read_ca(
 
     names = [member.name for member in members]
     spacings = [
-        measure_spacing(entry.time_ps, stride, getattr(member.reader, "counts_md_steps", False))
+        measure_spacing(entry.times, stride, member.reader.timing)
         for entry, member in zip(entries, members, strict=True)
     ]
     frame_time, time_unit, time_warnings = choose_frame_time(names, spacings, trajectory_set.dt)
     stretches = [
         (name, entry, piece)
         for name, entry, spacing in zip(names, entries, spacings, strict=True)
-        for piece in pieces(len(entry.ca_nm), spacing)
+        for piece in spacing.pieces(len(entry.ca_nm))
     ]
     warnings = (*trajectory_set.warnings, *time_warnings, *_repeats(names, entries))
     warn_all(warnings)
@@ -136,11 +138,7 @@ def _read_into_memory(selections: list[Selection]) -> list[cache.Entry]:
 
 def _read_through_cache(selections: list[Selection], folder: Path) -> list[cache.Entry]:
     folder.mkdir(parents=True, exist_ok=True)
-    keys = []
-    with progress.task("Checking trajectories", len(selections)) as advance:
-        for selection in selections:
-            keys.append(_cache_key(selection))
-            advance(1)
+    keys = [_cache_key(selection) for selection in selections]
     cache.remove_other_entries(folder, set(keys))
     entries = {key: entry for key in keys if (entry := cache.find_entry(folder, key))}
     missing = {key: s for key, s in zip(keys, selections, strict=True) if key not in entries}
@@ -150,22 +148,26 @@ def _read_through_cache(selections: list[Selection], folder: Path) -> list[cache
 
 
 def _cache_key(selection: Selection) -> str:
-    """Objects in memory can change unseen, so their entries are never found again."""
+    """Hashing a whole file would read it twice, and any write moves its change time.
+
+    The start of the file is hashed for file systems that keep that time in whole seconds.
+    """
     if not isinstance(selection.reader, BinaryFile):
-        return secrets.token_hex(32)
-    content = file_digest(selection.reader.path)
-    prolines = [name == "PRO" for name in selection.residue_names]
-    return fingerprint([_CACHE_FORMAT, content, selection.atoms, selection.frames.step, prolines])
+        return secrets.token_hex(32)  # An object in memory can change unseen.
+    path, frames = selection.reader.path.resolve(), selection.frames
+    status = path.stat()
+    start = np.fromfile(path, np.uint8, _HASHED_BYTES)
+    file = [str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns, start]
+    wanted = [selection.atoms, selection.residue_names, len(frames), frames.step]
+    return fingerprint([_CACHE_FORMAT, file, wanted])
 
 
 def _extract_each(selections: list[Selection]) -> Iterator[Iterator[Extract]]:
     """The parts of each trajectory in turn. Workers share out the parts of all files."""
     on_disk = {s: s.parts() for s in selections if isinstance(s.reader, BinaryFile)}
-    n_atoms = sum(len(selection.frames) * selection.reader.n_atoms for selection in on_disk)
+    is_long = sum(selection.seconds for selection in on_disk) > _SECONDS_WORTH_PROCESSES
     tasks = [part for parts in on_disk.values() for part in parts]
-    results = parallel.map_tasks(
-        extract, tasks, "Reading trajectories", processes=n_atoms > _ATOMS_WORTH_PROCESSES
-    )
+    results = parallel.map_tasks(extract, tasks, "Reading trajectories", processes=is_long)
     for selection in selections:
         if selection in on_disk:
             yield islice(results, len(on_disk[selection]))

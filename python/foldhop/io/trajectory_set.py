@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from foldhop.errors import InputError
-from foldhop.io.chains import Chain, find_chains, protein_residues
+from foldhop.io.chains import Chain, check_atom_order, find_chains, protein_residues
+from foldhop.io.formats.binary import BinaryFile
 from foldhop.io.matching import Match, match_chain
 from foldhop.io.readers import Reader, has_topology, open_reader
 from foldhop.io.residues import CAPS
@@ -75,12 +76,12 @@ def open_trajectories(
     frame_time = _check_timing(dt, stride)
     listed = _as_list(sources)
     structure, native_system = _load_native(native, chain, residues)
-    topology = native_system if top is None else read_system(top)
+    topology = native_system if top is None else read_system(top, "topology")
     names = [_name(source, index) for index, source in enumerate(listed)]
     readers = [open_reader(source) for source in listed]
 
     matches: list[Match] = []
-    warnings: list[str] = []
+    warnings = [note for file in readers if isinstance(file, BinaryFile) for note in file.warnings]
     by_atom_count: dict[int, Match] = {}
     for name, source, reader in zip(names, listed, readers, strict=True):
         is_own = has_topology(source)
@@ -93,8 +94,11 @@ def open_trajectories(
             system, note = _fit_topology(name, reader, topology, structure)
             warnings += note
         system = _with_first_frame(system, name, reader)
+        chains = find_chains(system)
+        for found in () if is_own else chains:
+            check_atom_order(found)
         structure = structure or structure_of(system, chain, residues)
-        matches.append(match_chain(structure, find_chains(system)))
+        matches.append(match_chain(structure, chains))
         if not is_own:
             by_atom_count[reader.n_atoms] = matches[-1]
     assert structure is not None
@@ -158,7 +162,7 @@ def _fit_topology(
 ) -> tuple[System, list[str]]:
     """The topology, or that part of it which a trajectory with fewer atoms must hold."""
     if topology is None:
-        if hasattr(reader, "path"):
+        if isinstance(reader, BinaryFile):
             raise InputError(f"{name} does not name its atoms; give its topology with --top")
         return bead_chain(name, reader.n_atoms), []
     if reader.n_atoms == topology.n_atoms:

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foldhop.errors import InputError
-from foldhop.io.binary import open_binary
+from foldhop.io.formats.xdr import REDUCED_MARK, open_xdr
+from foldhop.io.residues import split_label
 from foldhop.maps import as_frames
 from foldhop.structure import Structure
 
@@ -39,17 +40,28 @@ def write_pdb(path: str | os.PathLike[str], structure: Structure, ca_nm: ArrayLi
     Path(path).write_text(pdb_text(structure, ca_nm), encoding="utf-8")
 
 
-def write_xtc(path: str | os.PathLike[str], ca_nm: ArrayLike, frame_time: float = 1.0) -> None:
-    """Write (F, N, 3) Cα positions, to 0.001 nm and with no box, as frames ``frame_time`` apart."""
+def write_xtc(
+    path: str | os.PathLike[str],
+    ca_nm: ArrayLike,
+    frame_time: float = 1.0,
+    *,
+    reduced: bool = False,
+) -> None:
+    """Write (F, N, 3) Cα positions, to 0.001 nm and with no box, as frames ``frame_time`` ps apart.
+
+    With ``reduced`` the time is in reduced units, and the file is marked to be read back so.
+    """
     from mdtraj.formats import XTCTrajectoryFile
 
     frames = as_frames(ca_nm)
+    numbers = np.arange(len(frames), dtype=np.int32)
+    steps = np.full_like(numbers, REDUCED_MARK) if reduced else numbers
     # mdtraj takes no accents in a path and ignores a full disk, so it writes a copy to be checked.
     with TemporaryDirectory(prefix="foldhop-") as folder:
         copy = Path(folder) / "copy.xtc"
         with XTCTrajectoryFile(str(copy), "w") as file:
-            file.write(frames, time=(frame_time * np.arange(len(frames))).astype(np.float32))
-        open_binary(copy)
+            file.write(frames, time=(frame_time * numbers).astype(np.float32), step=steps)
+        open_xdr(copy)
         shutil.copyfile(copy, path)
 
 
@@ -59,7 +71,9 @@ def _bead_chain(structure: Structure) -> gemmi.Chain:
     chain = gemmi.Chain(structure.chain[:1] or "A")
     for name, label in zip(structure.residue_names, structure.labels, strict=True):
         residue = gemmi.Residue()
-        residue.name, residue.seqid, residue.het_flag = name[:3], gemmi.SeqId(label), "A"
+        number, code = split_label(label)
+        residue.name, residue.het_flag = name[:3], "A"
+        residue.seqid = gemmi.SeqId(number, code or " ")
         residue.add_atom(atom)
         chain.add_residue(residue)
     return chain

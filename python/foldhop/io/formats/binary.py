@@ -1,0 +1,61 @@
+"""What the readers of binary trajectories share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from foldhop.arrays import Floats, Integers
+from foldhop.errors import InputError
+from foldhop.io.stamps import Timing
+
+
+class Block(NamedTuple):
+    """F frames of A atoms."""
+
+    xyz_nm: Floats
+    """(F, A, 3)"""
+    box_nm: Floats | None = None
+    """(F, 3, 3), one vector a row."""
+    times: Floats | None = None
+    """(F,) stamps, in the unit of the reader's `Timing`."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BinaryFile(ABC):
+    """Some frames of a file. It is open only while it is read, so a slice can go to a worker."""
+
+    path: Path
+    n_atoms: int
+    frames: range
+    timing: Timing
+    warnings: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, frames: slice) -> Self:
+        return replace(self, frames=self.frames[frames])
+
+    @abstractmethod
+    def read(self, atoms: Integers) -> Block:
+        """These atoms in each frame."""
+
+
+def truncated(path: Path, n_frames: int = 0, n_bytes: int = 0) -> InputError:
+    """The error for a file whose first ``n_bytes`` hold ``n_frames`` frames, and the rest none."""
+    if not n_frames:
+        return InputError(f"{path} is truncated or damaged; copy or write it again")
+    return InputError(
+        f"{path} is truncated or damaged after {n_frames} complete frames; "
+        f"copy it again, or keep those frames by cutting it to its first {n_bytes} bytes"
+    )
+
+
+def box_vectors(lengths: Floats, degrees: Floats) -> Floats:
+    """(F, 3, 3) vectors from (F, 3) lengths and angles, the first along x, the second in xy."""
+    from mdtraj.utils import lengths_and_angles_to_box_vectors
+
+    return np.stack(lengths_and_angles_to_box_vectors(*lengths.T, *degrees.T), axis=1)
