@@ -1,0 +1,121 @@
+"""Trajectories are decoded once, in parts, into a cache that is never stale."""
+
+import os
+import pickle
+import tracemalloc
+
+import mdtraj
+import numpy as np
+import pytest
+
+from foldhop import InputError
+from foldhop.errors import LimitError, StoreError
+from foldhop.io import extraction, open_trajectories, trajectories, write_xtc
+from input_files import assert_close, ca_in, helix, read, villin, villin_run, wrap
+
+
+@pytest.fixture
+def files(tmp_path):
+    paths = [tmp_path / "a.trr", tmp_path / "b.dcd"]
+    for seed, path in enumerate(paths):
+        villin_run(11, seed=seed).save(path)
+    return paths
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The name of the file of each frame that is extracted."""
+    names = []
+
+    def extract(part):
+        names.extend([os.path.basename(part.name)] * len(part.frames))  # noqa: PTH119
+        return extraction.extract(part)
+
+    monkeypatch.setattr(trajectories, "extract", extract)
+    return names
+
+
+def test_each_frame_is_decoded_once(files, native, tmp_path, decoded):
+    first = read(files, native, tmp_path / "cache")
+    assert decoded == ["a.trr"] * 11 + ["b.dcd"] * 11
+    again = read(files, native, tmp_path / "cache", dt="1ns")
+    assert len(decoded) == 22
+    assert again.digest == first.digest == read(files, native).digest
+    stored = pickle.loads(pickle.dumps(again.ca_nm[1][2:][::3]))
+    assert_close(stored, ca_in(villin_run(11, seed=1))[2::3])
+
+
+def test_a_changed_file_is_decoded_again_though_its_size_and_date_are_the_same(
+    files, native, tmp_path, decoded, monkeypatch
+):
+    monkeypatch.setattr(trajectories, "_HASHED_BYTES", 100)
+    before, status = read(files, native, tmp_path / "cache"), files[0].stat()
+    villin_run(11, seed=5).save(files[0])
+    os.utime(files[0], ns=(status.st_atime_ns, status.st_mtime_ns))
+    after = read(files, native, tmp_path / "cache")
+    assert decoded[22:] == ["a.trr"] * 11
+    assert after.digest != before.digest
+    assert_close(after.ca_nm[0], ca_in(villin_run(11, seed=5)))
+
+
+def test_another_selection_replaces_the_entries_and_nothing_else(files, native, tmp_path):
+    read(files, native, tmp_path)
+    count = len(list(tmp_path.iterdir()))
+    frames = read(files, native, tmp_path, stride=2)
+    assert_close(frames.ca_nm[0], ca_in(villin_run(11))[::2])
+    frames = read(files, native, tmp_path, stride=2, residues="3-20")
+    assert_close(frames.ca_nm[0], ca_in(villin_run(11))[::2, 2:20])
+    assert len(list(tmp_path.iterdir())) == count
+
+
+@pytest.mark.parametrize("suffix", [".ca", ".npz"])
+def test_a_damaged_entry_is_rebuilt(files, native, tmp_path, suffix):
+    frames = read(files[0], native, tmp_path / "cache")
+    (entry,) = (tmp_path / "cache").glob(f"*{suffix}")
+    entry.write_bytes(entry.read_bytes()[:-30])
+    if suffix == ".ca":
+        with pytest.raises(StoreError, match="cut short"):
+            np.asarray(frames.ca_nm[0])
+    assert_close(read(files[0], native, tmp_path / "cache").ca_nm[0], ca_in(villin_run(11)))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_parts_and_processes_change_nothing(files, native, tmp_path, monkeypatch, threads):
+    whole = read(files, native, stride=2)
+    monkeypatch.setattr(extraction, "_PART_RESIDUES", 4 * 35)
+    monkeypatch.setattr(extraction, "_BLOCK_ATOMS", 3 * 582)
+    monkeypatch.setattr(trajectories, "_SECONDS_WORTH_PROCESSES", 0)
+    assert read(files, native, tmp_path / "cache", stride=2, threads=threads).digest == whole.digest
+
+
+def test_memory_does_not_follow_the_length_of_a_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(extraction, "_PART_RESIDUES", 2**13)
+    ca_nm = np.broadcast_to(helix(200), (5000, 200, 3)).astype(np.float32)
+    write_xtc(tmp_path / "a.xtc", ca_nm, 10)
+    tracemalloc.start()
+    frames = read(tmp_path / "a.xtc", ca_nm[0], tmp_path / "cache")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(frames.ca_nm[0]) == 5000
+    assert peak < ca_nm.nbytes / 5
+
+
+def test_too_many_frames_for_memory_are_refused_before_any_is_read():
+    with pytest.raises(LimitError, match="limit of 4 GiB in memory; give a cache folder"):
+        read(np.broadcast_to(helix(35), (10**9, 35, 3)))
+
+
+def test_a_file_given_twice_is_flagged(files, native):
+    assert "repeats the frames of" in read([files[0]] * 2, native).warnings[-1]
+    with pytest.raises(InputError, match="no trajectories"):
+        open_trajectories([], native)
+
+
+def test_secondary_structure_is_that_of_the_whole_chain(native, tmp_path):
+    run = villin_run(3)
+    expected = np.char.replace(mdtraj.compute_dssp(run, simplified=False), " ", "C")
+    run.xyz = wrap(run.xyz + 2, run.unitcell_vectors)
+    run.save(tmp_path / "a.trr")
+    frames = read(tmp_path / "a.trr", native, tmp_path / "cache", dssp=True)
+    np.testing.assert_array_equal(np.asarray(frames.dssp[0]).astype(str), expected)
+    assert read(ca_in(villin()), native, dssp=True).dssp is None

@@ -1,0 +1,184 @@
+"""Frame times are read or given, and never guessed."""
+
+import MDAnalysis
+import mdtraj
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from foldhop import InputError
+from foldhop.io import write_xtc
+from foldhop.io.stamps import Timing, measure_spacing
+from foldhop.times import Duration
+from input_files import assert_close, helix, read, villin_run
+
+CHAIN = helix(12)
+EVEN = 200.0 * np.arange(60)
+
+
+@pytest.fixture
+def timed(tmp_path):
+    """Read one XTC file for each list of stamps."""
+
+    def read_files(*stamps, steps=None, **options):
+        paths = [tmp_path / f"run{i}.xtc" for i in range(len(stamps))]
+        for i, (path, times) in enumerate(zip(paths, stamps, strict=True)):
+            xyz = CHAIN + i + 0.01 * np.arange(len(times))[:, None, None]
+            with mdtraj.formats.XTCTrajectoryFile(str(path), "w") as file:
+                file.write(xyz.astype("f4"), time=np.array(times, "f4"), step=steps)
+        return read(paths, CHAIN, top=CHAIN, **options)
+
+    return read_files
+
+
+def clock(frames):
+    return frames.frame_time, frames.time_unit
+
+
+def test_even_stamps_with_any_start(timed):
+    frames = timed(EVEN, EVEN + 5000, EVEN[:2], [7.0])
+    assert (clock(frames), frames.warnings) == ((0.2, "ns"), ())
+
+
+@pytest.mark.parametrize(
+    ("stamps", "cause"),
+    [
+        ([0 * EVEN], "the time 0 ps on every frame"),
+        ([np.nan * EVEN], "no frame times"),
+        ([np.arange(60)], "may only number its frames"),
+        ([np.arange(60) + 500], "may only number its frames"),
+        ([EVEN[::-1]], "uneven"),
+        ([np.cumsum(np.resize([100, 200, 300], 60))], "uneven frame times, from 100 to 300 ps"),
+        ([np.r_[EVEN, EVEN[-1] + 400 + 2 * EVEN]], "uneven"),
+        ([np.delete(EVEN, 30)], "go from 5800 to 6200 at frame 30"),
+        ([1e9 + EVEN / 100], "too coarse"),
+        ([EVEN, EVEN / 2], r"differ between files (0.2ns in "),
+        ([EVEN, 0 * EVEN], "run1.xtc has the time 0 ps"),
+    ],
+)
+def test_doubtful_stamps_give_frames_unless_dt_is_given(timed, stamps, cause):
+    frames = timed(*stamps)
+    assert clock(frames) == (1, "frames")
+    assert cause in frames.warnings[0]
+    assert "in frames unless --dt is given" in frames.warnings[0]
+    with pytest.raises(InputError, match="give --dt, or write it in frames"):
+        frames.lag_frames("1ns")
+    assert clock(timed(*stamps, dt="50ps")) == (0.05, "ns")
+
+
+def test_step_numbers_vouch_for_stamps_or_expose_them(timed):
+    numbers = np.arange(60, dtype="i4")
+    assert clock(timed(numbers, steps=500 * numbers)) == (0.001, "ns")
+    assert clock(timed(10 * numbers, steps=10 * numbers)) == (1, "frames")
+
+
+def test_dt_overrides_stamps_and_says_so(timed):
+    assert timed(EVEN, dt="0.2ns").warnings == timed(0 * EVEN, dt="0.2ns").warnings == ()
+    assert "has frames 0.2ns apart; using --dt 0.1ns" in timed(EVEN, dt="100ps").warnings[0]
+
+
+@pytest.mark.parametrize("stride", [1, 3])
+@pytest.mark.parametrize(
+    "restart", [11800, 9000, 0, 20000], ids=["duplicate frame", "overlap", "new run", "gap"]
+)
+def test_no_pair_is_taken_across_a_restart(timed, restart, stride):
+    frames = timed(np.r_[EVEN, restart + EVEN], dt="200ps", stride=stride)
+    assert [len(ca) for ca in frames.ca_nm] == [60 // stride] * 2
+    assert [origin.first_frame for origin in frames.origins] == [0, 60]
+    assert_close(frames.ca_nm[1][0], CHAIN + 0.6, 1e-3)
+    assert "time jumps at 1 place" in frames.warnings[1]
+
+
+def test_frequent_duplicates_do_not_stretch_time(timed):
+    frames = timed((EVEN[:5] + 800 * np.arange(10)[:, None]).ravel(), dt="200ps")
+    assert [len(ca) for ca in frames.ca_nm] == [5] * 10
+
+
+@given(
+    step=st.sampled_from([0.1, 0.5, 2, 10, 50, 200, 240, 250, 1200]),
+    start=st.integers(0, 6_000_000),
+    stride=st.sampled_from([1, 2, 7]),
+)
+def test_single_precision_late_in_a_long_run(step, start, stride):
+    times = (step * (start + np.arange(0, 10_000, stride))).astype(np.float32).astype(float)
+    spacing = measure_spacing(times, stride, Timing())
+    assert (spacing.step, spacing.fault) == (Duration.parse(f"{step}ps"), None)
+
+
+def test_a_lost_frame_is_seen_after_a_millisecond():
+    times = np.delete(1e9 + 200 * np.arange(5000), 777).astype(np.float32).astype(float)
+    assert measure_spacing(times, 1, Timing()).jumps == (777,)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_times_that_other_libraries_invent_for_dcd_are_not_used(native, tmp_path):
+    files = [str(tmp_path / f"{seed}.dcd") for seed in range(2)]
+    for seed, file in enumerate(files):
+        villin_run(30, seed=seed).save(file)
+    for source in (
+        mdtraj.load(files[0], top=native, stride=10),
+        MDAnalysis.Universe(native, files[0]),
+        MDAnalysis.Universe(native, files[0], in_memory=True, in_memory_step=2),
+    ):
+        assert clock(read(source)) == (1, "frames")
+    for joined in (mdtraj.load(files, top=native), MDAnalysis.Universe(native, files)):
+        assert [len(ca) for ca in read(joined, dt="1ns").ca_nm] == [30, 30]
+
+
+@pytest.mark.parametrize("frame_time", [1, 2.5])
+def test_reduced_times_are_not_read_back_as_picoseconds(tmp_path, frame_time):
+    path, ca_nm = tmp_path / "é.xtc", CHAIN + np.arange(9)[:, None, None]
+    write_xtc(path, ca_nm, frame_time, reduced=True)
+    frames = read(path, CHAIN)
+    assert clock(frames) == (frame_time, "reduced")
+    assert frames.lag_frames(f"{2 * frame_time}reduced") == 2
+    assert_close(frames.ca_nm[0], ca_nm, 6e-4)
+    write_xtc(path, ca_nm, 2.5)
+    assert clock(read(path, CHAIN)) == (0.0025, "ns")
+
+
+@pytest.mark.parametrize("options", [{}, {"dt": "200ps"}])
+@pytest.mark.parametrize("stride", [1, 2, 5])
+def test_a_stride_leaves_the_physical_lag_unchanged(timed, stride, options):
+    frames = timed(EVEN, stride=stride, **options)
+    for lag in ("2ns", "2000ps", "10frames"):
+        assert frames.lag_frames(lag) * frames.frame_time == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("lag", "message"),
+    [
+        ("10", "--lag 10 has no unit; write 10ps, 10ns or, for a lag, 10frames"),
+        ("10 parsecs", "write a number with fs, ps, ns, us, ms or frames"),
+        ("1,5ns", "cannot read"),
+        ("0ns", "positive"),
+        ("-2frames", "positive"),
+        ("1e308ms", "finite"),
+        ("500ps", r"not a whole number of the steps of 0.4ns .*; use 0.4ns"),
+        ("1frame", "use 2frames"),
+        ("12ns", r"longest trajectory, .*run0.xtc, has only 30; use a shorter lag"),
+    ],
+)
+def test_bad_lags(timed, lag, message):
+    with pytest.raises(InputError, match=message):
+        timed(EVEN, stride=2).lag_frames(lag)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"dt": "200"}, "--dt 200 has no unit"),
+        ({"dt": "2frames"}, "--dt is the time between frames"),
+        ({"stride": 0}, "at least 1"),
+        ({"stride": 1.5}, "whole number"),
+    ],
+)
+def test_bad_options(timed, options, message):
+    with pytest.raises(InputError, match=message):
+        timed(EVEN, **options)
+
+
+@pytest.mark.parametrize("text", ["1500ns", "1.5 us", "1.5µs", "1.5μs", "1.5E6 PS", ".0015ms"])
+def test_ways_to_write_a_time(text):
+    assert Duration.parse(text) == Duration(1500, "ns")
