@@ -118,11 +118,18 @@ def chain_context(
     target: ContactMaps, native: Structure | None = None, restraint: Restraint = DEFAULT_RESTRAINT
 ) -> tuple[openmm.Context, GraphRestraint]:
     """A Cα chain under the restraint alone, in double precision."""
-    system = openmm.System()
-    ca = [system.addParticle(1) for _ in range(target.n_residues)]
-    potential = GraphRestraint(system, ca, target, native, restraint)
+    system = bare_system(target.n_residues)
+    potential = GraphRestraint(system, range(target.n_residues), target, native, restraint)
     platform = openmm.Platform.getPlatformByName("Reference")
     return openmm.Context(system, openmm.VerletIntegrator(1), platform), potential
+
+
+def bare_system(n_particles: int) -> openmm.System:
+    """Particles of unit mass, with no forces."""
+    system = openmm.System()
+    for _ in range(n_particles):
+        system.addParticle(1)
+    return system
 
 
 def _bonds(native: Structure) -> Floats:

@@ -1,0 +1,96 @@
+"""The backbone that best fits a Cα trace.
+
+A peptide is a rigid plane through two Cα atoms, free only to turn about the line between them.
+A residue's N–Cα–C angle, φ and ψ depend on the turns of its two peptides alone, so dynamic
+programming finds the best turns of the whole chain exactly. Planes keep peptides trans or cis.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldhop.allatom.chemistry import Chemistry
+from foldhop.allatom.geometry import angle, dihedral, place, unit
+from foldhop.arrays import Floats, Integers
+
+_TURNS = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+# C, O and N: the share of the way to the next Cα, and the distance in nm from that line.
+_TRANS = np.array([[0.376, 0.053], [0.424, 0.175], [0.627, -0.039]])
+_CIS = np.array([[0.250, 0.134], [0.030, 0.239], [0.715, 0.122]])
+
+_N_CA_C, _N_CA_C_SPREAD = 111.0, 6.0
+# Basins of the Ramachandran plot: φ, ψ and weight.
+_HELIX, _POLYPROLINE = (-63, -42, 1.0), (-68, 145, 1.0)
+_GENERAL = [_HELIX, _POLYPROLINE, (-120, 135, 1.0), (-95, 0, 0.3), (58, 40, 0.1)]
+_BASINS = {
+    "PRO": [_HELIX, _POLYPROLINE],
+    "GLY": [*_GENERAL, *((-phi, -psi, weight) for phi, psi, weight in _GENERAL)],
+}
+_BASIN_SPREAD = 25.0
+_NATIVE_WEIGHT = 3.0
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """(N + 2, 3) positions. The first and last rows are the places of caps or of OXT."""
+
+    n: Floats
+    ca: Floats
+    c: Floats
+    o: Floats
+
+    @property
+    def cb(self) -> Floats:
+        """The Cβ of an L residue."""
+        return place(self.n, self.c, self.ca, 0.153, 110, 122.5)
+
+
+def fit_backbone(chemistry: Chemistry, ca_nm: Floats, rng: np.random.Generator) -> Backbone:
+    """Place N, C and O on the (N, 3) trace, which stays where it is."""
+    ca = np.vstack([ca_nm[0] + ca_nm[1] - ca_nm[2], ca_nm, ca_nm[-1] + ca_nm[-2] - ca_nm[-3]])
+    peptides = _turned_peptides(
+        ca, np.where(np.pad(chemistry.cis, 1)[:, None, None], _CIS, _TRANS), rng
+    )
+    strains = [
+        _strain(peptides[i], ca[i + 1], peptides[i + 1], name, chemistry.phi_psi[i])
+        for i, name in enumerate(chemistry.sequence)
+    ]
+    c, o, n = peptides[np.arange(len(peptides)), _cheapest_route(strains)].swapaxes(0, 1)
+    absent = np.full(3, np.nan)
+    return Backbone(np.vstack([absent, n]), ca, np.vstack([c, absent]), np.vstack([o, absent]))
+
+
+def _turned_peptides(ca: Floats, shapes: Floats, rng: np.random.Generator) -> Floats:
+    """(peptide, turn, C O N, 3) positions."""
+    axes = np.diff(ca, axis=0)
+    first = unit(np.cross(axes, rng.normal(size=axes.shape)))
+    second = np.cross(unit(axes), first)
+    outward = np.cos(_TURNS)[:, None] * first[:, None] + np.sin(_TURNS)[:, None] * second[:, None]
+    on_axis = ca[:-1, None] + shapes[..., :1] * axes[:, None]
+    return on_axis[:, None] + shapes[:, None, :, 1:] * outward[:, :, None]
+
+
+def _strain(before: Floats, ca: Floats, after: Floats, name: str, native: Floats) -> Floats:
+    """(turn before, turn after) negative log-probability of one residue's geometry."""
+    previous_c, n = before[:, None, 0], before[:, None, 2]
+    c, next_n = after[None, :, 0], after[None, :, 2]
+    torsions = np.stack([dihedral(previous_c, n, ca, c), dihedral(n, ca, c, next_n)], axis=-1)
+    basins = np.array([*_BASINS.get(name, _GENERAL), (*native, _NATIVE_WEIGHT)])
+    basins = basins[np.isfinite(basins).all(axis=1)]
+    offsets = (torsions[..., None, :] - basins[:, :2] + 180) % 360 - 180
+    density = np.exp(-0.5 * np.sum((offsets / _BASIN_SPREAD) ** 2, axis=-1)) @ basins[:, 2]
+    return 0.5 * ((angle(n, ca, c) - _N_CA_C) / _N_CA_C_SPREAD) ** 2 - np.log(density)
+
+
+def _cheapest_route(costs: list[Floats]) -> Integers:
+    """The states s that minimise Σ costs[i][s[i], s[i + 1]], by Viterbi's algorithm."""
+    best = np.zeros(len(costs[0]))
+    origins = []
+    for cost in costs:
+        totals = best[:, None] + cost
+        origins.append(totals.argmin(axis=0))
+        best = totals.min(axis=0)
+    route = [best.argmin()]
+    for origin in reversed(origins):
+        route.append(origin[route[-1]])
+    return np.array(route[::-1])

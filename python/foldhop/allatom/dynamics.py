@@ -1,0 +1,120 @@
+"""Langevin dynamics of an OpenMM system."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
+import openmm
+from openmm import unit
+
+from foldhop.arrays import Floats
+from foldhop.errors import SimulationError
+from foldhop.paths.openmm_restraint import bare_system
+
+STEP_PS = 0.004
+FRICTION_PER_PS = 1.0
+_EASING_STEPS = 30
+_STEPS_BETWEEN_SIGNALS = 25
+
+
+@cache
+def fastest_platform() -> str:
+    """The name of the fastest OpenMM platform that works on this machine."""
+    return openmm.Context(bare_system(1), openmm.VerletIntegrator(1)).getPlatform().getName()
+
+
+def runs_on_one_core() -> bool:
+    """Whether a simulation leaves the other cores to other simulations."""
+    return fastest_platform() in ("CPU", "Reference")
+
+
+@contextmanager
+def reporting_failures() -> Iterator[None]:
+    """Raise OpenMM's errors as `SimulationError`."""
+    try:
+        yield
+    except openmm.OpenMMException as error:
+        raise SimulationError(f"OpenMM stopped: {' '.join(str(error).split())}") from error
+
+
+class Dynamics:
+    """One system in motion on the fastest platform.
+
+    A CPU simulation takes one thread, because OpenMM repeats a trajectory only then.
+    """
+
+    def __init__(
+        self,
+        system: openmm.System,
+        xyz_nm: Floats,
+        rng: np.random.Generator,
+        *,
+        step_ps: float = STEP_PS,
+    ) -> None:
+        self._rng = rng
+        self._langevin = openmm.LangevinMiddleIntegrator(0, FRICTION_PER_PS, step_ps)
+        for part in (self._langevin, *system.getForces()):
+            if hasattr(part, "setRandomNumberSeed"):
+                part.setRandomNumberSeed(self._draw_seed())
+        self._stepper = openmm.CompoundIntegrator()
+        self._stepper.addIntegrator(self._langevin)
+        self._stepper.addIntegrator(_capped_descent())
+        # The reciprocal sum of PME heeds this variable alone.
+        os.environ["OPENMM_CPU_THREADS"] = "1"
+        platform = openmm.Platform.getPlatformByName(fastest_platform())
+        properties = {"Threads": "1"} if platform.getName() == "CPU" else {}
+        self.context = openmm.Context(system, self._stepper, platform, properties)
+        self.context.setPositions(xyz_nm)
+
+    def minimise(self, max_iterations: int, *, tolerance: float) -> None:
+        """Descend until the root-mean-square force, in kJ/mol/nm, is below ``tolerance``."""
+        openmm.LocalEnergyMinimizer.minimize(self.context, tolerance, max_iterations)
+
+    def ease(self) -> None:
+        """Relieve close contacts. Under constraints, `minimise` takes many times as long."""
+        self._stepper.setCurrentIntegrator(1)
+        self.advance(_EASING_STEPS)
+        self._stepper.setCurrentIntegrator(0)
+
+    def start(self, temperature_k: float) -> None:
+        """Set the thermostat, and draw velocities to match."""
+        self.context.applyConstraints(self._langevin.getConstraintTolerance())
+        self.context.setVelocitiesToTemperature(temperature_k, self._draw_seed())
+        self.set_temperature(temperature_k)
+
+    def set_temperature(self, temperature_k: float) -> None:
+        self._langevin.setTemperature(temperature_k)
+
+    def advance(self, n_steps: int) -> None:
+        for done in range(0, n_steps, _STEPS_BETWEEN_SIGNALS):
+            self._stepper.step(min(_STEPS_BETWEEN_SIGNALS, n_steps - done))
+
+    def positions_nm(self) -> Floats:
+        """(A, 3) positions, with each molecule whole and, in a periodic system, in the box."""
+        periodic = self.context.getSystem().usesPeriodicBoundaryConditions()
+        state = self.context.getState(positions=True, enforcePeriodicBox=periodic)
+        xyz_nm = state.getPositions(asNumpy=True).value_in_unit(unit.nanometer)
+        if not np.isfinite(xyz_nm).all():
+            raise SimulationError("the simulation blew up: some positions are not finite")
+        return xyz_nm
+
+    def box(self) -> unit.Quantity:
+        return self.context.getState().getPeriodicBoxVectors()
+
+    def energy_kj_mol(self) -> float:
+        energy = self.context.getState(energy=True).getPotentialEnergy()
+        return energy.value_in_unit(unit.kilojoule_per_mole)
+
+    def _draw_seed(self) -> int:
+        # OpenMM takes 0 to mean a new seed every time.
+        return int(self._rng.integers(1, 2**31))
+
+
+def _capped_descent() -> openmm.Integrator:
+    """Steps from rest, Δx = a Δt² / 2, that move no coordinate by more than 0.005 nm."""
+    descent = openmm.CustomIntegrator(STEP_PS)
+    descent.addComputePerDof("x", "x + 0.005 * tanh(f / m * dt^2 / 2 / 0.005)")
+    descent.addConstrainPositions()
+    return descent

@@ -1,0 +1,30 @@
+"""Which intermediates to back-map."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldhop.errors import InputError
+from foldhop.maps import contact_maps, sch
+from foldhop.paths import PathEnsemble
+
+_RADIUS = 0.1
+_SHARE_OF_SPAN = 0.2
+"""The radius of a short chain, all of whose maps lie within a few times 0.1 of the native one."""
+
+
+def choose_intermediates(paths: PathEnsemble, limit: int | None = None) -> NDArray[np.float32]:
+    """(M, N, 3) the native structure, then always the intermediate farthest in SCH from those taken.
+
+    It takes ``limit`` of them, or as many as have distinct maps, so a larger limit extends a smaller
+    one. With no limit it stops when every intermediate is within 0.1 of one that was taken.
+    """
+    if limit is not None and limit < 1:
+        raise InputError(f"the limit must be at least 1 structure, not {limit}")
+    ca_nm = np.concatenate([paths.structure.ca_nm[None], *(path.ca_nm for path in paths)])
+    maps = contact_maps(ca_nm)
+    taken, nearest = [0], sch(maps[0], maps)[0]
+    radius = 0 if limit else min(_RADIUS, _SHARE_OF_SPAN * nearest.max())
+    while len(taken) != limit and nearest.max() > radius:
+        taken.append(int(nearest.argmax()))
+        nearest = np.minimum(nearest, sch(maps[taken[-1]], maps)[0])
+    return ca_nm[taken]

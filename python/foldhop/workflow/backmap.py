@@ -1,0 +1,256 @@
+"""``foldhop backmap``: relaxed all-atom structures of a directory's intermediates.
+
+Every finished structure stays in the store under the settings that made it, and ``backmapped/``
+shows those of the latest settings. So a forgotten option or a quick trial loses no work.
+"""
+
+import warnings
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldhop import parallel, progress
+from foldhop.allatom import Conditions, Relaxation, backmap, choose_intermediates, cost
+from foldhop.allatom.chemistry import describe
+from foldhop.allatom.dynamics import runs_on_one_core
+from foldhop.allatom.export import WRITERS
+from foldhop.allatom.molecule import Molecule
+from foldhop.allatom.protocol import count_steps
+from foldhop.allatom.snapshot import Snapshot
+from foldhop.allatom.solvation import check_size
+from foldhop.arrays import Floats
+from foldhop.errors import FoldhopWarning, InputError, SimulationError, StoreError, warn_all
+from foldhop.paths import PathEnsemble
+from foldhop.store import RunDirectory, Stage, fingerprint
+from foldhop.structure import Structure
+from foldhop.times import Duration
+from foldhop.workflow.outputs import open_output, publish
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+STAGE = "backmap"
+CHAIN = "seeds/chain.pdb"
+_NEAR_SCH = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    """All that a structure depends on, beside its intermediate."""
+
+    conditions: Conditions
+    time_ns: float
+    seed: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Backmapping:
+    """What `run_backmap` has made of a directory, in this call and in earlier ones."""
+
+    protocol: Protocol
+    relaxations: dict[str, Relaxation]
+    """By the path of each structure's PDB file within the directory."""
+    failures: dict[str, str]
+    """Why each missing file is missing."""
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Finished:
+    relaxation: Relaxation
+    compressed_pdb: NDArray[np.uint8]
+
+    @property
+    def pdb(self) -> str:
+        return zlib.decompress(self.compressed_pdb.tobytes()).decode()
+
+
+def run_backmap(
+    directory: str | PathLike[str],
+    *,
+    limit: int | None = None,
+    solvent: str = "explicit",
+    force_field: str | None = None,
+    temperature: float = 300.0,
+    time: str | Duration = "1ns",
+    export: Sequence[str] = (),
+    seed: int = 0,
+    threads: int | None = None,
+    client: "Client | None" = None,
+) -> Backmapping:
+    """Back-map the intermediates of ``directory`` that are not yet done, into ``backmapped/``.
+
+    ``limit`` is that of `choose_intermediates`, ``temperature`` is in kelvin, and ``export`` names
+    further formats for ``seeds/``: ``"gro"``, ``"xml"``. It is an error only if all structures fail.
+    """
+    protocol = Protocol(
+        conditions=Conditions(
+            solvent=solvent, force_field=force_field, temperature_k=float(temperature)
+        ),
+        time_ns=Duration.parse(time, "--time").ns,
+        seed=seed,
+    )
+    if unknown := sorted(set(export) - WRITERS.keys()):
+        raise InputError(f"cannot export {unknown[0]!r}; choose from {', '.join(WRITERS)}")
+    with parallel.using(threads, client), open_output(directory, create=False) as opened:
+        paths = opened.load("paths", PathEnsemble)
+        changes = describe(paths.structure).warnings
+        check_size(paths.structure, protocol.conditions)
+        traces = choose_intermediates(paths, limit)
+        job = _Job(_begin(opened, protocol), paths.structure, protocol, export)
+        result = job.complete(traces, changes)
+        job.stage.save(result)
+        summary = {
+            "n_residues": len(paths.structure),
+            "backmap": _summary(result),
+            "warnings": result.warnings,
+        }
+        publish(opened, "backmap", summary, after=[STAGE])
+    warn_all(result.warnings)
+    return result
+
+
+def load_relaxations(directory: RunDirectory) -> list[Relaxation]:
+    """The relaxed intermediates of the latest `run_backmap`."""
+    if STAGE not in directory:
+        raise StoreError(
+            f"{directory.path} holds no finished back-mapping; run `foldhop backmap` on it first"
+        )
+    return list(directory.load(STAGE, Backmapping).relaxations.values())
+
+
+def _begin(directory: RunDirectory, protocol: Protocol) -> Stage:
+    earlier = directory[STAGE].key if STAGE in directory.stages else None
+    stage = directory.begin(STAGE, protocol, after=["paths"], costly=True)
+    if earlier not in (None, stage.key):
+        progress.note(
+            "The settings have changed, so backmapped/ starts afresh. "
+            "The earlier options bring its earlier structures back at no cost."
+        )
+    return stage
+
+
+def _pdb_file(index: int) -> str:
+    return f"backmapped/{index:04d}.pdb"
+
+
+@dataclass(frozen=True)
+class _Job:
+    stage: Stage
+    native: Structure
+    protocol: Protocol
+    formats: Sequence[str]
+
+    def complete(self, traces: Floats, changes: tuple[str, ...]) -> Backmapping:
+        """Make the structures of ``traces`` that the store lacks, and show all that it holds."""
+        self.stage.directory.check_free(*map(_pdb_file, range(len(traces))))
+        self._write_chain()
+        done = {index: self._show(index, finished) for index, finished in self._stored()}
+        tasks = [(index, trace) for index, trace in enumerate(traces) if index not in done]
+        failures = {}
+        for index, outcome in self._simulate(tasks):
+            if isinstance(outcome, SimulationError):
+                failures[_pdb_file(index)] = str(outcome)
+                progress.note(f"{_pdb_file(index)} failed: {outcome}")
+            else:
+                name = f"{self._prefix}{index}"
+                self.stage.directory.begin(name, after=["paths"]).save(outcome)
+                done[index] = self._show(index, outcome)
+        if not done:
+            raise SimulationError(
+                f"no structure could be back-mapped: {failures[_pdb_file(0)]}; try another --seed"
+            )
+        relaxations = {_pdb_file(index): done[index] for index in sorted(done)}
+        return Backmapping(
+            protocol=self.protocol,
+            relaxations=relaxations,
+            failures=failures,
+            warnings=(*changes, *_caveats(relaxations, failures)),
+        )
+
+    @property
+    def _prefix(self) -> str:
+        """What the names of the stages of this protocol's structures start with."""
+        return f"{STAGE}-{fingerprint(self.protocol)[:12]}-"
+
+    def _stored(self) -> Iterator[tuple[int, _Finished]]:
+        directory, prefix = self.stage.directory, self._prefix
+        for name in directory.stages:
+            if name.startswith(prefix):
+                try:
+                    finished = directory.load(name, _Finished)
+                except StoreError:  # An unfinished or damaged structure is made again.
+                    continue
+                yield int(name.removeprefix(prefix)), finished
+
+    def _simulate(
+        self, tasks: Sequence[tuple[int, Floats]]
+    ) -> Iterator[tuple[int, _Finished | SimulationError]]:
+        if not tasks:
+            return iter(())
+        conditions, time_ns = self.protocol.conditions, self.protocol.time_ns
+        job = f"Back-mapping {len(tasks)} × {time_ns:g} ns"
+        cost.announce(job, self.native, conditions, len(tasks), sum(count_steps(time_ns)))
+        work = partial(_backmap_one, self.native, self.protocol)
+        return parallel.map_tasks(work, tasks, "Back-mapping", processes=runs_on_one_core())
+
+    def _show(self, index: int, finished: _Finished) -> Relaxation:
+        """Write the files of a structure that are not there."""
+        if not self.stage.has(_pdb_file(index)):
+            self.stage.write(_pdb_file(index), finished.pdb)
+        for name in self.formats:
+            for ending, write in WRITERS[name].items():
+                if not self.stage.has(file := f"seeds/{index:04d}{ending}"):
+                    with self.stage.writing(file) as draft:
+                        write(draft, Snapshot.from_pdb(finished.pdb), self.protocol.conditions)
+        return finished.relaxation
+
+    def _write_chain(self) -> None:
+        """The topology of trajectories of the chain alone. The seeds differ in their water."""
+        if not self.stage.has(CHAIN):
+            molecule = Molecule(self.native)
+            xyz_nm = molecule.build(self.native.ca_nm, np.random.default_rng(0))
+            self.stage.write(CHAIN, Snapshot(molecule.topology, xyz_nm).to_pdb())
+
+
+def _backmap_one(
+    native: Structure, protocol: Protocol, task: tuple[int, Floats]
+) -> tuple[int, _Finished | SimulationError]:
+    index, trace = task
+    seed = (protocol.seed, index)
+    try:
+        with warnings.catch_warnings(action="ignore", category=FoldhopWarning):
+            made = backmap(native, trace, protocol.conditions, time_ns=protocol.time_ns, seed=seed)
+    except SimulationError as error:
+        return index, error
+    compressed = np.frombuffer(zlib.compress(made.pdb.encode()), np.uint8)
+    return index, _Finished(relaxation=made.relaxation, compressed_pdb=compressed)
+
+
+def _caveats(relaxations: dict[str, Relaxation], failures: dict[str, str]) -> Iterator[str]:
+    for file, reason in failures.items():
+        yield f"{file} failed twice and is left out: {reason}"
+    if far := sum(one.restrained_sch > _NEAR_SCH for one in relaxations.values()):
+        yield (
+            f"{far} of {len(relaxations)} structures were more than {_NEAR_SCH} in SCH from their "
+            "intermediate when the restraints were lifted; see restrained_sch in summary.json"
+        )
+
+
+def _summary(result: Backmapping) -> dict[str, Any]:
+    return {
+        **asdict(result.protocol.conditions),
+        "time_ns": result.protocol.time_ns,
+        "seed": result.protocol.seed,
+        "structures": [
+            {"file": file} | {key: value for key, value in vars(one).items() if key != "ca_nm"}
+            for file, one in result.relaxations.items()
+        ],
+        "failures": result.failures,
+    }
