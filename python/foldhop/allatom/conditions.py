@@ -15,6 +15,10 @@ class Model(NamedTuple):
     water: str | None = None
     """The pre-equilibrated water that fills the box. OPC has the sites of TIP4P-Ew."""
 
+    @property
+    def is_charmm(self) -> bool:
+        return self.files[0].startswith("charmm")
+
 
 MODELS = {
     ("explicit", "charmm36m"): Model(("charmm36_2024.xml", "charmm36_2024/water.xml"), "tip3p"),

@@ -23,7 +23,7 @@ def create_system(topology: app.Topology, conditions: Conditions) -> openmm.Syst
     create = load_force_field(*conditions.model.files).createSystem
     if not conditions.explicit:
         return create(topology, **_HYDROGENS)
-    if charmm.FILE not in conditions.model.files:
+    if not conditions.model.is_charmm:
         return create(topology, app.PME, **_HYDROGENS)
     system = create(charmm.with_caps_merged(topology), app.PME, **_HYDROGENS, **charmm.OPTIONS)
     charmm.split_lennard_jones(system)

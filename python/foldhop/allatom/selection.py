@@ -13,10 +13,10 @@ _SHARE_OF_SPAN = 0.2
 
 
 def choose_intermediates(paths: PathEnsemble, limit: int | None = None) -> NDArray[np.float32]:
-    """(M, N, 3) the native structure, then always the intermediate farthest in SCH from those taken.
+    """(M, N, 3) the native structure, then always the one farthest in SCH from those taken.
 
-    It takes ``limit`` of them, or as many as have distinct maps, so a larger limit extends a smaller
-    one. With no limit it stops when every intermediate is within 0.1 of one that was taken.
+    It takes ``limit``, or as many as have distinct maps, so a larger limit extends a smaller one.
+    With no limit it stops when every intermediate is within 0.1 of one that was taken.
     """
     if limit is not None and limit < 1:
         raise InputError(f"the limit must be at least 1 structure, not {limit}")

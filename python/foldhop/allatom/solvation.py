@@ -81,13 +81,14 @@ def solvate(
 ) -> Snapshot:
     """The chain, then water, then NaCl at 0.15 M and whatever makes the box neutral."""
     modeller = chain.to_modeller()
+    # OpenMM finds no atomic radii in CHARMM, and with it would put water inside the chain.
+    files = BUILDING_FORCE_FIELD if conditions.model.is_charmm else conditions.model.files
     # OpenMM places ions with Python's global generator.
     outer_state = random.getstate()
     random.seed(int(rng.integers(2**63)))
     try:
-        # OpenMM finds no atomic radii in CHARMM, and with it would put water inside the chain.
         modeller.addSolvent(
-            load_force_field(*BUILDING_FORCE_FIELD),
+            load_force_field(*files),
             model=conditions.model.water,
             boxVectors=[openmm.Vec3(*vector) for vector in box_nm] * unit.nanometer,
             ionicStrength=_SALT,

@@ -8,7 +8,7 @@ import warnings
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -87,7 +87,7 @@ def run_backmap(
     """Back-map the intermediates of ``directory`` that are not yet done, into ``backmapped/``.
 
     ``limit`` is that of `choose_intermediates`, ``temperature`` is in kelvin, and ``export`` names
-    further formats for ``seeds/``: ``"gro"``, ``"xml"``. It is an error only if all structures fail.
+    further formats for ``seeds/``: ``"gro"``, ``"xml"``. It raises if no structure succeeds.
     """
     protocol = Protocol(
         conditions=Conditions(
@@ -103,7 +103,7 @@ def run_backmap(
         changes = describe(paths.structure).warnings
         check_size(paths.structure, protocol.conditions)
         traces = choose_intermediates(paths, limit)
-        job = _Job(_begin(opened, protocol), paths.structure, protocol, export)
+        job = _Job(opened, paths.structure, protocol, export)
         result = job.complete(traces, changes)
         job.stage.save(result)
         summary = {
@@ -125,32 +125,20 @@ def load_relaxations(directory: RunDirectory) -> list[Relaxation]:
     return list(directory.load(STAGE, Backmapping).relaxations.values())
 
 
-def _begin(directory: RunDirectory, protocol: Protocol) -> Stage:
-    earlier = directory[STAGE].key if STAGE in directory.stages else None
-    stage = directory.begin(STAGE, protocol, after=["paths"], costly=True)
-    if earlier not in (None, stage.key):
-        progress.note(
-            "The settings have changed, so backmapped/ starts afresh. "
-            "The earlier options bring its earlier structures back at no cost."
-        )
-    return stage
-
-
 def _pdb_file(index: int) -> str:
     return f"backmapped/{index:04d}.pdb"
 
 
 @dataclass(frozen=True)
 class _Job:
-    stage: Stage
+    directory: RunDirectory
     native: Structure
     protocol: Protocol
     formats: Sequence[str]
 
     def complete(self, traces: Floats, changes: tuple[str, ...]) -> Backmapping:
         """Make the structures of ``traces`` that the store lacks, and show all that it holds."""
-        self.stage.directory.check_free(*map(_pdb_file, range(len(traces))))
-        self._write_chain()
+        self.directory.check_free(CHAIN, *map(_pdb_file, range(len(traces))))
         done = {index: self._show(index, finished) for index, finished in self._stored()}
         tasks = [(index, trace) for index, trace in enumerate(traces) if index not in done]
         failures = {}
@@ -160,12 +148,13 @@ class _Job:
                 progress.note(f"{_pdb_file(index)} failed: {outcome}")
             else:
                 name = f"{self._prefix}{index}"
-                self.stage.directory.begin(name, after=["paths"]).save(outcome)
+                self.directory.begin(name, after=["paths"]).save(outcome)
                 done[index] = self._show(index, outcome)
         if not done:
             raise SimulationError(
                 f"no structure could be back-mapped: {failures[_pdb_file(0)]}; try another --seed"
             )
+        self._write_chain()
         relaxations = {_pdb_file(index): done[index] for index in sorted(done)}
         return Backmapping(
             protocol=self.protocol,
@@ -174,13 +163,29 @@ class _Job:
             warnings=(*changes, *_caveats(relaxations, failures)),
         )
 
+    @cached_property
+    def stage(self) -> Stage:
+        """Owns ``backmapped/``. It is begun once there is a structure to replace earlier ones."""
+        earlier = self.directory[STAGE].key if STAGE in self.directory.stages else None
+        stage = self.directory.begin(STAGE, self.protocol, after=["paths"], costly=True)
+        if earlier not in (None, stage.key):
+            progress.note(
+                "backmapped/ now holds the structures of these options. "
+                "The earlier options bring theirs back at no cost."
+            )
+        return stage
+
+    @cached_property
+    def _seeds(self) -> Stage:
+        return self.directory.begin("seeds", after=[self.stage.name])
+
     @property
     def _prefix(self) -> str:
         """What the names of the stages of this protocol's structures start with."""
         return f"{STAGE}-{fingerprint(self.protocol)[:12]}-"
 
     def _stored(self) -> Iterator[tuple[int, _Finished]]:
-        directory, prefix = self.stage.directory, self._prefix
+        directory, prefix = self.directory, self._prefix
         for name in directory.stages:
             if name.startswith(prefix):
                 try:
@@ -206,17 +211,17 @@ class _Job:
             self.stage.write(_pdb_file(index), finished.pdb)
         for name in self.formats:
             for ending, write in WRITERS[name].items():
-                if not self.stage.has(file := f"seeds/{index:04d}{ending}"):
-                    with self.stage.writing(file) as draft:
+                if not self._seeds.has(file := f"seeds/{index:04d}{ending}"):
+                    with self._seeds.writing(file) as draft:
                         write(draft, Snapshot.from_pdb(finished.pdb), self.protocol.conditions)
         return finished.relaxation
 
     def _write_chain(self) -> None:
         """The topology of trajectories of the chain alone. The seeds differ in their water."""
-        if not self.stage.has(CHAIN):
+        if not self._seeds.has(CHAIN):
             molecule = Molecule(self.native)
             xyz_nm = molecule.build(self.native.ca_nm, np.random.default_rng(0))
-            self.stage.write(CHAIN, Snapshot(molecule.topology, xyz_nm).to_pdb())
+            self._seeds.write(CHAIN, Snapshot(molecule.topology, xyz_nm).to_pdb())
 
 
 def _backmap_one(
