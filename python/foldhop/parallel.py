@@ -40,6 +40,13 @@ def on_cluster() -> bool:
     return _client.get() is not None
 
 
+def worker_count(*, processes: bool = False) -> int:
+    """How many tasks `map_tasks` runs side by side, given the same ``processes``."""
+    if (client := _client.get()) is not None:
+        return max(sum(client.nthreads().values()), 1)
+    return thread_count() if processes else 1
+
+
 @contextmanager
 def using(threads: int | None = None, client: "Client | None" = None) -> Iterator[None]:
     """Set the threads and the Dask client of everything inside. ``None`` keeps the outer choice."""
