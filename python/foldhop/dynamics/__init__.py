@@ -1,6 +1,6 @@
 """Folding dynamics from a structure alone: a Gō model, and sampling seeded from intermediates."""
 
-from foldhop.dynamics.adaptive import Plan, Round, Sampling, sample_adaptively
+from foldhop.dynamics.adaptive import Round, Sampling, sample_adaptively
 from foldhop.dynamics.engine import Engine, GoEngine, Run, Start
 from foldhop.dynamics.langevin import Runs, relax, simulate
 from foldhop.dynamics.model import GoModel
@@ -10,7 +10,6 @@ __all__ = [
     "Engine",
     "GoEngine",
     "GoModel",
-    "Plan",
     "Round",
     "Run",
     "Runs",

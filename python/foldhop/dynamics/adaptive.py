@@ -1,177 +1,239 @@
 """Seeded adaptive sampling: rounds of short runs, each placed by a fit to those before it."""
 
-import itertools
 import warnings
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from foldhop import parallel
-from foldhop.arrays import Floats
-from foldhop.dynamics.allocation import draw, start_probabilities
-from foldhop.dynamics.engine import Engine, Run, Start
-from foldhop.errors import FoldhopWarning, InputError, warn_all
+from foldhop import parallel, progress
+from foldhop.dynamics.allocation import draw, survey
+from foldhop.dynamics.engine import Engine
+from foldhop.dynamics.pool import Featuriser, Pool
+from foldhop.dynamics.schedule import Schedule, is_short
+from foldhop.errors import DataError, FoldhopWarning, warn_all
 from foldhop.koopman import KoopmanModel, fit_koopman
 from foldhop.maps import as_frames
 
 if TYPE_CHECKING:
     from distributed import Client
 
-
-@dataclass(frozen=True, kw_only=True)
-class Plan:
-    """The size of the first rounds. Later ones grow as the error and the lag demand."""
-
-    n_runs: int = 256
-    run_frames: int = 60
+_KEPT_FRAMES = 60_000
+"""Past this many, frames are thinned: they would cost more to fit than to simulate."""
+_LAG_TOLERANCE = 1.4
 
 
 @dataclass(frozen=True, kw_only=True)
 class Round:
-    """New runs, and the slowest timescale, in frames, of all runs so far."""
+    """New runs, and the slowest timescale of all runs so far. Times are in the engine's unit."""
 
     n_runs: int
-    n_frames: int
-    lagtime: int
+    run_time: float
+    lag: float
     timescale: float
     error: float
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Sampling:
-    """Short runs, and the model fitted to them. Times are in frames."""
+    """Short runs, and the model fitted to them."""
 
     ca_nm: tuple[NDArray[np.float32], ...]
     """(F, N, 3) for each run. They are not in equilibrium until `koopman` reweights them."""
     koopman: KoopmanModel
+    stride: int
+    """A frame of `ca_nm` and `koopman` is this many of the engine's."""
+    frame_time: float
+    """The time between two frames of `ca_nm`, in the engine's unit."""
     rounds: tuple[Round, ...]
     n_frames_simulated: int
-    """All that the budget paid for, with the scouting runs that `ca_nm` leaves out."""
+    """The engine's frames that the budget paid for, with the runs that `ca_nm` leaves out."""
     converged: bool
     outcome: str
     """A sentence that says whether the wanted error was reached or the budget ended."""
     warnings: tuple[str, ...]
 
     @property
+    def simulated_time(self) -> float:
+        """`n_frames_simulated` in the engine's unit."""
+        return self.n_frames_simulated * self.frame_time / self.stride
+
+    @property
     def relative_error(self) -> float:
         """The standard error of the slowest timescale, over that timescale."""
-        return self.rounds[-1].error / self.rounds[-1].timescale
+        return _relative_error(self.koopman)
 
 
 def sample_adaptively(
     engine: Engine,
     seeds_nm: ArrayLike,
-    featurise: Callable[[NDArray[np.float32]], Floats],
+    featurise: Featuriser,
     *,
     target_error: float = 0.15,
     max_frames: int | None = None,
     lagtime: int | None = None,
-    plan: Plan = Plan(),
     seed: int = 0,
     threads: int | None = None,
     client: "Client | None" = None,
 ) -> Sampling:
-    """Sample until the slowest timescale has the relative error ``target_error``."""
-    budget = engine.max_frames if max_frames is None else max_frames
-    if not 0 < target_error < 1:
-        raise InputError(f"the wanted error must be between 0 and 1, not {target_error}")
-    with parallel.using(threads, client):
-        campaign = _Campaign(engine, featurise, seed)
-        n_runs, run_frames = plan.n_runs, plan.run_frames
-        lag = lagtime or run_frames // 5
-        campaign.scout(as_frames(seeds_nm), n_runs // 2, run_frames, lag)
-        rounds = []
-        while True:
-            model = campaign.extend(n_runs, run_frames, lag)
-            timescale, error = float(model.timescales[0]), float(model.timescale_errors[0])
-            rounds.append(
-                Round(
-                    n_runs=n_runs,
-                    n_frames=n_runs * run_frames,
-                    lagtime=lag,
-                    timescale=timescale,
-                    error=error,
-                )
-            )
-            converged = error <= target_error * timescale
-            n_runs = min(len(campaign.runs), (budget - campaign.n_frames) // run_frames)
-            if converged or n_runs < 1:
-                break
-    outcome = f"The slowest timescale has an error of {error / timescale:.0%}"
-    sampling = Sampling(
-        ca_nm=tuple(run.ca_nm for run in campaign.runs),
-        koopman=model,
-        rounds=tuple(rounds),
-        n_frames_simulated=campaign.n_frames,
-        converged=converged,
-        outcome=outcome,
-        warnings=model.warnings,
+    """Sample until the slowest timescale has the relative error ``target_error``.
+
+    The same arguments ask ``engine`` for the same runs. So an engine that keeps its runs resumes
+    an interrupted sampling.
+
+    Parameters
+    ----------
+    seeds_nm
+        (S, N, 3) intermediates from which the first runs start, such as `Basis.centres_nm`.
+    featurise
+        From (F, N, 3) positions to (F, K) values, such as `Basis.transform`.
+    max_frames
+        The budget, in the engine's frames of all runs together. By default the engine's own.
+    lagtime
+        In the engine's frames. By default a quarter of the slowest timescale, budget permitting.
+    """
+    schedule = Schedule(
+        target_error=target_error,
+        budget=engine.max_frames if max_frames is None else max_frames,
+        default_budget=engine.max_frames,
+        fixed_lag=lagtime,
+        runs_per_thread=engine.runs_per_thread,
     )
+    with parallel.using(threads, client), progress.task("Rounds of sampling", None) as advance:
+        campaign = _Campaign(engine, featurise, schedule, as_frames(seeds_nm), seed)
+        while campaign.extend():
+            advance(1)
+            if campaign.is_finished():
+                break
+        sampling = campaign.result()
     warn_all(sampling.warnings)
     return sampling
 
 
 class _Campaign:
-    """The runs so far, their features and the latest fit."""
-
-    model: KoopmanModel
+    """A sampling under way. Lags, lengths and timescales are in the engine's frames."""
 
     def __init__(
-        self, engine: Engine, featurise: Callable[[NDArray[np.float32]], Floats], seed: int
+        self,
+        engine: Engine,
+        featurise: Featuriser,
+        schedule: Schedule,
+        seeds_nm: NDArray[np.float32],
+        seed: int,
     ) -> None:
-        self.engine, self.featurise, self.seed = engine, featurise, seed
+        self.schedule, self.frame_time = schedule, engine.frame_time
+        self.pool = Pool(engine, featurise, seed)
         self.random = np.random.default_rng(seed)
-        self.numbers = itertools.count()
-        self.runs: list[Run] = []
-        self.features: list[Floats] = []
-        self.n_frames = 0
-        self.is_scouting = True
-
-    def scout(self, seeds_nm: NDArray[np.float32], n_runs: int, run_frames: int, lag: int) -> None:
+        self.rounds: list[Round] = []
+        n_runs, length, self.lag = schedule.scouting()
         chosen = draw(np.ones(len(seeds_nm)), n_runs, self.random)
-        self._run([Start(number=next(self.numbers), ca_nm=seeds_nm[i]) for i in chosen], run_frames)
-        self._fit(lag)
+        self.pool.extend([(seeds_nm[index], None) for index in chosen], length)
+        self._review(n_runs, length)
 
-    def extend(self, n_runs: int, run_frames: int, lag: int) -> KoopmanModel:
-        starts = self._choose_starts(n_runs)
-        if self.is_scouting:
-            self.runs, self.features, self.is_scouting = [], [], False
-        self._run(starts, run_frames)
-        return self._fit(lag)
+    def extend(self) -> bool:
+        """Run one more round, unless the budget has ended."""
+        pool, is_first = self.pool, len(self.rounds) == 1
+        lag = self._wanted_lag() if is_first or not self._is_lag_right() else self.lag
+        # The intermediates are guesses, so the runs from them only supply starts.
+        shortest = np.inf if is_first else 2 * lag
+        held = pool.held(shortest)
+        length = self.schedule.run_length(lag, self.timescale)
+        error = self.error * np.sqrt(pool.held() / max(held, 1))
+        n_runs = self.schedule.n_runs(error, self.timescale, max(held, 1), pool.spent, length)
+        if not is_first and n_runs * length < pool.spent / 10:
+            return False
+        origins = pool.choose(self.merits, n_runs, self.random)
+        pool.drop_shorter(shortest)
+        while held + n_runs * length > _KEPT_FRAMES * pool.stride and self._can_halve(lag):
+            pool.halve()
+        self.lag = pool.stride * max(lag // pool.stride, 1)
+        length -= length % pool.stride
+        pool.extend(origins, length)
+        self._review(n_runs, length)
+        return True
 
-    def _choose_starts(self, count: int) -> list[Start]:
-        probabilities = start_probabilities(self.model, self.features)
-        offsets = np.cumsum([0, *map(len, self.features)])
-        places = [(i, frame) for i, run in enumerate(self.runs) for frame in run.checkpoints]
-        runs, frames = np.transpose(places)
-        chosen = draw(probabilities[offsets[runs] + frames], count, self.random)
-        return [
-            Start(
-                number=next(self.numbers), ca_nm=run.ca_nm[frame], checkpoint=run.checkpoints[frame]
+    def is_finished(self) -> bool:
+        """Whether the rough model is content, and then the full one too."""
+        if not (self._is_lag_right() and self._is_enough()):
+            return False
+        self.error = max(self.error, _relative_error(self._fit()))
+        return self.error <= self.schedule.target_error
+
+    def result(self) -> Sampling:
+        model, pool, target = self._fit(), self.pool, self.schedule.target_error
+        error = _relative_error(model)
+        converged = error <= target
+        notes = []
+        if converged:
+            outcome = (
+                f"The slowest timescale reached an error of {error:.0%}, "
+                f"within the wanted {target:.0%}."
             )
-            for run, frame in ((self.runs[runs[i]], int(frames[i])) for i in chosen)
-        ]
-
-    def _run(self, starts: Sequence[Start], run_frames: int) -> None:
-        engine = self.engine
-        size = engine.runs_per_thread * (1 if engine.single_threaded else parallel.thread_count())
-        batches = [starts[first : first + size] for first in range(0, len(starts), size)]
-        work = partial(engine.run, n_frames=run_frames, seed=self.seed)
-        for runs in parallel.map_tasks(
-            work, batches, "Short runs", processes=engine.single_threaded
-        ):
-            features = self.featurise(np.concatenate([run.ca_nm for run in runs]))
-            self.runs += runs
-            self.features += np.split(
-                features, np.cumsum([len(run.ca_nm) for run in runs[:-1]], dtype=int)
+        else:
+            shortfall = f"with an error of {error:.0%} in the slowest timescale"
+            outcome = f"The budget ended {shortfall}, above the wanted {target:.0%}."
+            notes.append(f"the sampling's budget ended {shortfall}; give a larger budget")
+        if is_short(self.lag, self.timescale) and self.schedule.fixed_lag is None:
+            notes.append(
+                f"the budget allowed a lag of only 1/{self.timescale / self.lag:.0f} of the "
+                "slowest timescale, which may then be too short by more than its stated error; "
+                "give a larger budget"
             )
-        self.n_frames += len(starts) * run_frames
+        return Sampling(
+            ca_nm=tuple(run.ca_nm for run in pool.runs),
+            koopman=model,
+            stride=pool.stride,
+            frame_time=pool.stride * self.frame_time,
+            rounds=tuple(self.rounds),
+            n_frames_simulated=pool.spent,
+            converged=converged,
+            outcome=outcome,
+            warnings=(*notes, *model.warnings),
+        )
 
-    def _fit(self, lag: int) -> KoopmanModel:
-        with warnings.catch_warnings(action="ignore", category=FoldhopWarning):
-            self.model = fit_koopman(self.features, lag, reweight=True)
+    def _review(self, n_runs: int, length: int) -> None:
+        rough = survey(self.pool.features, self.lag // self.pool.stride)
+        self.timescale = rough.timescale * self.pool.stride
+        self.error, self.merits = rough.relative_error, rough.merits
+        self.model: KoopmanModel | None = None
+        self.rounds.append(
+            Round(
+                n_runs=n_runs,
+                run_time=length * self.frame_time,
+                lag=self.lag * self.frame_time,
+                timescale=self.timescale * self.frame_time,
+                error=self.error * self.timescale * self.frame_time,
+            )
+        )
+
+    def _fit(self) -> KoopmanModel:
+        if self.model is None:
+            lag = self.lag // self.pool.stride
+            try:
+                with warnings.catch_warnings(action="ignore", category=FoldhopWarning):
+                    self.model = fit_koopman(self.pool.features, lag, reweight=True)
+            except DataError as error:
+                raise DataError(
+                    f"{self.pool.spent:,} frames of short runs gave no model ({error}); give a "
+                    "larger budget, or a temperature nearer to the folding temperature"
+                ) from error
         return self.model
+
+    def _wanted_lag(self) -> int:
+        return self.schedule.lag(self.timescale)
+
+    def _is_lag_right(self) -> bool:
+        wanted = max(self._wanted_lag(), self.pool.stride)
+        return max(wanted, self.lag) <= max(_LAG_TOLERANCE * min(wanted, self.lag), 3)
+
+    def _is_enough(self) -> bool:
+        return self.schedule.is_enough(self.error, self.timescale, self.pool.held())
+
+    def _can_halve(self, lag: int) -> bool:
+        stride = 2 * self.pool.stride
+        return lag >= 4 * stride and (self.schedule.fixed_lag is None or lag % stride == 0)
+
+
+def _relative_error(model: KoopmanModel) -> float:
+    return float(model.timescale_errors[0] / model.timescales[0])

@@ -1,45 +1,86 @@
-"""Where the next runs should start."""
+"""A rough model of the runs so far, which says where the next ones should start."""
 
+import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from foldhop import markov, parallel
 from foldhop.arrays import Floats, Integers
-from foldhop.koopman import KoopmanModel
+from foldhop.errors import DataError, FoldhopWarning
+from foldhop.koopman import fit_koopman, spectrum
 
+_N_FUNCTIONS = 200
 _N_CELLS = 16
+_LINK = 0.01
+"""A count between neighbouring cells, so that those which no run has joined still connect."""
 _EXPLORING = 0.25
 """The share of starts that is spread evenly over the cells, in case the model is wrong."""
 
 
-def start_probabilities(model: KoopmanModel, features: Sequence[Floats]) -> Floats:
-    """How much each frame, runs end to end, deserves a new run.
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Survey:
+    """A Markov chain on slices of the slowest mode. Times are in frames."""
 
-    The error of the slowest eigenvalue is a weighted sum of the surprises ψ(y) − λ ψ(x) of its
-    mode. A sum over cells of ψ has the least variance when a cell's share of the runs is its
-    equilibrium population times the spread of its surprises (Neyman's allocation). Within a cell,
-    frames go by their equilibrium weights, so that the new runs start in local equilibrium.
+    timescale: float
+    relative_error: float
+    merits: Floats
+    """How much each frame, runs end to end, deserves a new run."""
+
+
+def survey(features: Sequence[Floats], lagtime: int) -> Survey:
+    """Find the slowest process of (F, K) runs, and where its error comes from.
+
+    The error of its eigenvalue is a weighted sum of the surprises ψ(y) − λ ψ(x). That sum varies
+    least when a cell's share of the runs is its equilibrium population times the spread of its
+    surprises (Neyman's allocation).
     """
-    modes = [model.transform(run)[:, 0] for run in features]
-    # The floor keeps a cell in play when a poor fit gives all its frames the weight 0.
-    weights = np.concatenate([model.weights(run) for run in features]) + 0.01
-    edges = np.linspace(*np.quantile(np.concatenate(modes), [0.01, 0.99]), _N_CELLS + 1)[1:-1]
-    cells = np.digitize(np.concatenate(modes), edges)
-    needed = weights * _spread_of_surprises(model, modes, edges)[cells]
-    even = weights / np.bincount(cells, weights)[cells]
-    return (1 - _EXPLORING) * needed / needed.sum() + _EXPLORING * even / even.sum()
+    try:
+        cells = _slice_slowest_mode(features, lagtime)
+    except DataError:
+        merits = np.ones(sum(map(len, features)))
+        return Survey(timescale=len(merits), relative_error=np.inf, merits=merits)
+    sizes = np.bincount(np.concatenate(cells))
+    n_cells = len(sizes)
+    counts = markov.count_matrix(cells, n_cells, lagtime).toarray()
+    links = _LINK * (np.eye(n_cells, k=1) + np.eye(n_cells, k=-1) + np.eye(n_cells))
+    transitions, populations = markov.reversible_estimate(counts + links)
+    root = np.sqrt(populations)
+    eigenvalues, vectors = np.linalg.eigh(root[:, None] * transitions.toarray() / root)
+    eigenvalue, mode = eigenvalues[-2], vectors[:, -2] / root
+
+    surprises = mode - eigenvalue * mode[:, None]
+    needed = populations * np.sqrt((transitions * surprises**2).sum(axis=1))
+    shares = (1 - _EXPLORING) * needed / needed.sum() + _EXPLORING / n_cells
+    effects = (populations * mode / (counts + links).sum(axis=1))[:, None] * surprises
+    error = np.linalg.norm([effects[run[:-lagtime], run[lagtime:]].sum() for run in cells])
+    # Below this eigenvalue the process is over well within one lag.
+    timescale = float(spectrum.timescales(max(eigenvalue, 0.01), lagtime))
+    return Survey(
+        timescale=timescale,
+        relative_error=float(error * timescale / (lagtime * max(eigenvalue, 0.01))),
+        merits=(shares / sizes)[np.concatenate(cells)],
+    )
 
 
-def _spread_of_surprises(model: KoopmanModel, modes: Sequence[Floats], edges: Floats) -> Floats:
-    before = np.concatenate([run[: -model.lagtime] for run in modes])
-    after = np.concatenate([run[model.lagtime :] for run in modes])
-    cells = np.digitize(before, edges)
-    squares = np.bincount(cells, (after - model.eigenvalues[0] * before) ** 2, _N_CELLS)
-    return np.sqrt(squares / np.bincount(cells, minlength=_N_CELLS).clip(1))
+def _slice_slowest_mode(features: Sequence[Floats], lagtime: int) -> list[Integers]:
+    """The cell of each frame, numbered along the slowest mode of a quick fit."""
+    width = features[0].shape[1]
+    columns = np.sort(np.random.default_rng(0).permutation(width)[:_N_FUNCTIONS])
+    runs = [run[:, columns] for run in features]
+    # One thread rounds alike everywhere, and the least difference would move later runs. Without
+    # weights the mode is sharpest on the barrier, where they are small.
+    with parallel.using(1), warnings.catch_warnings(action="ignore", category=FoldhopWarning):
+        model = fit_koopman(runs, lagtime, n_modes=1, reweight=False, scan=False)
+        mode = model.transform(np.concatenate(runs))[:, 0]
+    edges = np.linspace(*np.quantile(mode, [0.01, 0.99]), _N_CELLS + 1)[1:-1]
+    cells = np.unique(np.digitize(mode, edges), return_inverse=True)[1]
+    return np.split(cells, np.cumsum([len(run) for run in runs[:-1]]))
 
 
-def draw(probabilities: Floats, count: int, random: np.random.Generator) -> Integers:
+def draw(merits: Floats, count: int, random: np.random.Generator) -> Integers:
     """``count`` indices by systematic resampling, which repeats none without need, shuffled."""
-    totals = np.cumsum(probabilities)
+    totals = np.cumsum(merits)
     marks = (np.arange(count) + random.random()) / count * totals[-1]
     return random.permutation(np.searchsorted(totals, marks))

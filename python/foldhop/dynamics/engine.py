@@ -13,8 +13,9 @@ from foldhop.dynamics.temperature import folding_temperature
 from foldhop.structure import Structure
 from foldhop.times import TimeUnit
 
-_BUDGET_RESIDUE_STEPS = 60_000_000_000
+_BUDGET_RESIDUE_STEPS = 40_000_000_000
 """Some minutes on a laptop."""
+_MOST_FRAMES = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -66,6 +67,14 @@ class Engine(Protocol):
         """One run from each of ``starts``, which are numbered in sequence and are all of a kind."""
 
 
+def frame_steps(n_residues: int) -> int:
+    """Steps between frames, such that 10 to 20 of them cover a passage over the barrier.
+
+    A chain's motions slow down with the square of its length.
+    """
+    return 100 * max(round(n_residues**2 / 1000), 1)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GoEngine:
     """The built-in dynamics as an `Engine`."""
@@ -87,8 +96,7 @@ class GoEngine:
         return cls(
             model=model,
             temperature=folding_temperature(model, seed) if temperature is None else temperature,
-            # A chain's internal motions slow down with the square of its length.
-            steps_per_frame=100 * max(round(len(structure) ** 2 / 500), 1),
+            steps_per_frame=frame_steps(len(structure)),
         )
 
     @property
@@ -98,7 +106,7 @@ class GoEngine:
     @property
     def max_frames(self) -> int:
         cost = len(self.model.native_nm) * self.steps_per_frame
-        return min(max(_BUDGET_RESIDUE_STEPS // cost, 10_000), 150_000)
+        return min(_BUDGET_RESIDUE_STEPS // cost, _MOST_FRAMES)
 
     def run(self, starts: Sequence[Start], n_frames: int, seed: int) -> list[Run]:
         runs = simulate(

@@ -18,7 +18,7 @@ class KeptRuns:
     """``engine``, which makes no run twice: each is kept in ``folder``, named by all that made it.
 
     Seeded sampling asks for the same runs when it is started again, so it goes on where it
-    stopped, and a larger budget extends a smaller one.
+    stopped.
     """
 
     engine: Engine

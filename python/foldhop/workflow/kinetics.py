@@ -179,10 +179,11 @@ class _Job:
         simulator = seeded.prepare_simulator(directory, self.structure, asked, dt, seed)
         lagtime = self.lag and simulator.frames(self.lag)
         centres = self._centres()
-        sampling = seeded.prepare_sampling(directory, simulator, centres.basis, seed)
+        sampling = seeded.prepare_sampling(directory, simulator, centres.basis, lagtime, seed)
         provenance = Provenance(
             settings=self.settings,
-            frame_time=simulator.engine.frame_time,
+            frame_time=sampling.frame_time,
+            stride=sampling.stride,
             time_unit=simulator.engine.time_unit,
             simulation=simulator.settings,
             drift_sch=centres.drift_sch,
@@ -191,7 +192,7 @@ class _Job:
         data = _Data(
             ca_nm=sampling.ca_nm,
             digest=directory["sampling"].key,
-            lagtime=lagtime or sampling.koopman.lagtime,
+            lagtime=sampling.koopman.lagtime,
             provenance=provenance,
             fitted=sampling.koopman,
         )

@@ -85,7 +85,7 @@ def of_data(
             "outcome": sampling.outcome,
             "relative_error": sampling.relative_error,
             "n_rounds": len(sampling.rounds),
-            "simulated_time": sampling.n_frames_simulated * provenance.frame_time,
+            "simulated_time": sampling.simulated_time,
         }
     if drift:
         summary["relaxed"] = {
