@@ -4,6 +4,7 @@
 //! that differ in one such pair.
 
 mod layout;
+mod sieve;
 mod transitions;
 mod unique;
 

@@ -1,12 +1,15 @@
 //! The distinct maps in a stream of frames, and the pairs of them that are one flip apart.
 
+use std::sync::OnceLock;
+
 use indexmap::IndexMap;
 use rand::RngExt;
 use rayon::prelude::*;
 
+use super::sieve::Sieve;
 use crate::error::require;
 use crate::maps::{ContactMap, ContactMaps, set_bits};
-use crate::{Error, Interrupt, Result, pairs, rng};
+use crate::{Error, Interrupt, Result, pairs, rng, simd};
 
 /// Pairs closer along the chain than this do not tell maps apart.
 const MIN_SEPARATION: usize = 3;
@@ -14,7 +17,7 @@ const MIN_SEPARATION: usize = 3;
 const MAX_NODES: usize = i32::MAX as usize;
 const MAPS_PER_TASK: usize = 512;
 
-type Fingerprint = [u64; 2];
+type Fingerprint = u128;
 
 /// How often and how early a map was seen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,6 +49,8 @@ pub struct UniqueMaps {
     identifying: ContactMap,
     keys: Vec<Fingerprint>,
     nodes: IndexMap<Fingerprint, Visits, foldhash::fast::FixedState>,
+    /// Of the nodes, made when edges are first sought: nearly every neighbour of a map is absent.
+    sieve: OnceLock<Sieve>,
     n_frames: u64,
 }
 
@@ -63,6 +68,7 @@ impl UniqueMaps {
                 .map(|_| generator.random())
                 .collect(),
             nodes: IndexMap::default(),
+            sieve: OnceLock::new(),
             n_frames: 0,
         })
     }
@@ -81,6 +87,7 @@ impl UniqueMaps {
             .map(|frame| self.fingerprint(frames.get(frame)))
             .collect();
         interrupt.check()?;
+        self.sieve.take();
         Ok(fingerprints.into_iter().map(|f| self.visit(f)).collect())
     }
 
@@ -99,30 +106,43 @@ impl UniqueMaps {
         interrupt: &Interrupt,
     ) -> Result<Vec<[u32; 2]>> {
         self.check_chain(maps)?;
+        let sieve = self
+            .sieve
+            .get_or_init(|| Sieve::new(self.nodes.keys().copied()));
         let batches = (0..maps.len())
             .into_par_iter()
             .step_by(MAPS_PER_TASK)
             .map(|start| {
                 interrupt.check()?;
-                self.edges_below(&maps.slice(start..maps.len().min(start + MAPS_PER_TASK)))
+                let batch = maps.slice(start..maps.len().min(start + MAPS_PER_TASK));
+                simd::vectorised(
+                    #[inline(always)]
+                    || self.edges_below(&batch, sieve),
+                )
             });
         Ok(batches.collect::<Result<Vec<_>>>()?.concat())
     }
 
-    fn edges_below(&self, maps: &ContactMaps<&[u64]>) -> Result<Vec<[u32; 2]>> {
-        let (mut edges, mut keys) = (Vec::new(), Vec::new());
+    #[inline(always)]
+    fn edges_below(&self, maps: &ContactMaps<&[u64]>, sieve: &Sieve) -> Result<Vec<[u32; 2]>> {
+        let mut edges = Vec::new();
+        let mut keys = vec![0; self.keys.len()];
         for map in maps.iter() {
-            keys.clear();
-            self.for_each_key(map, |key| keys.push(key));
-            let whole = keys.iter().copied().fold([0; 2], xor);
+            let (mut whole, mut n_keys) = (0, 0);
+            self.for_each_key(map, |key| {
+                whole ^= key;
+                keys[n_keys] = key;
+                n_keys += 1;
+            });
             let Some(node) = self.nodes.get_index_of(&whole) else {
                 return Err(Error::Input(
                     "edges were sought of a map that was never added".into(),
                 ));
             };
-            for &key in &keys {
-                if let Some(fewer) = self.nodes.get_index_of(&xor(whole, key)) {
-                    edges.push([fewer as u32, node as u32]);
+            for neighbour in keys[..n_keys].iter().map(|key| whole ^ key) {
+                if sieve.may_hold(neighbour) {
+                    let fewer = self.nodes.get_index_of(&neighbour);
+                    edges.extend(fewer.map(|fewer| [fewer as u32, node as u32]));
                 }
             }
         }
@@ -138,8 +158,8 @@ impl UniqueMaps {
     }
 
     fn fingerprint(&self, map: ContactMap<&[u64]>) -> Fingerprint {
-        let mut whole = [0; 2];
-        self.for_each_key(map, |key| whole = xor(whole, key));
+        let mut whole = 0;
+        self.for_each_key(map, |key| whole ^= key);
         whole
     }
 
@@ -157,9 +177,4 @@ impl UniqueMaps {
         );
         Ok(())
     }
-}
-
-#[inline(always)]
-fn xor(a: Fingerprint, b: Fingerprint) -> Fingerprint {
-    [a[0] ^ b[0], a[1] ^ b[1]]
 }
