@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA, KernelPCA
 
 from foldhop import FoldhopWarning, InputError, contact_maps, network, sch
 from foldhop.errors import LimitError
-from foldhop.network import NetworkSettings, Selection
+from foldhop.network import NetworkSettings
 from foldhop.network.layouts import backbone, scale_classically
 from foldhop.network.scaling import euclidean
 
@@ -109,10 +109,17 @@ def test_the_ends_are_the_first_frame_and_the_commonest_map_or_q_cores_or_named(
     np.testing.assert_array_equal(passage.source.nodes, np.flatnonzero(q <= 0.2))
     np.testing.assert_array_equal(passage.target.nodes, np.flatnonzero(q >= 0.8))
 
-    named = NetworkSettings(source=Selection.parse("q:0-0"), target=Selection.parse("frame:3565"))
+    named = NetworkSettings(start="q:0-0", end="frame:3565")
     passage = network.analyse_network(glu7, 1, named, native=native).passage
     np.testing.assert_array_equal(passage.source.nodes, np.flatnonzero(q == 0))
     assert passage.target.nodes.tolist() == [net.labels[0][3565]]
+
+
+def test_a_stray_frame_does_not_make_up_a_core(maps_from):
+    extended, unfolded, folded = 0, 2**5 - 1, 2**15 - 1
+    graph = network.build_graph(maps_from([extended] + [unfolded, folded] * 20))
+    source, target = network.cores(graph, np.array([0, 5, 15]) / 15)
+    assert (source.nodes.tolist(), target.nodes.tolist()) == ([0, 1], [2])
 
 
 @pytest.mark.parametrize(
@@ -126,8 +133,7 @@ def test_the_ends_are_the_first_frame_and_the_commonest_map_or_q_cores_or_named(
 )
 def test_bad_ends_are_refused(maps_from, source, message):
     with pytest.raises(InputError, match=message):
-        settings = NetworkSettings(source=Selection.parse(source))
-        network.analyse_network(maps_from([0, 1, 3, 3, 3]), 1, settings)
+        network.analyse_network(maps_from([0, 1, 3, 3, 3]), 1, NetworkSettings(start=source))
 
 
 def test_what_the_data_cannot_support_is_left_out_with_its_reason(maps_from):

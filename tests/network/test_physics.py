@@ -107,12 +107,13 @@ def test_committors_match_deeptime_and_give_the_transition_states(helix, glu7):
 def test_committors_match_the_outcomes_in_the_trajectory(maps_from, walk):
     chain = np.diag([0.3, 0.1, 0.4, 0.2], 1) + np.diag([0.3, 0.2, 0.1, 0.3], -1)
     states = walk(chain + np.diag(1 - chain.sum(axis=1)), 100_000)
-    values = network.committors(network.build_network(maps_from(states)), 0, 4).values
+    committors = network.committors(network.build_network(maps_from(states)), 0, 4)
     arrivals = np.flatnonzero((states == 0) | (states == 4))
     frames = np.arange(arrivals[-1])
     folds_next = states[arrivals[arrivals.searchsorted(frames)]] == 4
     observed = np.bincount(states[frames], folds_next) / np.bincount(states[frames])
-    np.testing.assert_allclose(values, observed, atol=0.015)
+    np.testing.assert_allclose(committors.values, observed, atol=0.015)
+    np.testing.assert_allclose([committors.observed([node]) for node in range(5)], observed)
 
 
 def test_disconnected_nodes_are_reported_and_not_bridged(maps_from):

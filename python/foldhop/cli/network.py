@@ -19,7 +19,7 @@ from foldhop.cli import options, terminal
 @options.residues
 @options.dt
 @click.option(
-    "--lag", metavar="TIME", default="1frames", help="Lag of the temporal edges. [default: 1 frame]"
+    "--lag", metavar="TIME", help="Lag of the temporal edges. [default: one frame after --stride]"
 )
 @options.stride
 @click.option(
@@ -65,15 +65,15 @@ def command(
     **reading: Any,
 ) -> None:
     """Make a network of contact maps, with its paths, committors and transition states."""
-    from foldhop.network import EnergyScale, NetworkSettings, Selection
+    from foldhop.network import EnergyScale, NetworkSettings
     from foldhop.workflow.network import run_network
 
     unit = energy_unit or ("kJ/mol" if temperature else "kT")
     settings = NetworkSettings(
         states=states,
         n_clusters=clusters,
-        source=None if start is None else Selection.parse(start),
-        target=None if end is None else Selection.parse(end),
+        start=start,
+        end=end,
         scale=EnergyScale(unit=unit, temperature_kelvin=temperature),
         umap=umap,
         seed=seed,

@@ -3,7 +3,7 @@
 from foldhop.network.analysis import analyse_network
 from foldhop.network.build import build_graph, build_network, merge_nodes
 from foldhop.network.clustering import cluster_by_density, cluster_by_sch
-from foldhop.network.ends import Selection, cores, native_fractions
+from foldhop.network.ends import cores, native_fractions
 from foldhop.network.energies import EnergyScale, free_energies, populations
 from foldhop.network.export import to_networkx
 from foldhop.network.flips import Flips, count_flips
@@ -22,7 +22,6 @@ __all__ = [
     "NetworkAnalysis",
     "NetworkPath",
     "NetworkSettings",
-    "Selection",
     "TransitionStates",
     "analyse_network",
     "build_graph",

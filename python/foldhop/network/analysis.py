@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from foldhop import parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import DataError, FoldhopWarning, InputError, warn_all
+from foldhop.frames import take
 from foldhop.maps import ContactMaps
 from foldhop.network import ends
-from foldhop.network.build import build_graph, build_network, merge_nodes
+from foldhop.network.build import add_maps, build_graph, merge_nodes
 from foldhop.network.clustering import cluster_by_density, cluster_by_sch
 from foldhop.network.ends import End
 from foldhop.network.energies import populations
@@ -63,6 +64,7 @@ def analyse_network(
     settings = settings or NetworkSettings()
     if (settings.states == "dssp") != (dssp is not None):
         raise InputError("the states dssp and the argument dssp go together; give both or neither")
+    settings.check_native(given=native is not None)
     runs = MapStream(trajectories).runs
     caveats: list[str] = []
     with parallel.using(threads, client):
@@ -80,6 +82,7 @@ def analyse_network(
             unique_maps=unique_maps,
             states=states,
             network=network,
+            dssp=None if dssp is None else take(dssp, network.first_visits).astype(np.bytes_),
             stationary=stationary,
             reversible=reversible,
             native_fractions=fractions,
@@ -120,7 +123,7 @@ def _build(
         labels = cluster_by_sch(runs, settings.n_clusters, seed=settings.seed)
     elif states == "hdbscan":
         labels = cluster_by_density(runs, seed=settings.seed)
-    network = build_network(runs, lagtime) if labels is None else merge_nodes(graph, runs, labels)
+    network = add_maps(graph, runs) if labels is None else merge_nodes(graph, runs, labels)
     if states in ("sch", "hdbscan"):
         caveats.append(
             f"the {graph.counts.sum():,} frames have {len(graph):,} distinct maps and were "
@@ -156,8 +159,7 @@ def _choose_ends(
     caveats: list[str],
 ) -> tuple[End, End]:
     source, target = (
-        None if named is None else named.resolve(network, fractions)
-        for named in (settings.source, settings.target)
+        named and named.resolve(network, fractions) for named in settings.selections()
     )
     if source is None or target is None:
         defaults = _default_ends(network, runs, fractions, caveats)
@@ -174,7 +176,7 @@ def _default_ends(
     network: Network, runs: list[Run], fractions: Floats | None, caveats: list[str]
 ) -> tuple[End, End]:
     if fractions is not None:
-        unfolded, folded = ends.cores(fractions)
+        unfolded, folded = ends.cores(network, fractions)
         if fractions.min() > 0.5 or fractions.max() < 0.6:
             caveats.append(
                 f"the nodes' Q spans only {fractions.min():.2f} to {fractions.max():.2f}, so the "
@@ -190,7 +192,7 @@ def _default_ends(
         "the first frame and the commonest node do not look unfolded and folded, so the ends are "
         f"cores of Q against the compact node {node}; give a native structure, or name the ends"
     )
-    return ends.cores(ends.native_fractions(network, runs, network.maps[node]))
+    return ends.cores(network, ends.native_fractions(network, runs, network.maps[node]))
 
 
 def _explore(

@@ -1,5 +1,6 @@
 """From trajectories to a network, of unique maps or of any other states."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -47,6 +48,15 @@ def build_graph(
         unique, fields = _number_maps(stream, lagtime)
         batches = stream.read("Finding manifold edges", fields["first_visits"])
         return Graph(**fields, manifold_edges=_manifold_edges(unique, batches))
+
+
+def add_maps(graph: Graph, trajectories: Sequence[Run] | Run) -> Network:
+    """The network of a `build_graph`, from the same trajectories."""
+    return Network(
+        **{field.name: getattr(graph, field.name) for field in dataclasses.fields(Graph)},
+        maps=graph.stream_of(trajectories).gather(graph.first_visits),
+        representatives=graph.first_visits,
+    )
 
 
 def merge_nodes(

@@ -23,6 +23,12 @@ MAX_CLUSTERS = 2000
 _MOST_BY_DEFAULT = 300
 
 
+def check_cluster_count(n_clusters: int) -> None:
+    """Refuse a number of SCH centres that is out of range."""
+    if not 2 <= n_clusters <= MAX_CLUSTERS:
+        raise InputError(f"there can be 2 to {MAX_CLUSTERS} clusters, not {n_clusters}")
+
+
 def cluster_by_sch(
     trajectories: Sequence[Run] | Run,
     n_clusters: int | None = None,
@@ -43,8 +49,7 @@ def cluster_by_sch(
         stream = MapStream(trajectories)
         if n_clusters is None:
             n_clusters = min(math.isqrt(4 * len(stream)), _MOST_BY_DEFAULT)
-        elif not 2 <= n_clusters <= MAX_CLUSTERS:
-            raise InputError(f"there can be 2 to {MAX_CLUSTERS} clusters, not {n_clusters}")
+        check_cluster_count(n_clusters)
         scaling, points, repeats = _sample(stream, sch, n_components=10, n_frames=30_000)
         slabs = np.digitize(points[:, 0], np.histogram_bin_edges(points[:, 0], 20)[1:-1])
         weights = repeats / np.bincount(slabs, repeats)[slabs]

@@ -15,6 +15,8 @@ from foldhop.network.stream import Run
 
 _CORE_WIDTH = 0.2
 """The share of the nodes' range of Q that each core takes."""
+_LEAST_IN_CORE = 0.1
+"""The share of the frames in its half of that range that a core holds at least."""
 _ROUNDING = 1e-9
 
 
@@ -40,25 +42,25 @@ class Selection:
     @classmethod
     def parse(cls, text: str) -> Self:
         """Read ``node:3,17``, ``frame:0,250`` or ``q:0-0.2``."""
+        text = text.replace(" ", "").lower()
         if match := re.fullmatch(r"(node|frame):(\d{1,12}(?:,\d{1,12})*)", text):
             numbers = tuple(map(int, match[2].split(",")))
             return cls(by="node" if match[1] == "node" else "frame", values=numbers)
-        if match := re.fullmatch(r"[qQ]:(\d*\.?\d+)-(\d*\.?\d+)", text):
+        if match := re.fullmatch(r"q:(\d*\.?\d+)-(\d*\.?\d+)", text):
             return cls(by="q", values=(float(match[1]), float(match[2])))
         raise InputError(f"an end looks like node:3,17 or frame:0,250 or q:0-0.2, not {text!r}")
 
     def resolve(self, graph: Graph, fractions: Floats | None) -> End:
-        """The nodes of ``graph``, given each one's Q if there is a native structure."""
+        """The nodes of ``graph``. A range of Q needs ``fractions``, each node's Q."""
         if self.by == "q":
-            if fractions is None:
-                raise InputError("an end chosen by Q needs a native structure; give one")
+            assert fractions is not None
             return _within(fractions, *self.values)
         numbers = np.array(self.values, np.int64)
         node_of = np.arange(len(graph)) if self.by == "node" else np.concatenate(graph.labels)
         if numbers.max() >= len(node_of):
             raise InputError(f"{self.by}s run from 0 to {len(node_of) - 1}, not to {numbers.max()}")
-        description = f"{self.by} {', '.join(map(str, numbers))}"
-        return End(nodes=np.unique(node_of[numbers]), description=description)
+        nodes = np.unique(node_of[numbers])
+        return End(nodes=nodes, description=f"node {', '.join(map(str, nodes))}")
 
 
 def native_fractions(
@@ -70,19 +72,31 @@ def native_fractions(
     return np.bincount(np.concatenate(graph.labels), fractions) / graph.counts
 
 
-def cores(fractions: Floats) -> tuple[End, End]:
-    """The nodes in the lowest and in the highest fifth of the nodes' range of Q."""
+def cores(graph: Graph, fractions: Floats) -> tuple[End, End]:
+    """The nodes in the lowest and in the highest fifth of the range of their Q, ``fractions``.
+
+    A core widens until it holds a tenth of the frames in its half of the range, so that a few
+    stray frames, such as an extended start, do not make up an end.
+    """
     low, high = fractions.min(), fractions.max()
     if high - low < _ROUNDING:
         raise DataError(f"every node has Q = {low:.2f}, so there are no ends to join")
-    width = _CORE_WIDTH * (high - low)
-    return _within(fractions, low, low + width), _within(fractions, high - width, high)
+
+    def width(depths: Floats) -> float:
+        half = depths < (high - low) / 2 - _ROUNDING
+        enough = _quantile(depths[half], _LEAST_IN_CORE, graph.counts[half])
+        return max(_CORE_WIDTH * (high - low), enough)
+
+    return (
+        _within(fractions, low, low + width(fractions - low)),
+        _within(fractions, high - width(high - fractions), high),
+    )
 
 
 def compact_node(network: Network) -> int:
     """The commonest of the nodes that are rich in contacts, which stands in for a native one."""
     contacts = network.maps.count()
-    most = np.quantile(contacts, 0.95, weights=network.counts, method="inverted_cdf")
+    most = _quantile(contacts, 0.95, network.counts)
     return int(np.where(contacts >= 0.75 * most, network.counts, 0).argmax())
 
 
@@ -101,6 +115,10 @@ def first_and_commonest(network: Network) -> tuple[End, End] | None:
         End(nodes=np.array([0]), description="the node of the first frame"),
         End(nodes=np.array([commonest]), description="the commonest node"),
     )
+
+
+def _quantile(values: Floats | Integers, share: float, counts: Integers) -> float:
+    return float(np.quantile(values, share, weights=counts, method="inverted_cdf"))
 
 
 def _within(fractions: Floats, low: float, high: float) -> End:

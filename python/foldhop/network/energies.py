@@ -14,6 +14,9 @@ from foldhop.network.graph import Graph, check_choice
 Weighting: TypeAlias = Literal["counts", "stationary", "reversible"]
 EnergyUnit: TypeAlias = Literal["kT", "kJ/mol", "kcal/mol"]
 
+_COLDEST_KELVIN = 50
+"""Lower temperatures are reduced ones or degrees Celsius."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class EnergyScale:
@@ -27,9 +30,10 @@ class EnergyScale:
         if self.temperature_kelvin is None:
             if self.unit != "kT":
                 raise InputError(f"energies in {self.unit} need a temperature; give it in kelvin")
-        elif not 0 < self.temperature_kelvin < np.inf:
+        elif not _COLDEST_KELVIN <= self.temperature_kelvin < np.inf:
             raise InputError(
-                f"the temperature must be positive, in kelvin, not {self.temperature_kelvin}"
+                f"the temperature is in kelvin and at least {_COLDEST_KELVIN}, not "
+                f"{self.temperature_kelvin:g}; for a model in reduced units give none, and get kT"
             )
 
     @property

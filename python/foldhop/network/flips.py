@@ -54,7 +54,7 @@ class Flips:
 
         Unlike b / τ, this allows for flips that are undone within a lag. It is NaN for a contact
         that was not seen both to form and to break, and for one too fast for the lag: 1 − a − b,
-        its memory, must stand two standard errors above 0.
+        its memory, must stand three standard errors above 0.
         """
         return self._rates()[1]
 
@@ -76,7 +76,7 @@ class Flips:
         a, b = self._probabilities()
         memory = 1 - a - b
         error = np.sqrt(a * (1 - a) / self._absent + b * (1 - b) / self.present)
-        relaxation = -np.log(np.where(memory > 2 * error, memory, np.nan)) / self.lagtime
+        relaxation = -np.log(np.where(memory > 3 * error, memory, np.nan)) / self.lagtime
         return relaxation * a / (a + b), relaxation * b / (a + b)
 
 

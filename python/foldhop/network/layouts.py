@@ -97,7 +97,7 @@ def scale_classically(
 
 
 def edge_lengths(network: Network, n_components: int = 10) -> tuple[Floats, Floats]:
-    """The lengths of the manifold and of the temporal edges after Hamming scaling, in flips."""
+    """The lengths of the manifold and of the temporal edges after Hamming scaling."""
     positions = scale_classically(network.maps, n_components=n_components).astype(np.float32)
     manifold, temporal = (
         np.linalg.norm(positions[edges[:, 0]] - positions[edges[:, 1]], axis=1)

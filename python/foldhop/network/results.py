@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
+from foldhop.network.clustering import check_cluster_count
 from foldhop.network.ends import End, Selection
 from foldhop.network.energies import EnergyScale, invert
 from foldhop.network.flips import Flips
@@ -26,8 +28,10 @@ class NetworkSettings:
     """What a node is. ``"auto"`` is ``"maps"``, or ``"sch"`` where those are too many."""
     n_clusters: int | None = None
     """The number of SCH centres. Giving it makes ``"auto"`` cluster."""
-    source: Selection | None = None
-    target: Selection | None = None
+    start: str | None = None
+    """The nodes of committor 0: ``"node:3,17"``, ``"frame:0,250"`` or ``"q:0-0.2"``."""
+    end: str | None = None
+    """Those of committor 1, named likewise."""
     scale: EnergyScale = field(default_factory=EnergyScale)
     umap: bool = False
     """Whether to add a UMAP layout."""
@@ -37,8 +41,20 @@ class NetworkSettings:
         check_choice("the states", self.states, States)
         if self.n_clusters is not None and self.states not in ("auto", "sch"):
             raise InputError(f"a number of clusters needs the states sch, not {self.states}")
+        if self.n_clusters is not None:
+            check_cluster_count(self.n_clusters)
+        self.selections()
         if self.umap or self.states == "hdbscan":
             import_umap()
+
+    def selections(self) -> list[Selection | None]:
+        """The ``start`` and the ``end`` as read."""
+        return [None if end is None else Selection.parse(end) for end in (self.start, self.end)]
+
+    def check_native(self, *, given: bool) -> None:
+        """Refuse an end that is chosen by Q unless a native structure is ``given``."""
+        if not given and any(end and end.by == "q" for end in self.selections()):
+            raise InputError("an end chosen by Q needs a native structure; give one")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +120,8 @@ class NetworkAnalysis:
     states: States
     """What the nodes are; never ``"auto"``."""
     network: Network
+    dssp: NDArray[np.bytes_] | None
+    """(n,) each node's secondary-structure string, if those are the states."""
     stationary: Floats
     """(n,) π without detailed balance; NaN outside the largest connected set."""
     reversible: Floats

@@ -23,6 +23,8 @@ class Committors:
 
     values: Floats
     """(n,) NaN for a node that the chain does not connect with the ends."""
+    outcomes: Integers
+    """(n, 2) frames of each node that went on to the source first, and to the target first."""
     reversible: bool
     """Whether the conductances are the reversible estimate's, or else symmetrised counts."""
     crossings: int
@@ -34,7 +36,15 @@ class Committors:
         """The nodes without a committor."""
         return np.flatnonzero(np.isnan(self.values))
 
-    def profile(self, populations: Floats, n_bins: int = 20) -> tuple[Floats, Floats]:
+    def observed(self, nodes: Integers) -> float:
+        """The share of the frames in ``nodes`` that did reach the target first; NaN if unknown.
+
+        It differs from their committor as far as the nodes are not a Markov chain.
+        """
+        failed, reached = self.outcomes[nodes].sum(axis=0).tolist()
+        return reached / (failed + reached) if failed + reached else np.nan
+
+    def profile(self, populations: Floats, n_bins: int = 10) -> tuple[Floats, Floats]:
         """The probability in each of ``n_bins`` equal ranges of committor, and their edges."""
         known = np.isfinite(self.values + populations)
         return np.histogram(self.values[known], n_bins, (0, 1), weights=populations[known])
@@ -67,10 +77,16 @@ def committors(graph: Graph, source: ArrayLike, target: ArrayLike) -> Committors
             "no temporal edges join the two ends, so there is no committor; "
             "choose other ends, or add trajectories that link them"
         )
-    crossings = _count_crossings(graph, in_source, in_target)
+    outcomes, crossings = _follow_trajectories(graph, in_source, in_target)
     warnings = tuple(_caveats(graph, values, reversible, crossings))
     warn_all(warnings)
-    return Committors(values=values, reversible=reversible, crossings=crossings, warnings=warnings)
+    return Committors(
+        values=values,
+        outcomes=outcomes,
+        reversible=reversible,
+        crossings=crossings,
+        warnings=warnings,
+    )
 
 
 def transition_states(
@@ -102,10 +118,18 @@ def _within_connected_set(graph: Graph, *ends: Booleans) -> bool:
         return False
 
 
-def _count_crossings(graph: Graph, in_source: Booleans, in_target: Booleans) -> int:
-    at_an_end = in_source | in_target
-    sides = (in_target[run[at_an_end[run]]] for run in graph.labels)
-    return sum(int(np.count_nonzero(np.diff(side))) for side in sides)
+def _follow_trajectories(
+    graph: Graph, in_source: Booleans, in_target: Booleans
+) -> tuple[Integers, int]:
+    """The `Committors.outcomes`, and the crossings."""
+    at_an_end, codes, crossings = in_source | in_target, [], 0
+    for run in graph.labels:
+        arrivals = np.flatnonzero(at_an_end[run])
+        sides = in_target[run[arrivals]]
+        fates = np.repeat(sides, np.diff(arrivals, prepend=-1))
+        codes.append(2 * run[: len(fates)] + fates)
+        crossings += int(np.count_nonzero(np.diff(sides)))
+    return np.bincount(np.concatenate(codes), minlength=2 * len(graph)).reshape(-1, 2), crossings
 
 
 def _caveats(graph: Graph, values: Floats, reversible: bool, crossings: int) -> list[str]:

@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -23,7 +24,11 @@ def node_sizes(counts: Integers) -> Floats:
 
 
 def plot_nodes(
-    ax: Axes, positions: Floats, counts: Integers, values: Floats | Integers, cmap: str = "viridis"
+    ax: Axes,
+    positions: Floats,
+    counts: Integers,
+    values: Floats | Integers,
+    cmap: str | Colormap = "viridis",
 ) -> PathCollection:
     """Draw nodes at (n, 2) ``positions``, sized by ``counts``. NaN ``values`` are grey."""
     order = counts.argsort()
@@ -60,7 +65,7 @@ def plot_paths(ax: Axes, positions: Floats, nodes: Integers, paths: Sequence[Net
     shown = [path for path in paths if np.isin(path.nodes, nodes).all()]
     for rank, path in enumerate(shown):
         x, y = positions[nodes.searchsorted(path.nodes)].T
-        ink, width = colour(get_args(Cost).index(path.kind)), 0.9 * (len(shown) - rank) + 0.3
+        ink, width = colour(get_args(Cost).index(path.kind)), 1.1 * (len(shown) - rank)
         ax.plot(x, y, color=ink, lw=width, label=path.kind, zorder=3, solid_capstyle="round")
 
 

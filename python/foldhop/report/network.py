@@ -1,5 +1,6 @@
 """The report of a folding network."""
 
+import os
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -48,6 +49,17 @@ class Provenance:
     """The frame of its file at which each trajectory begins."""
     warnings: tuple[str, ...]
 
+    @property
+    def folder(self) -> str:
+        """The part of their paths that all files share, up to its last separator."""
+        return "".join(os.path.commonprefix(self.files).rpartition(os.sep)[:2])
+
+    @property
+    def short_names(self) -> list[str]:
+        """The files within the `folder`."""
+        folder = self.folder
+        return [file.removeprefix(folder) for file in self.files]
+
 
 def network_report(analysis: NetworkAnalysis, provenance: Provenance, n_exported: int) -> Report:
     """The whole page. ``n_exported`` is the number of nodes in the GraphML file."""
@@ -64,22 +76,21 @@ def network_report(analysis: NetworkAnalysis, provenance: Provenance, n_exported
         sections.append(committor_section(analysis, passage, structure, frames))
     sections.append(_settings(analysis, provenance))
     subtitle = (
-        f"{len(structure)} residues, {network.counts.sum():,} frames, "
+        f"{structure.name}: {len(structure)} residues, {network.counts.sum():,} frames, "
         f"lag {duration(provenance.clock, network.lagtime)}"
     )
-    return Report(f"Folding network of {structure.name}", subtitle, sections)
+    return Report("Folding network", subtitle, sections)
 
 
 def _overview(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
     census = analysis.unique_maps
+    merged = "" if analysis.states == "maps" else f" in {len(analysis.network):,} nodes"
     facts = {
-        "Distinct maps": f"{census.n_nodes:,}",
-        "Temporal edges": f"{census.n_temporal_edges:,}",
-        "Manifold edges": f"{census.n_manifold_edges:,}",
-        "Frames in the commonest map": percentage(census.largest_population),
+        "Distinct maps": f"{census.n_nodes:,}{merged}",
+        "Their temporal edges": f"{census.n_temporal_edges:,}",
+        "Their manifold edges": f"{census.n_manifold_edges:,}",
+        "Share of the commonest": percentage(census.largest_population),
     }
-    if analysis.states != "maps":
-        facts[f"Nodes ({analysis.states})"] = f"{len(analysis.network):,}"
     introduction = (
         f"Each node is {_NODES_ARE[analysis.states]}. A temporal edge joins two nodes that follow "
         "each other after one lag, and a manifold edge two whose maps differ in one contact. "
@@ -94,14 +105,14 @@ def _drawings(analysis: NetworkAnalysis, structure: Structure, n_exported: int) 
     shown, exported = (_some_of(count, n_nodes) for count in (len(analysis.drawn), n_exported))
     figure = Figure(
         "network_layouts",
-        "Nodes are sized by their frames and coloured by their first visit. Red edges lead to "
+        "Nodes are sized by their frames and coloured by their first visit. Pink edges lead to "
         "nodes first seen after the end. The paths are the fewest hops on temporal edges and, "
         "where there is one, the geodesic on manifold edges.",
         partial(_draw_layouts, analysis),
-        (9, 7.5 if len(analysis.drawings) > 3 else 3.9),
+        (9, 7.5 if len(analysis.drawings) > 3 else 3.5),
     )
     note = (
-        f"The drawings show {shown}, and in a dense network each node's five busiest temporal "
+        f"The drawings show {shown}; a dense network keeps each node's five busiest temporal "
         f"edges. The file network.graphml holds {exported} with all their edges."
     )
     return Section("Network", [network_viewer(analysis, structure.labels), note, figure])
@@ -120,7 +131,7 @@ def _draw_layouts(analysis: NetworkAnalysis, figure: "matplotlib.figure.Figure")
     late = drawn[edges].max(axis=1) > (passage.target.nodes[0] if passage else len(network))
     for ax, drawing in zip(axes, analysis.drawings, strict=True):
         positions = drawing.positions
-        plots.plot_edges(ax, positions, edges, np.where(late, "#d9776b", GREY).tolist())
+        plots.plot_edges(ax, positions, edges, np.where(late, "#e3a9a9", GREY).tolist())
         nodes = plots.plot_nodes(ax, positions, network.counts[drawn], network.first_visits[drawn])
         if passage:
             wanted = [("hops", "temporal"), ("geodesic", "manifold")]
@@ -130,7 +141,7 @@ def _draw_layouts(analysis: NetworkAnalysis, figure: "matplotlib.figure.Figure")
         ax.set_title(LAYOUT_TITLES[drawing.method])
         ax.set_aspect("equal", "datalim")
         ax.set_axis_off()
-    figure.colorbar(nodes, ax=axes, label="first frame", shrink=0.7)
+    figure.colorbar(nodes, ax=axes, label="first visit (frame)", shrink=0.7)
     plots.shared_legend(figure, axes)
 
 
@@ -140,8 +151,8 @@ def _energies(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
         f"F = −kT ln p, in {analysis.settings.scale}. Boltzmann inversion takes p from the frame "
         "counts, and so trusts that the trajectories are in equilibrium. The stationary "
         "distributions of the transition matrix, without and with detailed balance, correct for "
-        f"where they started. These cover the {known.sum():,} of {len(network):,} nodes, with "
-        f"{network.populations[known].sum():.1%} of the frames, that transitions join both ways."
+        f"where they started. They cover the nodes that transitions join both ways: {known.sum():,} "
+        f"of {len(network):,}, with {network.populations[known].sum():.1%} of the frames."
     ]
     if known.any():
         caption = "Points off the diagonal are nodes whose weight the reweighting changes."
@@ -170,11 +181,13 @@ def _node_table(analysis: NetworkAnalysis, provenance: Provenance) -> Table:
         "frames": network.counts[nodes].tolist(),
         "contacts": network.maps[nodes].count().tolist(),
     }
+    if analysis.dssp is not None:
+        columns["DSSP"] = analysis.dssp[nodes].astype(str).tolist()
     for name, values in analysis.node_values().items():
         energy = name.removeprefix("free_energy_")
         columns[name if energy == name else f"F {energy} ({unit})"] = values[nodes].tolist()
     columns |= _file_columns(analysis, provenance, network.representatives[nodes])
-    caption = f"Of {_some_of(len(nodes), len(network))}, each with a typical frame."
+    caption = f"One row, with a typical frame, for each of {_some_of(len(nodes), len(network))}."
     rows = list(zip(*columns.values(), strict=True))
     return Table("network_nodes", caption, list(columns), rows, max_shown=10)
 
@@ -187,9 +200,10 @@ def _transition_frames(analysis: NetworkAnalysis, provenance: Provenance) -> Tab
     nodes = np.concatenate(analysis.network.labels)[frames]
     columns = _file_columns(analysis, provenance, frames)
     columns |= {"node": nodes.tolist(), "committor": analysis.committors.values[nodes].tolist()}
+    thinned = "" if len(frames) == len(every) else f", thinned evenly from {len(every):,}"
     caption = (
-        f"{len(frames):,} of the {len(every):,} transition-state frames, counted from 0 in their "
-        "files. The file transition_states.pdb holds the Cα traces of up to 100."
+        f"The transition-state frames{thinned}, counted from 0 in their files. The file "
+        "transition_states.pdb holds the Cα traces of up to 100."
     )
     rows = list(zip(*columns.values(), strict=True))
     return Table("network_transition_frames", caption, list(columns), rows, max_shown=5)
@@ -197,7 +211,8 @@ def _transition_frames(analysis: NetworkAnalysis, provenance: Provenance) -> Tab
 
 def _settings(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
     settings = {
-        "trajectories": ", ".join(dict.fromkeys(provenance.files)),
+        "folder": provenance.folder or None,
+        "trajectories": ", ".join(dict.fromkeys(provenance.short_names)),
         "native structure": provenance.structure.name if provenance.has_native else None,
         "stride": provenance.stride,
         "time between frames": duration(provenance.clock, 1),
@@ -215,4 +230,4 @@ def _file_columns(
     """The file of each of ``frames``, and its number there."""
     runs, positions = analysis.network.locate(frames)
     in_file = provenance.first_frames[runs] + provenance.stride * positions
-    return {"file": [provenance.files[run] for run in runs], "frame in file": in_file.tolist()}
+    return {"file": np.array(provenance.short_names)[runs].tolist(), "frame": in_file.tolist()}

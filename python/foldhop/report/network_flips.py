@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.colors import CenteredNorm, LogNorm
+from matplotlib.ticker import LogLocator
 
 from foldhop.arrays import Floats, Integers
 from foldhop.network import NetworkAnalysis
@@ -32,8 +33,8 @@ def flips_section(analysis: NetworkAnalysis, structure: Structure, clock: Clock)
     histograms = Figure(
         "network_cooperativity",
         "Left: the contacts that flip within one lag. Right: edge lengths in the ten leading "
-        "dimensions of Hamming distance. Many flips in a step mean cooperation, or a lag that is "
-        "long beside single flips.",
+        "dimensions of Hamming distance; a temporal edge is long if it exceeds 99% of the manifold "
+        "edges. Many flips in a step mean cooperation, or a lag that is long beside single flips.",
         partial(_draw_histograms, analysis),
         (9, 3.2),
     )
@@ -56,7 +57,7 @@ def _facts(analysis: NetworkAnalysis) -> Facts:
     if analysis.states == "maps" and len(analysis.manifold_lengths):
         long = analysis.temporal_lengths > np.quantile(analysis.manifold_lengths, 0.99)
         if len(long):
-            facts["Temporal edges longer than 99% of manifold edges"] = percentage(long.mean())
+            facts["Long temporal edges"] = percentage(long.mean())
     return Facts(facts)
 
 
@@ -80,10 +81,13 @@ def _draw_measures(
         matrix[pairs[:, 0], pairs[:, 1]] = matrix[pairs[:, 1], pairs[:, 0]] = values
         image = plot_contact_map(ax, matrix, labels, cmap=cmap)
         ax.set_title(title)
-        if np.isfinite(values).any():
-            norm.autoscale(values[np.isfinite(values)])
+        if len(known := values[np.isfinite(values)]):
+            norm.autoscale(known)
             image.set_norm(norm)
-            figure.colorbar(image, ax=ax, location="bottom", shrink=0.8)
+            bar = figure.colorbar(image, ax=ax, location="bottom", shrink=0.8, format="{x:g}")
+            if isinstance(norm, LogNorm):
+                bar.locator = LogLocator(subs=(1, 3) if np.ptp(np.log10(known)) < 2.5 else (1,))
+                bar.minorticks_off()
 
 
 def _table(
@@ -98,7 +102,7 @@ def _table(
         "times broken": flips.broken,
         **measures,
     }
-    order = np.argsort(-flips.present, kind="stable")
+    order = np.lexsort((-flips.present, np.isnan(flips.forming_rates)))
     rows = list(zip(*(column[order].tolist() for column in columns.values()), strict=True))
-    caption = "Every contact that was seen, the most occupied first."
+    caption = "Every contact that was seen, by occupancy, and those with rates first."
     return Table("network_contacts", caption, list(columns), rows, max_shown=10)

@@ -6,8 +6,11 @@ from itertools import islice
 from typing import TYPE_CHECKING, get_args
 
 import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import MaxNLocator
 
 from foldhop.arrays import Integers
+from foldhop.maps import MIN_SEPARATION
 from foldhop.network import Committors, NetworkAnalysis, TransitionStates
 from foldhop.network.energies import invert
 from foldhop.network.graph import EdgeSet
@@ -18,13 +21,18 @@ from foldhop.plots import network as plots
 from foldhop.plots.common import plot_contact_map
 from foldhop.plots.style import GREY, INK
 from foldhop.report.blocks import Block, Facts, Figure, Note, Section, Table
-from foldhop.report.numbers import rounded
+from foldhop.report.numbers import percentage, rounded
 from foldhop.structure import Structure
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
 _MOST_STEPS = 1000
+_PATH_PANELS: dict[EdgeSet, str] = {
+    "manifold": "on manifold edges",
+    "union": "on manifold and temporal edges",
+}
+_GREYS = LinearSegmentedColormap.from_list("greys", [INK, "#ccd3db"])
 
 
 def paths_section(analysis: NetworkAnalysis, passage: Passage, structure: Structure) -> Section:
@@ -39,8 +47,8 @@ def paths_section(analysis: NetworkAnalysis, passage: Passage, structure: Struct
         for kind in get_args(Cost)
     ]
     blocks: list[Block] = [
-        f"Paths run from node {start}, the commonest of the start ({passage.source.description}), "
-        f"to node {end}, the commonest of the end ({passage.target.description}). A step costs 1 "
+        f"The start is {passage.source.description}, and the end is {passage.target.description}. "
+        f"Paths join the node with the most frames in each: {start} and {end}. A step costs 1 "
         "(hops), its flips (geodesic), its rise in free energy in kT (thermodynamic), or −ln P "
         "without (kinetic) or with detailed balance.",
         Table(
@@ -54,7 +62,7 @@ def paths_section(analysis: NetworkAnalysis, passage: Passage, structure: Struct
     if passage.paths:
         caption = "The paths over the MDS of Hamming distance, with nodes coloured by free energy."
         blocks.append(
-            Figure("network_paths", caption, partial(_draw_paths, analysis, passage), (9, 4.4))
+            Figure("network_paths", caption, partial(_draw_paths, analysis, passage), (9, 4.0))
         )
         blocks.append(_step_table(passage, structure.labels))
     return Section("Paths", blocks)
@@ -63,19 +71,16 @@ def paths_section(analysis: NetworkAnalysis, passage: Passage, structure: Struct
 def _draw_paths(
     analysis: NetworkAnalysis, passage: Passage, figure: "matplotlib.figure.Figure"
 ) -> None:
-    drawn, axes = analysis.drawn, figure.subplots(1, 2)
+    drawn = analysis.drawn
     positions = next(each.positions for each in analysis.drawings if each.method == "mds")
     energies = analysis.node_values()["free_energy_reversible"][drawn]
-    titles: dict[EdgeSet, str] = {
-        "manifold": "manifold edges",
-        "union": "manifold and temporal edges",
-    }
+    titles = {edges: title for edges, title in _PATH_PANELS.items() if passage.paths_on(edges)}
+    axes = figure.subplots(1, len(titles), squeeze=False)[0]
     for ax, (edges, title) in zip(axes, titles.items(), strict=True):
-        nodes = plots.plot_nodes(ax, positions, analysis.network.counts[drawn], energies, "bone")
-        nodes.set_alpha(0.7)
+        nodes = plots.plot_nodes(ax, positions, analysis.network.counts[drawn], energies, _GREYS)
         plots.plot_paths(ax, positions, drawn, passage.paths_on(edges))
         plots.mark_ends(ax, *positions[drawn.searchsorted(passage.path_ends)])
-        ax.set_title(title if passage.paths_on(edges) else f"{title}: no path")
+        ax.set_title(title)
         ax.set_aspect("equal", "datalim")
         ax.set_axis_off()
     figure.colorbar(
@@ -99,7 +104,7 @@ def _step_table(passage: Passage, labels: Sequence[str]) -> Table:
         f"The contacts that change at each step, for up to {_MOST_STEPS:,} steps of each path.",
         ["path", "edges", "to node", "cost", "made", "broken"],
         rows,
-        max_shown=12 if longest < 200 else 2,
+        max_shown=12 if longest < 200 else 1,
     )
 
 
@@ -113,31 +118,46 @@ def committor_section(
     facts = {
         "Crossings between the ends": f"{committors.crossings:,}",
         "Disconnected nodes": f"{len(committors.disconnected):,}",
-        "Transition-state nodes": f"{len(ensemble.nodes) if ensemble else 0:,}",
-        "Transition-state frames": f"{len(ensemble.frames) if ensemble else 0:,}",
     }
+    if ensemble:
+        facts["Transition-state frames"] = f"{len(ensemble.frames):,}"
+        facts["Of them, reached the end"] = percentage(committors.observed(ensemble.nodes))
     blocks: list[Block] = [
         f"The committor is the chance of reaching the end ({passage.target.description}) before "
         f"the start ({passage.source.description}). The transition states have one from "
-        f"{WINDOW[0]} to {WINDOW[1]}. It treats the nodes as a Markov chain, so see whether it "
-        "holds at a longer lag.",
+        f"{WINDOW[0]} to {WINDOW[1]}. If the nodes are a Markov chain, about half of those frames "
+        "do go on to the end first; if not, try a longer lag or more nodes.",
         Facts(facts),
         Figure(
             "network_committor_energy",
-            "Each node's free energy against its committor, with the paths on all edges. The black "
-            "line is the free energy of all nodes in each twentieth of the committor's range.",
+            "Each node's free energy against its committor, with the paths on all edges. Right: "
+            "the free energy of all nodes together in each tenth of the committor's range.",
             partial(_draw_landscape, analysis, passage, committors),
-            (9, 4.2),
+            (9, 3.7),
         ),
         Figure(
             "network_transition_states",
             "The committor against the contacts of each node, and the transition states' mean "
-            "contact map, if there are any, beside the maps of the start and the end.",
+            "contact map, if there are any, between the maps of the start and the end.",
             partial(_draw_ensemble, analysis, passage, committors, ensemble, structure.labels),
             (9, 2.6),
         ),
     ]
-    return Section("Committors", [*blocks, frames] if frames else blocks)
+    if ensemble and frames:
+        blocks += [_ensemble_table(ensemble, structure.labels), frames]
+    return Section("Committors", blocks)
+
+
+def _ensemble_table(ensemble: TransitionStates, labels: Sequence[str]) -> Table:
+    shares = np.triu(ensemble.mean_map, MIN_SEPARATION)
+    rows = [(labels[i], labels[j], float(shares[i, j])) for i, j in np.argwhere(shares)]
+    return Table(
+        "network_transition_contacts",
+        "The contacts of the transition states, the most frequent first.",
+        ["residue", "partner", "share of frames"],
+        sorted(rows, key=lambda row: -row[2]),
+        max_shown=5,
+    )
 
 
 def _draw_landscape(
@@ -148,17 +168,22 @@ def _draw_landscape(
 ) -> None:
     network, drawn, scale = analysis.network, analysis.drawn, analysis.settings.scale
     panels = {"with detailed balance": analysis.reversible, "from counts": network.populations}
-    axes, values = figure.subplots(1, 2, sharey=True), committors.values[drawn]
-    for ax, (title, populations) in zip(axes, panels.items(), strict=True):
+    axes, values = figure.subplots(1, 3), committors.values[drawn]
+    axes[1].sharey(axes[0])
+    for ax, (title, populations), style in zip(axes, panels.items(), ["o-", "x:"], strict=False):
         positions = np.column_stack([values, invert(populations[drawn], scale)])
-        ax.axvspan(*WINDOW, color=GREY, alpha=0.12, lw=0)
-        plots.plot_nodes(ax, positions, network.counts[drawn], values, "coolwarm").set_clim(0, 1)
+        plots.plot_nodes(ax, positions, network.counts[drawn], values).set_clim(0, 1)
         plots.plot_paths(ax, positions, drawn, passage.paths_on("union"))
+        ax.set_title(title)
         weights, edges = committors.profile(populations)
         centres = (edges[1:] + edges[:-1])[weights > 0] / 2
-        ax.plot(centres, invert(weights[weights > 0], scale), ".-", color=INK, lw=1, zorder=5)
-        ax.set(xlabel="committor", ylabel=f"F ({scale.unit})", title=title, xlim=(-0.04, 1.04))
-    plots.shared_legend(figure, axes)
+        axes[2].plot(centres, invert(weights[weights > 0], scale), style, c=INK, lw=1, label=title)
+    axes[2].set_title("all nodes together")
+    axes[2].legend()
+    for ax in axes:
+        ax.axvspan(*WINDOW, color=GREY, alpha=0.12, lw=0)
+        ax.set(xlabel="committor", ylabel=f"F ({scale.unit})", xlim=(-0.04, 1.04))
+    plots.shared_legend(figure, axes[:2])
 
 
 def _draw_ensemble(
@@ -177,8 +202,9 @@ def _draw_ensemble(
     progress = network.maps[drawn].count() if fractions is None else fractions[drawn]
     values = committors.values[drawn]
     positions = np.column_stack([progress, values])
-    plots.plot_nodes(first, positions, network.counts[drawn], values, "coolwarm").set_clim(0, 1)
+    plots.plot_nodes(first, positions, network.counts[drawn], values).set_clim(0, 1)
     first.set(xlabel="contacts" if fractions is None else "Q", ylabel="committor")
+    first.xaxis.set_major_locator(MaxNLocator(4, integer=fractions is None, steps=[1, 2, 5, 10]))
     for ax, (title, matrix) in zip(others, maps.items(), strict=True):
         image = plot_contact_map(ax, matrix, labels, max_ticks=4)
         ax.set_title(title)

@@ -9,7 +9,8 @@ from scipy.sparse import triu
 
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
-from foldhop.network import NetworkAnalysis
+from foldhop.network import Network, NetworkAnalysis
+from foldhop.network.graph import EdgeSet
 from foldhop.network.layouts import backbone
 from foldhop.plots.network import node_sizes
 from foldhop.report.blocks import Widget
@@ -25,8 +26,7 @@ LAYOUT_TITLES = {
 def network_viewer(analysis: NetworkAnalysis, labels: Sequence[str]) -> Widget:
     """The drawn nodes of ``analysis``, for a chain with the residue numbers ``labels``."""
     network, drawn, passage = analysis.network, analysis.drawn, analysis.passage
-    manifold = triu(markov.restrict(network.adjacency("manifold"), drawn)).nonzero()
-    paths = [*passage.paths_on("temporal"), *passage.paths_on("manifold")] if passage else []
+    paths = sorted(passage.paths, key=lambda path: path.edges != "temporal") if passage else []
     data = {
         "nodes": drawn,
         "radii": (0.9 * np.sqrt(node_sizes(network.counts[drawn]))).round(1),
@@ -42,7 +42,11 @@ def network_viewer(analysis: NetworkAnalysis, labels: Sequence[str]) -> Widget:
             for name, values in _quantities(analysis).items()
             if np.isfinite(values[drawn]).any()
         ],
-        "edges": [("temporal", backbone(network, drawn)), ("manifold", np.column_stack(manifold))],
+        "edges": [
+            ("temporal", backbone(network, drawn)),
+            ("manifold", _edges(network, "manifold", drawn)),
+            ("intersection", _edges(network, "intersection", drawn)),
+        ],
         "paths": [
             (f"{path.kind}, {path.edges}", drawn.searchsorted(path.nodes))
             for path in paths
@@ -53,6 +57,10 @@ def network_viewer(analysis: NetworkAnalysis, labels: Sequence[str]) -> Widget:
     }
     caption = "Scroll to zoom, drag to move, and point at a node to see its contact map."
     return Widget("network", caption, data)
+
+
+def _edges(network: Network, kind: EdgeSet, nodes: Integers) -> Integers:
+    return np.column_stack(triu(markov.restrict(network.adjacency(kind), nodes)).nonzero())
 
 
 def _quantities(analysis: NetworkAnalysis) -> dict[str, Floats | Integers]:
@@ -66,7 +74,7 @@ def _quantities(analysis: NetworkAnalysis) -> dict[str, Floats | Integers]:
     return {
         **{title: values[name] for name, title in titles.items() if name in values},
         "frames": network.counts,
-        "first frame": network.first_visits,
+        "first visit": network.first_visits,
         "contacts": network.maps.count(),
     }
 

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from foldhop import markov, parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
-from foldhop.frames import take
+from foldhop.frames import locate, take
 from foldhop.io import Trajectories, open_trajectories, pdb_text, read_ca
 from foldhop.io.systems import Source
 from foldhop.maps import contact_maps
 from foldhop.mechanism.ensembles import superpose
 from foldhop.network import Network, NetworkAnalysis, NetworkSettings, analyse_network, to_networkx
+from foldhop.network.ends import Selection
 from foldhop.network.graph import spread
 from foldhop.network.results import Census, Passage
 from foldhop.plots.clock import Clock
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from distributed import Client
 
 STAGE = "network"
+_GRAPHML = "network.graphml"
+_STRUCTURES = "transition_states.pdb"
 _MOST_EXPORTED_ARCS = 100_000
 _MOST_STRUCTURES = 100
 
@@ -54,7 +57,7 @@ def run_network(
     chain: str | None = None,
     residues: str | None = None,
     dt: str | None = None,
-    lag: str = "1frames",
+    lag: str | None = None,
     stride: int = 1,
     settings: NetworkSettings | None = None,
     threads: int | None = None,
@@ -62,18 +65,27 @@ def run_network(
 ) -> dict[str, Any]:
     """Analyse a network into the directory ``output``, and return its summary.
 
-    The arguments are those of `foldhop.io.open_trajectories` and `analyse_network`. Files that
-    the directory has read before are not decoded again.
+    The arguments are those of `foldhop.io.open_trajectories` and `analyse_network`. The lag is one
+    analysed frame by default. Frames that name an end count through the files before the stride.
+    Files that the directory has read before are not decoded again.
     """
     settings = settings or NetworkSettings()
+    settings.check_native(given=native is not None)
     with parallel.using(threads, client):
         opened = open_trajectories(
             trajectories, native, top=top, chain=chain, residues=residues, dt=dt, stride=stride
         )
         with open_output(output) as directory:
+            directory.check_free(_GRAPHML, _STRUCTURES)
             cache = directory.begin("network-frames").folder
             frames = read_ca(opened, cache, dssp=settings.states == "dssp")
-            lagtime, provenance = frames.lag_frames(lag), _provenance(frames, native is not None)
+            lagtime = frames.lag_frames(f"{stride}frames" if lag is None else lag)
+            provenance = _provenance(frames, native is not None)
+            lengths = [len(member.reader) for member in opened.members]
+            start, end = (
+                _strided(each, lengths, stride) for each in (settings.start, settings.end)
+            )
+            settings = replace(settings, start=start, end=end)
             directory.cached(
                 STAGE,
                 NetworkRun,
@@ -97,10 +109,25 @@ def republish(directory: RunDirectory) -> dict[str, Any]:
         graph = to_networkx(run.analysis.network, run.analysis.node_values(), nodes=exported)
         graph.graph["energy_unit"] = str(run.analysis.settings.scale)
         networkx.write_graphml(graph, graphml, named_key_ids=True, prettyprint=False)
-        files["network.graphml"] = graphml.getvalue()
+        files[_GRAPHML] = graphml.getvalue()
     if run.transition_ca_nm is not None:
-        files["transition_states.pdb"] = pdb_text(run.provenance.structure, run.transition_ca_nm)
+        files[_STRUCTURES] = pdb_text(run.provenance.structure, run.transition_ca_nm)
     return publish(directory, "network", _summary(run), after=[STAGE], files=files)
+
+
+def _strided(end: str | None, lengths: list[int], stride: int) -> str | None:
+    """An end whose frames count through files of ``lengths``, in the frames that a stride keeps."""
+    if end is None or (selection := Selection.parse(end)).by != "frame":
+        return end
+    numbers = np.array(selection.values, np.int64)
+    if numbers.max() >= sum(lengths):
+        raise InputError(f"frames run from 0 to {sum(lengths) - 1}, not to {numbers.max()}")
+    files, places = locate([range(length) for length in lengths], numbers)
+    if (past := places % stride).any():
+        kept = ",".join(map(str, numbers - past))
+        raise InputError(f"--stride {stride} skips a frame of {end}; name frame:{kept}")
+    firsts = np.cumsum([0, *(len(range(0, length, stride)) for length in lengths)])
+    return "frame:" + ",".join(map(str, firsts[files] + places // stride))
 
 
 def _provenance(frames: Trajectories, has_native: bool) -> Provenance:
@@ -183,7 +210,7 @@ def _passage_summary(passage: Passage) -> dict[str, Any]:
                 "kind": path.kind,
                 "edges": path.edges,
                 "cost": path.cost,
-                "n_steps": len(path.nodes) - 1,
+                "n_steps": len(path.step_costs),
             }
             for path in passage.paths
         ],
@@ -192,4 +219,5 @@ def _passage_summary(passage: Passage) -> dict[str, Any]:
         "n_disconnected_nodes": committors and len(committors.disconnected),
         "n_transition_nodes": ensemble and len(ensemble.nodes),
         "n_transition_frames": ensemble and len(ensemble.frames),
+        "observed_committor": committors and ensemble and committors.observed(ensemble.nodes),
     }

@@ -92,14 +92,15 @@ widgets.network = (element, data) => {
     const size = data.nResidues;
     const map = Object.assign(find(".map"), { width: size, height: size }).getContext("2d");
     const bytes = atob(data.maps[current]);
-    map.fillStyle = "#0b63a5";
     for (let i = 0, pair = 0; i < size; i++) {
-      map.fillRect(i, size - 1 - i, 1, 1);
-      for (let j = 0; j < i; j++, pair++) {
-        if ((bytes.charCodeAt(pair >> 3) >> (pair & 7)) & 1) {
-          map.fillRect(i, size - 1 - j, 1, 1);
-          map.fillRect(j, size - 1 - i, 1, 1);
-        }
+      for (let j = 0; j <= i; j++) {
+        const inContact = j === i || (bytes.charCodeAt(pair >> 3) >> (pair & 7)) & 1;
+        pair += j < i;
+        if (!inContact) continue;
+        // Neighbours along the chain do not tell nodes apart.
+        map.fillStyle = i - j < 3 ? "#ccd3db" : "#0b63a5";
+        map.fillRect(i, size - 1 - j, 1, 1);
+        map.fillRect(j, size - 1 - i, 1, 1);
       }
     }
     find("strong").textContent = `Node ${data.nodes[current]}`;
