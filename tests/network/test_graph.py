@@ -83,6 +83,8 @@ def test_merged_nodes_have_the_medoid_and_the_edges_of_their_maps(maps_from):
     assert net.manifold_edges.tolist() == [[1, 2]]
     with pytest.raises(InputError, match="6 frames in 1 runs, but have 5 in 1"):
         network.merge_nodes(net, maps, [states[:5]])
+    with pytest.raises(InputError, match="in flat arrays"):
+        network.merge_nodes(net, maps, [np.zeros((6, 8))])
 
 
 def test_frames_are_located_in_their_trajectories(maps_from):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from foldhop import parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import DataError, FoldhopWarning, InputError, warn_all
-from foldhop.frames import take
+from foldhop.frames import Frames, take
 from foldhop.maps import ContactMaps
 from foldhop.network import ends
 from foldhop.network.build import add_maps, build_graph, merge_nodes
@@ -51,24 +51,25 @@ def analyse_network(
     settings: NetworkSettings | None = None,
     *,
     native: ContactMaps | None = None,
-    dssp: Sequence[NDArray[Any]] | None = None,
+    dssp: Sequence[Frames] | None = None,
     threads: int | None = None,
     client: "Client | None" = None,
 ) -> NetworkAnalysis:
     """Build a network, clustered if need be, with its energies, paths, committors and layouts.
 
     ``trajectories`` and ``lagtime`` are as for `build_network`. With the one map ``native``, the
-    ends default to Q cores. The states ``"dssp"`` need ``dssp``: each frame's secondary-structure
-    string, one array for each trajectory.
+    ends default to Q cores. The states ``"dssp"`` need ``dssp``: the (F, N) one-letter codes of
+    each trajectory, as ``mdtraj.compute_dssp`` gives them.
     """
     settings = settings or NetworkSettings()
     if (settings.states == "dssp") != (dssp is not None):
         raise InputError("the states dssp and the argument dssp go together; give both or neither")
     settings.check_native(given=native is not None)
     runs = MapStream(trajectories).runs
+    strings = None if dssp is None else [_join_codes(codes) for codes in dssp]
     caveats: list[str] = []
     with parallel.using(threads, client):
-        unique_maps, states, network = _build(runs, lagtime, settings, dssp, caveats)
+        unique_maps, states, network = _build(runs, lagtime, settings, strings, caveats)
         fractions = None if native is None else ends.native_fractions(network, runs, native)
         stationary, reversible = _equilibria(network, caveats)
         passage = None
@@ -82,7 +83,7 @@ def analyse_network(
             unique_maps=unique_maps,
             states=states,
             network=network,
-            dssp=None if dssp is None else take(dssp, network.first_visits).astype(np.bytes_),
+            dssp=None if strings is None else take(strings, network.first_visits),
             stationary=stationary,
             reversible=reversible,
             native_fractions=fractions,
@@ -105,6 +106,13 @@ def _noting(caveats: list[str]) -> Iterator[None]:
         yield
     except DataError as error:
         caveats.append(str(error))
+
+
+def _join_codes(codes: Frames) -> NDArray[np.bytes_]:
+    letters = np.ascontiguousarray(codes, "S1")
+    if letters.ndim != 2:
+        raise InputError(f"DSSP codes need the shape (F, N), not {letters.shape}")
+    return letters.view(f"S{letters.shape[1]}")[:, 0]
 
 
 def _build(

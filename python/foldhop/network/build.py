@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, triu
 
 from foldhop import _core, parallel
 from foldhop.arrays import Integers
+from foldhop.errors import InputError
 from foldhop.maps import ContactMaps
 from foldhop.network.graph import Graph, Network, spread
 from foldhop.network.scaling import nonlocal_hamming
@@ -69,6 +70,8 @@ def merge_nodes(
     """
     stream = graph.stream_of(trajectories)
     graph.check_frames(states, "states")
+    if any(np.ndim(run) != 1 for run in states):
+        raise InputError("the states need one number or string for each frame, in flat arrays")
     labels, first_visits = _number_by_first_visit(np.concatenate(states))
     representatives, maps = _medoids(stream, labels)
     membership = csr_array((np.ones(len(labels), bool), (np.concatenate(graph.labels), labels)))

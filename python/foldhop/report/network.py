@@ -1,8 +1,8 @@
 """The report of a folding network."""
 
-import os
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -50,15 +50,10 @@ class Provenance:
     warnings: tuple[str, ...]
 
     @property
-    def folder(self) -> str:
-        """The part of their paths that all files share, up to its last separator."""
-        return "".join(os.path.commonprefix(self.files).rpartition(os.sep)[:2])
-
-    @property
     def short_names(self) -> list[str]:
-        """The files within the `folder`."""
-        folder = self.folder
-        return [file.removeprefix(folder) for file in self.files]
+        """The files without their folders, unless those tell them apart."""
+        names = [PurePath(file).name for file in self.files]
+        return names if len(set(names)) == len(set(self.files)) else list(self.files)
 
 
 def network_report(analysis: NetworkAnalysis, provenance: Provenance, n_exported: int) -> Report:
@@ -151,8 +146,9 @@ def _energies(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
         f"F = −kT ln p, in {analysis.settings.scale}. Boltzmann inversion takes p from the frame "
         "counts, and so trusts that the trajectories are in equilibrium. The stationary "
         "distributions of the transition matrix, without and with detailed balance, correct for "
-        f"where they started. They cover the nodes that transitions join both ways: {known.sum():,} "
-        f"of {len(network):,}, with {network.populations[known].sum():.1%} of the frames."
+        "where they started. They cover the nodes that transitions join both ways: "
+        f"{known.sum():,} of {len(network):,}, with {network.populations[known].sum():.1%} of the "
+        "frames."
     ]
     if known.any():
         caption = "Points off the diagonal are nodes whose weight the reweighting changes."
@@ -211,8 +207,7 @@ def _transition_frames(analysis: NetworkAnalysis, provenance: Provenance) -> Tab
 
 def _settings(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
     settings = {
-        "folder": provenance.folder or None,
-        "trajectories": ", ".join(dict.fromkeys(provenance.short_names)),
+        "trajectories": ", ".join(dict.fromkeys(provenance.files)),
         "native structure": provenance.structure.name if provenance.has_native else None,
         "stride": provenance.stride,
         "time between frames": duration(provenance.clock, 1),

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import networkx
 import numpy as np
-from numpy.typing import NDArray
 
 from foldhop import markov, parallel
 from foldhop.arrays import Floats, Integers
@@ -145,29 +144,23 @@ def _provenance(frames: Trajectories, has_native: bool) -> Provenance:
 def _analyse(
     frames: Trajectories, lagtime: int, settings: NetworkSettings, provenance: Provenance
 ) -> NetworkRun:
+    if settings.states == "dssp" and frames.dssp is None:
+        raise InputError(
+            "DSSP needs the N, CA, C and O atoms, which these trajectories lack; "
+            "choose other --states"
+        )
     analysis = analyse_network(
         frames.ca_nm,
         lagtime,
         settings,
         native=contact_maps(frames.structure.ca_nm) if provenance.has_native else None,
-        dssp=_dssp_strings(frames) if settings.states == "dssp" else None,
+        dssp=frames.dssp,
     )
     structures = None
     if ensemble := analysis.transition_states:
         chosen = take(frames.ca_nm, spread(ensemble.frames, _MOST_STRUCTURES))
         structures = superpose(chosen, frames.structure.ca_nm)
     return NetworkRun(analysis=analysis, provenance=provenance, transition_ca_nm=structures)
-
-
-def _dssp_strings(frames: Trajectories) -> list[NDArray[np.bytes_]]:
-    if frames.dssp is None:
-        raise InputError(
-            "DSSP needs the N, CA, C and O atoms, which these trajectories lack; "
-            "choose other --states"
-        )
-    return [
-        np.ascontiguousarray(run).view(f"S{len(frames.structure)}")[:, 0] for run in frames.dssp
-    ]
 
 
 def _exported_nodes(network: Network) -> Integers:
