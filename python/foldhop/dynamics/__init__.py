@@ -4,12 +4,14 @@ from foldhop.dynamics.adaptive import Round, Sampling, sample_adaptively
 from foldhop.dynamics.engine import Engine, GoEngine, Run, Start
 from foldhop.dynamics.langevin import Runs, relax, simulate
 from foldhop.dynamics.model import GoModel
+from foldhop.dynamics.plain import PlainRuns
 from foldhop.dynamics.temperature import folding_temperature, rough_folding_temperature
 
 __all__ = [
     "Engine",
     "GoEngine",
     "GoModel",
+    "PlainRuns",
     "Round",
     "Run",
     "Runs",

@@ -91,7 +91,7 @@ def sample_adaptively(
     max_frames
         The budget, in the engine's frames of all runs together. By default the engine's own.
     lagtime
-        In the engine's frames. By default a quarter of the slowest timescale, budget permitting.
+        In the engine's frames. By default a third of the slowest timescale, budget permitting.
     """
     schedule = Schedule(
         target_error=target_error,

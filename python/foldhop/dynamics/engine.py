@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from foldhop.dynamics.langevin import simulate
 from foldhop.dynamics.model import GoModel
 from foldhop.dynamics.temperature import folding_temperature
+from foldhop.errors import InputError
 from foldhop.structure import Structure
 from foldhop.times import TimeUnit
 
+MAX_TEMPERATURE = 10
 _BUDGET_RESIDUE_STEPS = 40_000_000_000
 """Some minutes on a laptop."""
 _MOST_FRAMES = 1_000_000
@@ -87,16 +89,28 @@ class GoEngine:
     runs_per_thread: ClassVar[int] = 16
     single_threaded: ClassVar[bool] = False
 
+    def __post_init__(self) -> None:
+        if not 0 < self.temperature <= MAX_TEMPERATURE:
+            raise InputError(
+                f"the Gō model's temperature must be above 0 and at most {MAX_TEMPERATURE}, not "
+                f"{self.temperature:g}; it is in reduced units and not in kelvin, and proteins "
+                "fold near 1.2"
+            )
+
     @classmethod
     def for_structure(
         cls, structure: Structure, temperature: float | None = None, seed: int = 0
     ) -> Self:
         """The engine for ``structure``, by default at its folding temperature."""
-        model = GoModel.from_structure(structure)
+        return cls.for_model(GoModel.from_structure(structure), temperature, seed)
+
+    @classmethod
+    def for_model(cls, model: GoModel, temperature: float | None = None, seed: int = 0) -> Self:
+        """The same for a model of one's own, such as one with other contact strengths."""
         return cls(
             model=model,
             temperature=folding_temperature(model, seed) if temperature is None else temperature,
-            steps_per_frame=frame_steps(len(structure)),
+            steps_per_frame=frame_steps(len(model.native_nm)),
         )
 
     @property

@@ -7,8 +7,8 @@ import numpy as np
 from foldhop.errors import InputError
 
 MIN_BUDGET = 100
-LAGS_PER_TIMESCALE = 4
-"""At a quarter of a timescale, the basis shortens it by less than a tenth."""
+LAGS_PER_TIMESCALE = 3
+"""At a third of a timescale, the basis shortens it by less than a tenth."""
 
 _SCOUTS, _SCOUT_LAG, _SCOUT_LAGS = 128, 8, 5
 _SHORT_LAG = 16
@@ -48,7 +48,7 @@ class Schedule:
         return int(np.clip(self.budget // 8 // length, 6, _SCOUTS)), length, lag
 
     def lag(self, timescale: float) -> int:
-        """A quarter of ``timescale``, or less if the budget holds too few relaxations for that."""
+        """A third of ``timescale``, or less if the budget holds too few relaxations for that."""
         affordable = _SHORT_LAG * max(self.budget / (_TRUSTED_RELAXATIONS * timescale), 1)
         wanted = max(min(timescale / LAGS_PER_TIMESCALE, affordable), 2)
         return self.fixed_lag or min(round(wanted), self.budget // MIN_BUDGET)

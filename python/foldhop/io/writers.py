@@ -46,15 +46,17 @@ def write_xtc(
     frame_time: float = 1.0,
     *,
     reduced: bool = False,
+    after: int = 0,
 ) -> None:
     """Write (F, N, 3) Cα positions, to 0.001 nm and with no box, as frames ``frame_time`` ps apart.
 
     With ``reduced`` the time is in reduced units, and the file is marked to be read back so.
+    If the file holds ``after`` frames already, these follow them.
     """
     from mdtraj.formats import XTCTrajectoryFile
 
     frames = as_frames(ca_nm)
-    numbers = np.arange(len(frames), dtype=np.int32)
+    numbers = np.arange(after, after + len(frames), dtype=np.int32)
     steps = np.full_like(numbers, REDUCED_MARK) if reduced else numbers
     # mdtraj takes no accents in a path and ignores a full disk, so it writes a copy to be checked.
     with TemporaryDirectory(prefix="foldhop-") as folder:
@@ -62,7 +64,8 @@ def write_xtc(
         with XTCTrajectoryFile(str(copy), "w") as file:
             file.write(frames, time=(frame_time * numbers).astype(np.float32), step=steps)
         open_xdr(copy)
-        shutil.copyfile(copy, path)
+        with copy.open("rb") as source, Path(path).open("ab" if after else "wb") as target:
+            shutil.copyfileobj(source, target)
 
 
 def _bead_chain(structure: Structure) -> gemmi.Chain:

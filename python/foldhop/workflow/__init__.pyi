@@ -6,3 +6,4 @@ from .reports import rebuild_reports as rebuild_reports
 from .results import Run as Run
 from .results import load as load
 from .settings import SimulationSettings as SimulationSettings
+from .simulation import run_simulation as run_simulation
