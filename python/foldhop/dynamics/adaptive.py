@@ -72,7 +72,6 @@ def sample_adaptively(
     *,
     target_error: float = 0.15,
     max_frames: int | None = None,
-    lagtime: int | None = None,
     seed: int = 0,
     threads: int | None = None,
     client: "Client | None" = None,
@@ -90,14 +89,11 @@ def sample_adaptively(
         From (F, N, 3) positions to (F, K) values, such as `Basis.transform`.
     max_frames
         The budget, in the engine's frames of all runs together. By default the engine's own.
-    lagtime
-        In the engine's frames. By default a third of the slowest timescale, budget permitting.
     """
     schedule = Schedule(
         target_error=target_error,
         budget=engine.max_frames if max_frames is None else max_frames,
         default_budget=engine.max_frames,
-        fixed_lag=lagtime,
         runs_per_thread=engine.runs_per_thread,
     )
     with parallel.using(threads, client), progress.task("Rounds of sampling", None) as advance:
@@ -133,21 +129,20 @@ class _Campaign:
 
     def extend(self) -> bool:
         """Run one more round, unless the budget has ended."""
-        pool, is_first = self.pool, len(self.rounds) == 1
-        lag = self._wanted_lag() if is_first or not self._is_lag_right() else self.lag
+        pool, lag = self.pool, self._next_lag()
         # The intermediates are guesses, so the runs from them only supply starts.
-        shortest = np.inf if is_first else 2 * lag
+        shortest = np.inf if len(self.rounds) == 1 else 2 * lag
         held = pool.held(shortest)
         length = self.schedule.run_length(lag, self.timescale)
-        error = self.error * np.sqrt(pool.held() / max(held, 1))
-        n_runs = self.schedule.n_runs(error, self.timescale, max(held, 1), pool.spent, length)
-        if not is_first and n_runs * length < pool.spent / 10:
+        wanted = self.schedule.frames_wanted(self.error, self.timescale, pool.held())
+        n_runs = self.schedule.n_runs(wanted, held, pool.spent, length)
+        if n_runs == 0:
             return False
         origins = pool.choose(self.merits, n_runs, self.random)
         pool.drop_shorter(shortest)
-        while held + n_runs * length > _KEPT_FRAMES * pool.stride and self._can_halve(lag):
+        while held + n_runs * length > _KEPT_FRAMES * pool.stride and lag >= 8 * pool.stride:
             pool.halve()
-        self.lag = pool.stride * max(lag // pool.stride, 1)
+        self.lag = lag - lag % pool.stride
         length -= length % pool.stride
         pool.extend(origins, length)
         self._review(n_runs, length)
@@ -155,7 +150,9 @@ class _Campaign:
 
     def is_finished(self) -> bool:
         """Whether the rough model is content, and then the full one too."""
-        if not (self._is_lag_right() and self._is_enough()):
+        held = self.pool.held()
+        wanted = self.schedule.frames_wanted(self.error, self.timescale, held)
+        if wanted > held or self._next_lag() != self.lag:
             return False
         self.error = max(self.error, _relative_error(self._fit()))
         return self.error <= self.schedule.target_error
@@ -174,7 +171,7 @@ class _Campaign:
             shortfall = f"with an error of {error:.0%} in the slowest timescale"
             outcome = f"The budget ended {shortfall}, above the wanted {target:.0%}."
             notes.append(f"the sampling's budget ended {shortfall}; give a larger budget")
-        if is_short(self.lag, self.timescale) and self.schedule.fixed_lag is None:
+        if is_short(self.lag, self.timescale):
             notes.append(
                 f"the budget allowed a lag of only 1/{self.timescale / self.lag:.0f} of the "
                 "slowest timescale, which may then be too short by more than its stated error; "
@@ -220,19 +217,15 @@ class _Campaign:
                 ) from error
         return self.model
 
-    def _wanted_lag(self) -> int:
-        return self.schedule.lag(self.timescale)
-
-    def _is_lag_right(self) -> bool:
-        wanted = max(self._wanted_lag(), self.pool.stride)
-        return max(wanted, self.lag) <= max(_LAG_TOLERANCE * min(wanted, self.lag), 3)
-
-    def _is_enough(self) -> bool:
-        return self.schedule.is_enough(self.error, self.timescale, self.pool.held())
-
-    def _can_halve(self, lag: int) -> bool:
-        stride = 2 * self.pool.stride
-        return lag >= 4 * stride and (self.schedule.fixed_lag is None or lag % stride == 0)
+    def _next_lag(self) -> int:
+        """The wanted lag, unless it is near the present one or would strand too many runs."""
+        pool = self.pool
+        wanted = max(self.schedule.lag(self.timescale), pool.stride)
+        if len(self.rounds) == 1:
+            return wanted
+        is_near = max(wanted, self.lag) <= max(_LAG_TOLERANCE * min(wanted, self.lag), 3)
+        stranded = pool.held() - pool.held(2 * wanted)
+        return self.lag if is_near or stranded > self.schedule.budget - pool.spent else wanted
 
 
 def _relative_error(model: KoopmanModel) -> float:

@@ -14,7 +14,7 @@ _SCOUTS, _SCOUT_LAG, _SCOUT_LAGS = 128, 8, 5
 _SHORT_LAG = 16
 """About one passage over the barrier. At longer lags, starts on the barrier no longer help."""
 _TRUSTED_RELAXATIONS = 40
-_FREE_SHARE = 1 / 12
+_CHEAP_SHARE = 1 / 12
 _GROWTH = 3
 
 
@@ -25,7 +25,6 @@ class Schedule:
     target_error: float
     budget: int
     default_budget: int
-    fixed_lag: int | None
     runs_per_thread: int
 
     def __post_init__(self) -> None:
@@ -33,12 +32,10 @@ class Schedule:
             raise InputError(
                 f"the wanted error must be between 0 and 1, such as 0.15, not {self.target_error}"
             )
-        if self.fixed_lag is not None and self.fixed_lag < 1:
-            raise InputError(f"the lag must be at least 1 frame, not {self.fixed_lag}")
-        if self.budget < (least := MIN_BUDGET * (self.fixed_lag or 1)):
+        if self.budget < MIN_BUDGET:
             raise InputError(
                 f"a budget of {self.budget:,} frames is too small to fit a model to; "
-                f"give at least {least:,} frames, which is {MIN_BUDGET} lags"
+                f"give at least {MIN_BUDGET} frames"
             )
 
     def scouting(self) -> tuple[int, int, int]:
@@ -51,30 +48,35 @@ class Schedule:
         """A third of ``timescale``, or less if the budget holds too few relaxations for that."""
         affordable = _SHORT_LAG * max(self.budget / (_TRUSTED_RELAXATIONS * timescale), 1)
         wanted = max(min(timescale / LAGS_PER_TIMESCALE, affordable), 2)
-        return self.fixed_lag or min(round(wanted), self.budget // MIN_BUDGET)
+        return min(round(wanted), self.budget // MIN_BUDGET)
 
     def run_length(self, lag: int, timescale: float) -> int:
         """Long runs waste few frames, and short ones stay where they were placed."""
         return lag * (4 if is_short(lag, timescale) or self.budget < 1000 * lag else 8)
 
-    def is_enough(self, error: float, timescale: float, held: int) -> bool:
-        """Whether to stop at the relative ``error`` that ``held`` frames give."""
-        return self._frames_wanted(error, timescale, held) <= held
+    def frames_wanted(self, error: float, timescale: float, held: int) -> float:
+        """How many frames to hold in the end, if ``held`` of them give the relative ``error``.
 
-    def n_runs(self, error: float, timescale: float, held: int, spent: int, length: int) -> int:
+        An error from few transitions is itself unsure, so there is a least number of relaxations.
+        And where it costs only a small share of the budget, the error is brought lower than
+        wanted, for the sake of the populations and routes that rest on the same runs.
+        """
+        needed = held * (error / self.target_error) ** 2
+        cheap = min(_CHEAP_SHARE * min(self.budget, self.default_budget), 16 * needed)
+        return max(needed, _TRUSTED_RELAXATIONS * timescale, cheap)
+
+    def n_runs(self, wanted: float, held: int, spent: int, length: int) -> int:
         """How many runs of ``length`` the next round has; 0 when the budget has ended."""
-        missing = 1.15 * self._frames_wanted(error, timescale, held) - held
-        frames, left = np.clip(missing, spent / 4, _GROWTH * spent), self.budget - spent
+        frames, left = (
+            np.clip(1.15 * wanted - held, spent / 4, _GROWTH * spent),
+            self.budget - spent,
+        )
         together = 2 * self.runs_per_thread
         count = together * int(np.ceil(frames / length / together))
-        # A remnant would be too small for a round of its own.
-        return left // length if left - count * length < spent / 4 else count
-
-    def _frames_wanted(self, error: float, timescale: float, held: int) -> float:
-        """Errors from few transitions are themselves unsure, and a first effort costs little."""
-        needed = held * (error / self.target_error) ** 2
-        free = _FREE_SHARE * min(self.budget, self.default_budget)
-        return max(needed, _TRUSTED_RELAXATIONS * timescale, min(free, 16 * needed))
+        # The last round takes what would be too little for another.
+        if left - count * length < (spent + count * length) / 4:
+            return left // length if left > spent / 10 else 0
+        return count
 
 
 def is_short(lag: int, timescale: float) -> bool:

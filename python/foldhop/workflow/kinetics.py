@@ -177,9 +177,14 @@ class _Job:
     def on_simulation(self, asked: SimulationSettings, dt: str | None) -> None:
         directory, seed = self.directory, self.settings.seed
         simulator = seeded.prepare_simulator(directory, self.structure, asked, dt, seed)
-        lagtime = self.lag and simulator.frames(self.lag)
+        if self.lag:
+            simulator.frames(self.lag)  # A lag in the wrong unit is refused before the long work.
         centres = self._centres()
-        sampling = seeded.prepare_sampling(directory, simulator, centres.basis, lagtime, seed)
+        sampling = seeded.prepare_sampling(directory, simulator, centres.basis, seed)
+        lagtime = sampling.koopman.lagtime
+        if self.lag:
+            unit = simulator.engine.time_unit
+            lagtime = self.lag.to_frames(sampling.frame_time, unit, sampling.stride)
         provenance = Provenance(
             settings=self.settings,
             frame_time=sampling.frame_time,
@@ -192,7 +197,7 @@ class _Job:
         data = _Data(
             ca_nm=sampling.ca_nm,
             digest=directory["sampling"].key,
-            lagtime=sampling.koopman.lagtime,
+            lagtime=lagtime,
             provenance=provenance,
             fitted=sampling.koopman,
         )

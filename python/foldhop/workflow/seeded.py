@@ -48,7 +48,7 @@ def prepare_simulator(
 
 
 def prepare_sampling(
-    directory: RunDirectory, simulator: Simulator, basis: Basis, lagtime: int | None, seed: int
+    directory: RunDirectory, simulator: Simulator, basis: Basis, seed: int
 ) -> Sampling:
     """The stage ``sampling``."""
     engine, settings = simulator.engine, simulator.settings
@@ -65,11 +65,10 @@ def prepare_sampling(
             basis.transform,
             target_error=settings.target_error,
             max_frames=budget,
-            lagtime=lagtime,
             seed=seed,
         )
 
-    inputs = settings, engine.frame_time, lagtime, seed
+    inputs = settings, engine.frame_time, seed
     return directory.cached("sampling", Sampling, sample, inputs, after=["basis"])
 
 

@@ -1,0 +1,125 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from foldhop import InputError
+from foldhop.dynamics import (
+    GoModel,
+    folding_temperature,
+    relax,
+    rough_folding_temperature,
+    simulate,
+)
+from foldhop.errors import LimitError, SimulationError
+
+
+def natives(model, count=16):
+    return [model.native_nm] * count
+
+
+@pytest.mark.parametrize("temperature", [0.4, 1.28, 2.0])
+def test_the_temperature_is_right_in_velocities_and_in_positions(ww, temperature):
+    runs = simulate(ww, natives(ww), temperature, 300, 100)
+    assert runs.kinetic_temperature[:, 30:].mean() == pytest.approx(temperature, rel=0.02)
+    # Equipartition: the mean of (r − r₀) ∂E/∂r is T for each bond, but for a small Jacobian.
+    frames = runs.ca_nm[:, 30:].reshape(-1, 35, 3).astype(float)
+    bonds = np.diff(frames, axis=1)
+    lengths = np.linalg.norm(bonds, axis=2)
+    tension = np.sum(np.cumsum(ww.forces(frames), axis=1)[:, :-1] * bonds, axis=2) / lengths
+    stretch = lengths - np.linalg.norm(np.diff(ww.native_nm, axis=0), axis=1)
+    measured = np.mean(stretch * tension) / (1 + 2 * np.mean(stretch / lengths))
+    assert measured == pytest.approx(temperature, rel=0.02)
+
+
+def test_velocities_are_forgotten_at_the_rate_of_the_friction(chignolin):
+    """A cold start holds ½T a coordinate, and takes up the other half as exp(−friction t)."""
+    model = replace(chignolin, friction=2.0)
+    runs = simulate(model, natives(model, 1600), 0.01, 2, 100, settle=False)
+    total = runs.energy.mean(axis=0) + 15 * runs.kinetic_temperature.mean(axis=0)
+    n_vibrations = 3 * 10 - 6
+    missing = model.energy(model.native_nm) + (15 + n_vibrations / 2) * 0.01 - total
+    np.testing.assert_allclose(missing / (0.01 * n_vibrations / 2), np.exp([-1, -2]), atol=0.05)
+
+
+def test_a_run_depends_on_its_seed_and_number_alone(ww):
+    together = simulate(ww, natives(ww, 20), 1.3, 3, 500, seed=7, threads=2).ca_nm
+    alone = simulate(ww, natives(ww, 1), 1.3, 3, 500, seed=7, first_number=17, threads=1).ca_nm
+    np.testing.assert_array_equal(alone[0], together[17])
+    other_seed = simulate(ww, natives(ww, 1), 1.3, 3, 500, seed=8, first_number=17).ca_nm
+    assert np.abs(other_seed - alone).max() > 0.1 < np.abs(together[0] - together[1]).max()
+
+
+@pytest.mark.parametrize("level", ["portable", "avx2"])
+def test_every_instruction_set_follows_the_same_path(data, ww, level, tmp_path):
+    script = (
+        "import sys, numpy, foldhop; from foldhop.dynamics import GoModel, simulate\n"
+        "model = GoModel.from_structure(foldhop.load_structure(sys.argv[1]))\n"
+        "numpy.save(sys.argv[2], simulate(model, [model.native_nm] * 19, 1, 2, 50, settle=False).ca_nm)"
+    )
+    command = [sys.executable, "-c", script, data / "structures/ww.pdb", tmp_path / "runs.npy"]
+    subprocess.run(command, env=os.environ | {"FOLDHOP_SIMD": level}, check=True)
+    here = simulate(ww, natives(ww, 19), 1, 2, 50, settle=False).ca_nm
+    np.testing.assert_allclose(np.load(tmp_path / "runs.npy"), here, atol=1e-3)
+
+
+def test_relaxing_heals_clashes_and_keeps_the_fold(ww):
+    damaged = ww.native_nm + np.random.default_rng(0).normal(0, 0.1, (16, 35, 3))
+    relaxed = relax(ww, damaged, 1.0)
+    assert ww.energy(damaged).min() > 1000 > 50 > ww.energy(relaxed).max()
+    assert ww.native_fraction(relaxed).mean() > 0.65
+
+
+def test_a_run_that_blows_up_is_an_error(ww):
+    with pytest.raises(SimulationError, match="blew up"):
+        simulate(replace(ww, time_step=0.02), natives(ww), 1.0, 1, 1000)
+    clash = ww.native_nm.copy()
+    clash[20] = clash[3] + 0.01
+    with pytest.raises(SimulationError, match="run 1 blew up"):
+        simulate(ww, [ww.native_nm, clash], 1.0, 1, 10, settle=False)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there the signal ends the process")
+def test_ctrl_c_stops_an_endless_run(ww):
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        simulate(ww, natives(ww), 1.0, 1, 10**15)
+
+
+@pytest.mark.parametrize(
+    ("changes", "error", "message"),
+    [
+        ({"temperature": 0}, InputError, "temperature must be positive"),
+        ({"temperature": np.ones(3)}, InputError, "one temperature, or one each"),
+        ({"n_frames": 0}, InputError, "must be positive"),
+        ({"seed": -1}, InputError, "not negative"),
+        ({"starts_nm": np.ones((1, 9, 3))}, InputError, "of 9 residues"),
+        ({"n_frames": 10**12}, LimitError, "simulate in parts"),
+    ],
+)
+def test_bad_settings_are_refused(ww, changes, error, message):
+    settings = {"starts_nm": natives(ww, 2), "temperature": 1, "n_frames": 1, "steps_per_frame": 1}
+    with pytest.raises(error, match=message):
+        simulate(ww, **settings | changes)
+
+
+def test_plain_runs_vary_most_at_the_folding_temperature(chignolin):
+    found = folding_temperature(chignolin)
+    temperatures = np.repeat(found * np.array([0.87, 1, 1.15]), 16)
+    q = simulate(chignolin, natives(chignolin, 48), temperatures, 1000, 100).q.reshape(3, -1)
+    assert q.var(axis=1).argmax() == 1
+    assert q[1].mean() == pytest.approx(0.5, abs=0.1)
+    assert rough_folding_temperature(chignolin) == pytest.approx(found, rel=0.2)
+
+
+def test_a_chain_without_contacts_has_no_folding_temperature(chignolin):
+    bare = GoModel(
+        native_nm=chignolin.native_nm, contacts=np.empty((0, 2), int), strengths=np.ones(0)
+    )
+    with pytest.raises(InputError, match="nothing folds"):
+        folding_temperature(bare)
