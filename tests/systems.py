@@ -4,9 +4,9 @@ import warnings
 
 import numpy as np
 from scipy.linalg import expm
-from scipy.spatial.distance import pdist
 
 from foldhop import FoldhopWarning, Structure, fit_koopman
+from foldhop.basis.functions import inverse_distances
 from foldhop.mechanism import analyse_mechanism
 
 N_RESIDUES = 24
@@ -55,24 +55,41 @@ class Jumps:
         times = np.linalg.solve(-self.rates[np.ix_(rest, rest)], np.ones(len(rest)))
         return times[rest.index(self.names.index(source))]
 
-    def run(self, starts, n_frames, seed=0):
-        """One noisy (n_frames, N, 3) trajectory from each of the named `starts`."""
+    @property
+    def timescales(self):
+        return -1 / np.sort(np.linalg.eigvals(self.rates).real)[-2::-1]
+
+    def visit(self, starts, n_frames, seed=0):
+        """(runs, n_frames) indices of the states, one run from each of the named `starts`."""
         rng = np.random.default_rng(seed)
         thresholds = expm(self.rates).cumsum(axis=1)[:, :-1]
         visited = [np.array([self.names.index(name) for name in starts])]
         for draws in rng.random((n_frames - 1, len(starts), 1)):
             visited.append((draws > thresholds[visited[-1]]).sum(axis=1))
-        ca_nm = np.array([SHAPES[name] for name in self.names])[np.transpose(visited)]
-        return list(ca_nm + 0.04 * rng.standard_normal(ca_nm.shape, np.float32))
+        return np.transpose(visited)
+
+    def run(self, starts, n_frames, seed=0):
+        """The same runs as noisy (n_frames, N, 3) positions."""
+        return list(shake(np.array(self.names)[self.visit(starts, n_frames, seed)], seed))
+
+
+def shake(names, seed=0):
+    """Noisy positions for an array of the names of shapes."""
+    kinds, indices = np.unique(names, return_inverse=True)
+    ca_nm = np.array([SHAPES[name] for name in kinds])[indices]
+    return ca_nm + 0.04 * np.random.default_rng(seed).standard_normal(ca_nm.shape, np.float32)
 
 
 TWO_STATE = Jumps({"U": 0.4, "F": 0.6}, {"UF": 0.002})
 TRAPPED = Jumps({"T": 0.25, "U": 0.2, "A": 0.1, "F": 0.45}, {"TU": 0.001, "UA": 0.002, "AF": 0.002})
+TWO_ROUTES = Jumps(
+    {"U": 0.4, "A": 0.06, "B": 0.04, "F": 0.5}, {"UA": 0.003, "AF": 0.003, "UB": 0.001, "BF": 0.001}
+)
 
 
 def analyse(ca_nm, lagtime=5, native=NATIVE, **options):
-    """The Koopman model, on distances between every third residue, and the mechanism."""
-    features = [np.array([pdist(frame) for frame in run[:, ::3]]) for run in ca_nm]
+    """The Koopman model, on inverse distances between every third residue, and the mechanism."""
+    features = [inverse_distances(run[:, ::3]) for run in ca_nm]
     with warnings.catch_warnings(action="ignore", category=FoldhopWarning):
         koopman = fit_koopman(features, lagtime, scan=False)
         coordinates = [koopman.transform(run) for run in features]
