@@ -35,9 +35,9 @@ def test_names_stay_text_in_the_page(tmp_path):
 
 def test_csv_keeps_numbers_and_disarms_formulas():
     row = ["=1+1", " @sum", "-a", "-3", -0.123456789, None, 'a,"b"\r=c']
-    text = to_csv(Table("t", "", ["+h"], [row]))
+    text = to_csv(Table("t", "", ["+h"] * 7, [row]))
     assert list(csv.reader(io.StringIO(text, newline=""))) == [
-        ["'+h"],
+        ["'+h"] * 7,
         ["'=1+1", "' @sum", "'-a", "-3", "-0.123456789", "", 'a,"b"\r=c'],
     ]
 

@@ -2,7 +2,8 @@
 
 from foldhop.mechanism.analysis import Mechanism, analyse_mechanism
 from foldhop.mechanism.clustering import Clustering, cluster, commute_map
-from foldhop.mechanism.contacts import find_elements, measure_contacts
+from foldhop.mechanism.contacts import measure_contacts
+from foldhop.mechanism.elements import find_elements
 from foldhop.mechanism.folding import Folding, Passage, analyse_folding, passage_times
 from foldhop.mechanism.msm import MarkovStateModel, estimate_msm
 from foldhop.mechanism.states import Decomposition, State, find_states

@@ -94,10 +94,15 @@ def analyse_mechanism(
             landscape = survey_landscape(modes, contacts, np.full(len(contacts.q), -1), None, seed)
             result = Mechanism(landscape=landscape, clustering=clustering, limitation=str(error))
         else:
+            microstates = msm.microstates(dtrajs)
+            connectivity = checks.check_connectivity(microstates, contacts.q)
             # Weights would hide the frames that the model leaves out.
-            weights = msm.weights(dtrajs) if checks.check_connectivity(msm).passed else None
-            landscape = survey_landscape(modes, contacts, msm.microstates(dtrajs), weights, seed)
-            result = Mechanism(landscape=landscape, clustering=clustering, msm=msm)
+            weights = msm.weights(dtrajs) if connectivity.passed else None
+            landscape = survey_landscape(modes, contacts, microstates, weights, seed)
+            del microstates, weights
+            result = Mechanism(
+                landscape=landscape, clustering=clustering, msm=msm, checks=(connectivity,)
+            )
             result = _interpret(result, msm, dtrajs, ca_nm, contacts, n_states, seed)
     failed = (check.finding for check in result.checks if not check.passed)
     result = replace(result, warnings=tuple(filter(None, (result.limitation, *failed))))
@@ -128,11 +133,9 @@ def _interpret(
         except DataError as error:
             folding, limitation = None, str(error)
         advance(1)
-    found = [
-        checks.check_connectivity(msm),
-        checks.check_states(decomposition, n_states),
-        checks.check_lag(msm, scan),
-    ]
+    found = [*result.checks, checks.check_states(decomposition, n_states)]
+    if len(states) > 1:
+        found.append(checks.check_lag(msm, scan))
     if testable:
         found.append(checks.check_prediction(test))
     if folding:

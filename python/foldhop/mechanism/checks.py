@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldhop.arrays import Floats, Integers
 from foldhop.mechanism.folding import Folding
 from foldhop.mechanism.metastable import MIN_GAP, MIN_VISITS
 from foldhop.mechanism.msm import MarkovStateModel
@@ -27,19 +28,21 @@ class Check:
     finding: str
 
 
-def check_connectivity(msm: MarkovStateModel) -> Check:
-    finding = f"{msm.connected_fraction:.1%} of the frames are in the Markov model"
-    if not (passed := msm.connected_fraction >= MIN_CONNECTED):
+def check_connectivity(microstates: Integers, q: Floats) -> Check:
+    """From the microstate and the Q of every frame."""
+    dropped = microstates < 0
+    finding = f"{1 - dropped.mean():.1%} of the frames are in the Markov model"
+    if not (passed := bool(1 - dropped.mean() >= MIN_CONNECTED)):
         finding = (
-            f"only {finding}: the rest is never both entered and left, so nothing can be concluded "
-            "about it, and populations leave it out; sample longer"
+            f"only {finding}: the runs never go both to and from the rest, which has a mean Q of "
+            f"{q[dropped].mean():.2f}, so populations and times leave it out; sample longer"
         )
     return Check(topic="Connectivity", passed=passed, finding=finding)
 
 
 def check_lag(msm: MarkovStateModel, scan: ImpliedTimescales) -> Check:
     longer = scan.lagtimes > msm.lagtime
-    if not (longer.any() and len(msm.timescales)):
+    if not longer.any():
         finding = "the model cannot be tested at a longer lag; use a shorter lag or longer runs"
         return Check(topic="Lag", passed=False, finding=finding)
     changes = scan.timescales[longer, 0] / msm.timescales[0] - 1
@@ -78,9 +81,13 @@ def check_states(decomposition: Decomposition, n_asked: int | None) -> Check:
     rare = [state.name for state in decomposition.states if state.n_visits < MIN_VISITS]
     problems = []
     if n_asked is not None and n_states < n_asked:
-        problems.append(f"{n_asked} states were asked for, but the model holds only {n_states}")
+        problems.append(
+            f"{n_asked} states were asked for, but only {n_states} can be told apart at this lag"
+        )
     if gap is None:
-        problems.append("no slow process divides the frames into metastable states at this lag")
+        problems.append(
+            "no slow process divides the frames into states; a shorter lag might show one"
+        )
     elif gap < MIN_GAP:
         problems.append(
             f"the {n_states} states are not sharply defined: the spectral gap is {gap:.1f}, "
@@ -88,8 +95,8 @@ def check_states(decomposition: Decomposition, n_asked: int | None) -> Check:
         )
     if gap is not None and rare:
         problems.append(
-            f"the runs hold fewer than {MIN_VISITS} passages to or from {', '.join(rare)}, "
-            "too few to be sure of its label, population or lifetime"
+            f"the runs hold fewer than {MIN_VISITS} passages to or from {' or '.join(rare)}, "
+            "too few to be sure of a label, population or lifetime"
         )
     finding = "; ".join(problems) or f"a spectral gap of {gap:.1f} sets {n_states} states apart"
     return Check(topic="States", passed=not problems, finding=finding)
@@ -99,8 +106,8 @@ def check_sampling(folding: Folding) -> Check:
     times = folding.between_states
     error = max(times.fold_error / times.fold, times.unfold_error / times.unfold)
     finding = (
-        f"{times.n_foldings:,} folding and {times.n_unfoldings:,} unfolding events fix the passage "
-        f"times to {error:.0%}"
+        f"the passage times rest on {times.n_foldings:,} folding and {times.n_unfoldings:,} "
+        f"unfolding events, and have errors of up to {error:.0%}"
     )
     if not (passed := error <= MAX_RELATIVE_ERROR):
         finding += f", so they are rough; sample longer to come under {MAX_RELATIVE_ERROR:.0%}"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldhop.arrays import Floats, Integers
-from foldhop.mechanism.contacts import NativeContacts, native_pairs
+from foldhop.mechanism.contacts import NativeContacts
+from foldhop.mechanism.elements import native_pairs
 
 N_MODES = 3
 SAMPLE_SIZE = 6000

@@ -74,8 +74,6 @@ def pcca(msm: MarkovStateModel, n_states: int) -> Partition | None:
     stationary = msm.stationary_distribution
     if n_states == 1:
         return Partition(np.ones((len(stationary), 1)), np.zeros(len(stationary), int), stationary)
-    if n_states > len(msm.timescales) + 1:
-        return None
     # PCCA+ ranks modes by |λ|. Waiting half the time keeps the modes and makes every λ positive.
     lazy = (msm.transition_matrix + np.eye(len(stationary))) / 2
     memberships = pcca_memberships(lazy, n_states)
@@ -113,13 +111,13 @@ def choose_partition(
     Q of the microstates, and any larger number whose last process outlasts the lag and is followed
     by a gap. The first with the most sets that the data keeps returning to wins.
     """
-    if n_states is not None:
-        check_n_states(n_states)
-        return next(filter(None, (pcca(msm, n) for n in range(n_states, 0, -1))))
     # Two states may relax in half a lag; further ones must stand clear of the noise.
     resolved = np.count_nonzero(msm.timescales >= msm.lagtime)
-    resolved = max(resolved, int((msm.timescales >= msm.lagtime / 2).any()))
-    sizes = range(1, min(resolved + 1, MAX_AUTOMATIC_STATES) + 1)
+    most = 1 + max(int(resolved), int((msm.timescales >= msm.lagtime / 2).any()))
+    if n_states is not None:
+        check_n_states(n_states)
+        return next(filter(None, (pcca(msm, n) for n in range(min(n_states, most), 0, -1))))
+    sizes = range(1, min(most, MAX_AUTOMATIC_STATES) + 1)
     sets = cache(partial(pcca, msm))
     fewest = _fewest_for_folding(filter(None, map(sets, sizes)), nativeness)
     gapped = (n for n in sizes if n > len(fewest) and spectral_gap(msm, n) >= MIN_GAP)

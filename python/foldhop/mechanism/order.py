@@ -8,8 +8,9 @@ import numpy as np
 from foldhop.arrays import Floats, Integers
 from foldhop.frames import Frames
 from foldhop.mechanism.bootstrap import Blocks
-from foldhop.mechanism.contacts import Element, NativeContacts, native_pairs
+from foldhop.mechanism.contacts import NativeContacts
 from foldhop.mechanism.cores import Exchange, Visits, reactive_weights
+from foldhop.mechanism.elements import MAX_ELEMENTS, Element, native_pairs
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
 from foldhop.mechanism.msm import MarkovStateModel
 from foldhop.mechanism.routes import Route, split_flux
@@ -28,7 +29,7 @@ class ContactOrder:
     ensemble: Ensemble
     """The transition paths. An early contact has a high probability in it."""
     elements: tuple[Element, ...]
-    """The E elements whose Q rises by 0.25 or more on folding."""
+    """The E ≤ 4 elements that gain most contacts on folding, each a quarter of its own or more."""
     routes: tuple[Route, ...]
     """Orders of the elements. A node has bit e set once element e is past half of its rise."""
     openings: tuple[Route, ...]
@@ -67,7 +68,9 @@ def contact_order(
         )
         for end in (0, 1)
     )
-    changing = np.flatnonzero(after - before >= MIN_CHANGE)
+    gains = (after - before) * [len(element.pairs) for element in contacts.elements]
+    rising = np.flatnonzero(after - before >= MIN_CHANGE)
+    changing = np.sort(rising[np.argsort(-gains[rising], kind="stable")[:MAX_ELEMENTS]])
     formed = np.zeros(len(weights), np.int8)
     for bit, element in enumerate(changing):
         past_half = contacts.element_q[element] > (before[element] + after[element]) / 2

@@ -11,8 +11,9 @@ from foldhop.arrays import Floats, Integers
 from foldhop.frames import Frames
 from foldhop.maps import MIN_SEPARATION
 from foldhop.mechanism.bootstrap import value_and_error, waiting_time
-from foldhop.mechanism.contacts import NativeContacts, native_pairs
+from foldhop.mechanism.contacts import NativeContacts
 from foldhop.mechanism.cores import Visits, exchange
+from foldhop.mechanism.elements import native_pairs
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
 from foldhop.mechanism.labels import TRAP_LAGS, Label, label_states
 from foldhop.mechanism.metastable import Partition, choose_partition, count_visits, spectral_gap

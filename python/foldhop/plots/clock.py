@@ -17,6 +17,10 @@ class Clock:
         """The unit in words. Reduced time must never pass for physical time."""
         return "reduced time units" if self.time_unit == "reduced" else self.time_unit
 
+    def times(self, *frames: float | None) -> tuple[float | None, ...]:
+        """Each number of frames, if there is one, in the unit."""
+        return tuple(None if count is None else count * self.frame_time for count in frames)
+
     def label(self, quantity: str) -> str:
         """The title of an axis or a column."""
         return f"{quantity} ({self.unit})"

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from cycler import cycler
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a5195", "#8c6d31")
 """Mostly Okabe and Ito's palette, which colour-blind readers can tell apart."""
@@ -24,6 +25,8 @@ STYLE: dict[str, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": "medium",
+    "axes.titley": 1.0,  # A fixed place spares matplotlib a slow search for one.
+    "figure.constrained_layout.w_pad": 0.07,
     "font.size": 9.5,
     "legend.fontsize": "small",
     "legend.frameon": False,
@@ -43,6 +46,16 @@ def colour(index: int) -> str:
 def literal(text: str) -> str:
     """A user's text, made safe from being read as a formula by matplotlib."""
     return text.replace("$", r"\$")
+
+
+def use_log_scales(ax: Axes) -> None:
+    """Make both axes logarithmic, with plain numbers. Call it after drawing."""
+    ax.set(xscale="log", yscale="log")
+    for axis in (ax.xaxis, ax.yaxis):
+        low, high = axis.get_view_interval()
+        axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axis.set_minor_locator(NullLocator())
 
 
 def label_residues(axis: Axis, labels: Sequence[str], max_ticks: int = 6) -> None:

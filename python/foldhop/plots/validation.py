@@ -7,7 +7,7 @@ from foldhop.koopman.scan import ImpliedTimescales as KoopmanScan
 from foldhop.koopman.validation import CrossValidation
 from foldhop.mechanism.validation import ChapmanKolmogorov, ImpliedTimescales
 from foldhop.plots.clock import FRAMES, Clock
-from foldhop.plots.style import GREY, INK, colour
+from foldhop.plots.style import GREY, INK, colour, use_log_scales
 
 MAX_SHOWN = 4
 
@@ -26,7 +26,8 @@ def plot_implied_timescales(
     high = np.nanmax(timescales, initial=high)
     ax.fill_between(span, low / 2, span, color=GREY, alpha=0.15, linewidth=0)
     ax.axvline(lagtime * clock.frame_time, color=INK, linestyle=":", linewidth=1)
-    ax.set(xscale="log", yscale="log", xlim=span, ylim=(low / 1.5, high * 2.5))
+    ax.set(xlim=span, ylim=(low / 1.5, high * 2.5))
+    use_log_scales(ax)
     ax.set(xlabel=clock.label("lag"), ylabel=clock.label("timescale"))
     ax.legend(loc="lower right", ncols=2)
 
@@ -47,5 +48,6 @@ def plot_rank_choice(ax: Axes, scores: CrossValidation, clock: Clock = FRAMES) -
     ax.plot(scores.ranks, scores.training_by_rank * clock.frame_time, "o-", label="training")
     ax.plot(scores.ranks, scores.heldout_by_rank * clock.frame_time, "o-", label="held out")
     ax.axvline(scores.rank, color=INK, linestyle=":", linewidth=1)
-    ax.set(xscale="log", yscale="log", xlabel="rank", ylabel=clock.label("slowest timescale"))
+    ax.set(xlabel="rank", ylabel=clock.label("slowest timescale"))
+    use_log_scales(ax)
     ax.legend()

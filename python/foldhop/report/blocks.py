@@ -34,8 +34,16 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """A table cell: ``value ± error`` in the page, and two columns in the CSV file."""
+
+    value: float | None
+    error: float | None
+
+
+@dataclass(frozen=True)
 class Table:
-    """Strings, numbers or ``None``, rounded in the page and exact in ``tables/<name>.csv``."""
+    """Strings, numbers, estimates or ``None``, rounded in the page and exact in its CSV file."""
 
     name: str
     caption: str

@@ -25,7 +25,7 @@ def rounded(value: object, digits: int = 3) -> str:
 
 def with_error(value: float, error: float | None, unit: str = "") -> str:
     """``value ± error unit``, both rounded to the second significant figure of the error."""
-    if error is None or not 0 < error < math.inf:
+    if error is None or not 1e-9 * abs(value) < error < math.inf:
         return f"{rounded(value)} {unit}".strip()
     decimals = 1 - math.floor(math.log10(error))
     parts = (f"{round(part, decimals):,.{max(decimals, 0)}f}" for part in (value, error))

@@ -8,10 +8,11 @@ import jinja2
 import matplotlib.figure
 import matplotlib.style
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from foldhop.plots.style import STYLE
-from foldhop.report.blocks import Figure, Report, Table, Widget
-from foldhop.report.numbers import rounded
+from foldhop.report.blocks import Estimate, Figure, Report, Table, Widget
+from foldhop.report.numbers import rounded, with_error
 
 DOTS_PER_INCH = 150
 FORMULA_STARTS = ("=", "+", "-", "@")
@@ -36,17 +37,23 @@ def render(report: Report) -> dict[str, str | bytes]:
 def to_png(figure: Figure) -> bytes:
     """Draw a figure in foldhop's style, whatever the user's matplotlib settings are."""
     with matplotlib.style.context(["default", STYLE]), io.BytesIO() as file:
-        canvas = matplotlib.figure.Figure(figure.size_inches, layout="constrained")
+        canvas = matplotlib.figure.Figure(figure.size_inches, DOTS_PER_INCH, layout="constrained")
         figure.draw(canvas)
-        canvas.savefig(file, format="png", dpi=DOTS_PER_INCH)
+        FigureCanvasAgg(canvas).print_png(file)  # savefig would draw everything twice
         return file.getvalue()
 
 
 def to_csv(table: Table) -> str:
     """A table at full precision. Text that a spreadsheet would evaluate gets an apostrophe."""
+    columns: list[list[object]] = []
+    for title, *cells in zip(table.header, *table.rows, strict=True):
+        if estimates := [cell for cell in cells if isinstance(cell, Estimate)]:
+            columns.append([title, *(cell.value for cell in estimates)])
+            columns.append([f"error of {title}", *(cell.error for cell in estimates)])
+        else:
+            columns.append([title, *cells])
     with io.StringIO() as file:
-        rows = (table.header, *table.rows)
-        csv.writer(file).writerows([_inert(cell) for cell in row] for row in rows)
+        csv.writer(file).writerows(map(_inert, row) for row in zip(*columns, strict=True))
         return file.getvalue()
 
 
@@ -54,6 +61,12 @@ def _inert(cell: object) -> object:
     if not isinstance(cell, str) or cell.removeprefix("-").isdecimal():  # residue -3 stays -3
         return cell
     return f"'{cell}" if cell.lstrip().startswith(FORMULA_STARTS) else cell
+
+
+def _shown(cell: object) -> str:
+    if not isinstance(cell, Estimate):
+        return rounded(cell)
+    return rounded(None) if cell.value is None else with_error(cell.value, cell.error)
 
 
 def _templates() -> jinja2.Environment:
@@ -64,7 +77,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["rounded"] = rounded
+    environment.filters["shown"] = _shown
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.policies["json.dumps_kwargs"] = {
         "default": lambda array: np.asarray(array).tolist(),

@@ -81,12 +81,14 @@ widgets.structures = (element, { labels, unitsPerNm, panels }) => {
       scale *= event.deltaY < 0 ? 1.1 : 1 / 1.1;
       draw();
     };
-    Object.assign(slider, { max: models.length - 1, disabled: models.length < 2, oninput: draw });
+    Object.assign(slider, { max: models.length - 1, oninput: draw });
+    if (models.length < 2) slider.parentElement.style.visibility = "hidden";
     panel.querySelector(".title").textContent = title;
     element.append(panel);
     draw();
     return draw;
   }
 
+  element.style.setProperty("--columns", Math.ceil(panels.length / Math.ceil(panels.length / 5)));
   const redraws = panels.map(addPanel);
 };

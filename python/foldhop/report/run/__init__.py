@@ -38,7 +38,7 @@ def run_report(
     """
     clock, landscape = Clock(frame_time, time_unit), mechanism.landscape
     parts = [
-        answer_section(structure, koopman, mechanism, clock, warnings),
+        answer_section(koopman, mechanism, clock, warnings),
         landscape_section(mechanism),
         states_section(structure, mechanism, clock),
         routes_section(structure, mechanism, clock),
@@ -49,7 +49,7 @@ def run_report(
     ]
     runs = "trajectory" if landscape.n_trajectories == 1 else "trajectories"
     return Report(
-        f"How {structure.name} folds",
+        f"{structure.name}: folding mechanism and kinetics",
         f"{len(structure)} residues, numbered {structure.labels[0]} to {structure.labels[-1]} · "
         f"{landscape.n_frames:,} frames in {landscape.n_trajectories:,} {runs}",
         [part for part in parts if part.blocks],

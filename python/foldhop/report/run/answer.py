@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from foldhop.koopman import KoopmanModel
-from foldhop.mechanism import Decomposition, Folding, Mechanism, State
+from foldhop.mechanism import Decomposition, Mechanism, State
+from foldhop.mechanism.metastable import MIN_GAP
+from foldhop.mechanism.order import ContactOrder
 from foldhop.plots.clock import Clock
 from foldhop.report.blocks import Block, Facts, Note, Section
 from foldhop.report.numbers import duration, percentage
-from foldhop.report.run.routes import order_in_words, route_in_words
-from foldhop.structure import Structure
+from foldhop.report.run.routes import route_in_words
 from foldhop.times import TimeUnit
 
 _UNIT_NOTES = {
@@ -26,13 +27,12 @@ def headline(mechanism: Mechanism, frame_time: float, time_unit: TimeUnit) -> di
         facts["Folding time"] = duration(clock, times.fold, times.fold_error)
         facts["Unfolding time"] = duration(clock, times.unfold, times.unfold_error)
         facts["Folded"] = percentage(folding.folded_population, folding.folded_population_error)
-    if (msm := mechanism.msm) and len(msm.timescales):
+    if (msm := mechanism.msm) and len(mechanism.states) > 1:
         facts["Slowest relaxation"] = duration(clock, msm.timescales[0], msm.timescale_errors[0])
     return facts
 
 
 def answer_section(
-    structure: Structure,
     koopman: KoopmanModel,
     mechanism: Mechanism,
     clock: Clock,
@@ -43,20 +43,19 @@ def answer_section(
     caveats.pop(mechanism.limitation or "", None)
     blocks: list[Block] = []
     if mechanism.folding and mechanism.decomposition:
+        order = mechanism.folding.order
         blocks += [
-            f"{structure.name} folds in {facts['Folding time']} on average, unfolds in "
+            f"The protein folds in {facts['Folding time']} on average, unfolds in "
             f"{facts['Unfolding time']}, and is folded for {facts['Folded']} of the time.",
-            " ".join(_mechanism_in_words(mechanism.decomposition, mechanism.folding, clock)),
+            _states_in_words(mechanism.decomposition, clock),
+            *([_order_in_words(order)] if order and order.elements else []),
         ]
     else:
-        slowest = duration(clock, koopman.timescales[0], koopman.timescale_errors[0])
-        blocks.append(
-            f"This data does not show how {structure.name} folds. The slowest motion that the "
-            f"Koopman model finds in it takes {slowest}, which is not a folding time."
-        )
+        relaxation = " The relaxation below is not a folding time." if facts else ""
+        blocks.append(f"This data does not show how the protein folds.{relaxation}")
     if facts:
         blocks.append(Facts(facts))
-    blocks += [_verdict(mechanism, len(caveats)), *(Note(sentence(text)) for text in caveats)]
+    blocks += [_verdict(mechanism, koopman), *(Note(sentence(text)) for text in caveats)]
     blocks.append(f"Errors are one standard error. {_UNIT_NOTES.get(clock.time_unit, '')}".strip())
     return Section("The answer", blocks)
 
@@ -66,7 +65,7 @@ def sentence(message: str) -> str:
     return f"{message[:1].upper()}{message[1:].rstrip('.')}."
 
 
-def _verdict(mechanism: Mechanism, n_caveats: int) -> Note:
+def _verdict(mechanism: Mechanism, koopman: KoopmanModel) -> Note:
     if mechanism.limitation:
         return Note(f"What cannot be concluded: {mechanism.limitation}.", "bad")
     n_checks = len(mechanism.checks)
@@ -76,34 +75,57 @@ def _verdict(mechanism: Mechanism, n_caveats: int) -> Note:
             f"{n_checks} checks: {', '.join(failed)}.",
             "bad" if len(failed) > 2 else "caution",
         )
-    text = f"The data supports this: the model passes all {n_checks} checks under Validation."
-    return Note(f"{text} Mind the notes that follow." if n_caveats else text, "good")
+    if koopman.warnings:
+        return Note(
+            f"The data supports this with care. The Markov model passes all {n_checks} checks, "
+            "but the Koopman model under it has the caveats that follow."
+        )
+    return Note(f"The data supports this: the model passes all {n_checks} checks.", "good")
 
 
-def _mechanism_in_words(decomposition: Decomposition, folding: Folding, clock: Clock) -> list[str]:
+def _states_in_words(decomposition: Decomposition, clock: Clock) -> str:
     states = decomposition.states
     others = [state for state in states if state.label in ("intermediate", "trap")]
-    if others:
-        sentences = [f"There are {len(states)} metastable states."]
-        sentences += [_state_in_words(state, clock) for state in others]
-        main = decomposition.routes[0]
-        share = percentage(main.share, main.share_error)
-        sentences.append(f"The main route, {route_in_words(main, states)}, carries {share}.")
-    else:
-        sentences = ["Folding is two-state: no intermediate or trap is resolved at this lag."]
-    if folding.order and folding.order.routes:
-        first = folding.order.routes[0]
-        sentences.append(
-            f"The commonest order of events, in {percentage(first.share, first.share_error)} of "
-            f"foldings, is {order_in_words(first, folding.order)}."
-        )
-    return sentences
+    if not others:
+        is_sharp = (decomposition.spectral_gap or 0) >= MIN_GAP
+        kind = "two-state" if is_sharp else "gradual, with no sharp barrier"
+        return f"Folding is {kind}: no intermediate or trap is resolved at this lag."
+    main = decomposition.routes[0]
+    return " ".join(
+        [
+            f"There are {len(states)} metastable states.",
+            *(_state_in_words(state, clock) for state in others),
+            f"The main route, {route_in_words(main, states)}, carries "
+            f"{percentage(main.share, main.share_error)} of the folding.",
+        ]
+    )
 
 
 def _state_in_words(state: State, clock: Clock) -> str:
     kind = "a trap, which has to unfold before it can fold" if state.label == "trap" else None
     return (
-        f"{state.name} is {kind or 'an intermediate'}: it has Q = {state.q:.2f}, holds "
-        f"{percentage(state.population, state.population_error)} and lasts "
+        f"State {state.name} is {kind or 'an intermediate'}: it has Q = {state.q:.2f}, holds "
+        f"{percentage(state.population, state.population_error)} of the population and lasts "
         f"{duration(clock, state.lifetime or 0, state.lifetime_error)}."
     )
+
+
+def _order_in_words(order: ContactOrder) -> str:
+    text = f"Folding forms {_listed([element.name for element in order.elements])}."
+    if not order.openings:
+        return text
+    alone = [route for route in order.openings if len(order.steps(route)[0]) == 1]
+    if sum(route.share for route in alone) < 0.5:
+        return f"{text} The frames are too far apart to tell which comes first."
+    firsts = [
+        f"{order.steps(route)[0][0].name} in {percentage(route.share, route.share_error)}"
+        for route in alone
+    ]
+    ties = (
+        "; in the rest, several form within one frame" if len(alone) < len(order.openings) else ""
+    )
+    return f"{text} The first to form is {_listed(firsts)} of the foldings{ties}."
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))

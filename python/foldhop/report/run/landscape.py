@@ -3,12 +3,12 @@
 from functools import partial
 
 import matplotlib.figure
+import numpy as np
 
 from foldhop.mechanism import MarkovStateModel, Mechanism
 from foldhop.mechanism.landscape import Landscape
 from foldhop.plots import landscape as plots
 from foldhop.report.blocks import Block, Figure, Section
-from foldhop.report.numbers import rounded
 
 
 def landscape_section(mechanism: Mechanism) -> Section:
@@ -57,7 +57,7 @@ def _draw_q(mechanism: Mechanism, figure: matplotlib.figure.Figure) -> None:
     plots.plot_q_profile(profile, mechanism)
     for mode, ax in enumerate(axes):
         plots.plot_frames_by_state(ax, mechanism, mode, None)
-        ax.set_title(f"r = {rounded(correlations[mode], 2)}")
+        ax.set_title(f"r = {correlations[mode]:z.2f}" if np.isfinite(correlations[mode]) else "")
 
 
 def _draw_eigenvectors(

@@ -13,7 +13,7 @@ from foldhop.plots.clock import Clock
 from foldhop.plots.landscape import plot_committor
 from foldhop.plots.order import plot_contact_order, plot_element_progress
 from foldhop.plots.states import plot_net_flux
-from foldhop.report.blocks import Block, Figure, Note, Section, Table
+from foldhop.report.blocks import Block, Estimate, Figure, Note, Section, Table
 from foldhop.structure import Structure
 
 
@@ -32,9 +32,9 @@ def routes_section(structure: Structure, mechanism: Mechanism, clock: Clock) -> 
         Table(
             "state_routes",
             "Routes through the states, and their shares of the net folding flux.",
-            ("route", "share", "share error"),
+            ("route", "share"),
             [
-                (route_in_words(route, mechanism.states), route.share, route.share_error)
+                (route_in_words(route, mechanism.states), Estimate(route.share, route.share_error))
                 for route in decomposition.routes
             ],
         ),
@@ -56,29 +56,32 @@ def route_in_words(route: Route, states: Sequence[State]) -> str:
 
 
 def order_in_words(route: Route, order: ContactOrder) -> str:
-    steps = (" + ".join(f"[{element.name}]" for element in step) for step in order.steps(route))
+    steps = (" + ".join(element.name for element in step) for step in order.steps(route))
     return " → ".join(steps)
 
 
 def _passage_table(folding: Folding, clock: Clock) -> Table:
     low, high = folding.q_cores
     ends = {
-        "the unfolded and folded states": folding.between_states,
+        "states": folding.between_states,
         f"Q ≤ {low:.2f} and Q ≥ {high:.2f}": folding.between_q_cores,
     }
-    rows = []
-    for name, passage in ends.items():
-        if passage is None:
-            continue
-        times = (passage.fold, passage.fold_error, passage.unfold, passage.unfold_error)
-        scaled = (time * clock.frame_time for time in times)
-        rows.append((name, *scaled, passage.n_foldings, passage.n_unfoldings))
-    header = ("between", clock.label("folding"), "folding error", clock.label("unfolding"))
+    rows = [
+        (
+            name,
+            Estimate(*clock.times(passage.fold, passage.fold_error)),
+            Estimate(*clock.times(passage.unfold, passage.unfold_error)),
+            passage.n_foldings,
+            passage.n_unfoldings,
+        )
+        for name, passage in ends.items()
+        if passage
+    ]
     return Table(
         "passage_times",
-        "Mean first passage times by two definitions of the ends, and the whole passages that the "
-        "trajectories hold.",
-        (*header, "unfolding error", "foldings seen", "unfoldings seen"),
+        "Mean first passage times by two definitions of the ends, and the events behind them. "
+        "The first row is the one quoted above.",
+        ("between", clock.label("folding"), clock.label("unfolding"), "foldings", "unfoldings"),
         rows,
     )
 
@@ -98,9 +101,12 @@ def _order_blocks(order: ContactOrder, structure: Structure) -> list[Block]:
             Table(
                 "element_order",
                 "The order in which the elements form, named by their residues. Those joined by + "
-                "form within one frame.",
-                ("order", "share", "share error"),
-                [(order_in_words(r, order), r.share, r.share_error) for r in order.routes],
+                "form within the same frame.",
+                ("order", "share"),
+                [
+                    (order_in_words(r, order), Estimate(r.share, r.share_error))
+                    for r in order.routes
+                ],
                 max_shown=8,
             )
         )

@@ -1,9 +1,9 @@
 """The section on the metastable states."""
 
-from foldhop.mechanism import Decomposition, Mechanism, State
+from foldhop.mechanism import Decomposition, Mechanism
 from foldhop.plots.clock import Clock
 from foldhop.plots.states import plot_state_diagram
-from foldhop.report.blocks import Block, Figure, Section, Table
+from foldhop.report.blocks import Block, Estimate, Figure, Section, Table
 from foldhop.report.numbers import duration
 from foldhop.report.structures import structure_viewer
 from foldhop.structure import Structure
@@ -24,7 +24,7 @@ def states_section(structure: Structure, mechanism: Mechanism, clock: Clock) -> 
             lambda figure: plot_state_diagram(figure.subplots(), decomposition, structure),
             (9, 3.3 if len(states) <= 2 else min(4.4 + 0.6 * len(states), 8)),
         ),
-        _state_table(states, clock),
+        _state_table(decomposition, clock),
     ]
     if len(states) > 1:
         blocks.append(_transition_table(decomposition, lag))
@@ -40,25 +40,29 @@ def states_section(structure: Structure, mechanism: Mechanism, clock: Clock) -> 
     return Section("States", blocks)
 
 
-def _state_table(states: tuple[State, ...], clock: Clock) -> Table:
-    header = ("state", "label", "population", "population error", clock.label("lifetime"))
-    header += ("lifetime error", "visits", "Q", "non-native contacts")
+def _state_table(decomposition: Decomposition, clock: Clock) -> Table:
+    header = ("state", "label", "population", clock.label("lifetime"), "visits", "committor")
     rows = [
         (
             state.name,
             state.label,
-            state.population,
-            state.population_error,
-            state.lifetime and state.lifetime * clock.frame_time,
-            state.lifetime_error and state.lifetime_error * clock.frame_time,
+            Estimate(state.population, state.population_error),
+            Estimate(*clock.times(state.lifetime, state.lifetime_error)),
             state.n_visits,
+            None if decomposition.committors is None else decomposition.committors[index],
             state.q,
+            state.tertiary_q,
             state.n_nonnative,
         )
-        for state in states
+        for index, state in enumerate(decomposition.states)
     ]
-    caption = "A lifetime runs from reaching the core of a state until reaching that of another."
-    return Table("states", caption, header, rows)
+    return Table(
+        "states",
+        "A lifetime runs from reaching the core of a state until reaching that of another. "
+        "Tertiary Q leaves out the contacts within helices and turns.",
+        (*header, "Q", "tertiary Q", "non-native contacts"),
+        rows,
+    )
 
 
 def _transition_table(decomposition: Decomposition, lag: str) -> Table:

@@ -7,11 +7,11 @@ import matplotlib.figure
 
 from foldhop.basis import Comparison
 from foldhop.koopman import KoopmanModel
-from foldhop.mechanism import Mechanism, State
+from foldhop.mechanism import MarkovStateModel, Mechanism, State
 from foldhop.mechanism.validation import ChapmanKolmogorov
 from foldhop.plots import validation as plots
 from foldhop.plots.clock import Clock
-from foldhop.report.blocks import Block, Figure, Section, Table
+from foldhop.report.blocks import Block, Estimate, Figure, Section, Table
 from foldhop.report.numbers import duration, with_error
 from foldhop.report.run.answer import sentence
 
@@ -69,17 +69,19 @@ def basis_section(koopman: KoopmanModel, comparison: Comparison | None, clock: C
 
 
 def _timescale_table(koopman: KoopmanModel, mechanism: Mechanism, clock: Clock) -> Table:
-    columns = [koopman.timescales, koopman.timescale_errors]
-    header = ["mode", clock.label("Koopman model"), "Koopman error"]
-    if mechanism.msm:
-        columns += [mechanism.msm.timescales, mechanism.msm.timescale_errors]
-        header += [clock.label("Markov model"), "Markov error"]
-    rows = zip_longest(*(column * clock.frame_time for column in columns))
+    def column(model: KoopmanModel | MarkovStateModel) -> list[Estimate]:
+        pairs = zip(model.timescales, model.timescale_errors, strict=True)
+        return [Estimate(*clock.times(*pair)) for pair in pairs]
+
+    models = {"Koopman model": koopman, "Markov model": mechanism.msm}
+    columns = {clock.label(name): column(model) for name, model in models.items() if model}
+    correlations = dict(enumerate(mechanism.landscape.q_correlations))
+    rows = zip_longest(*columns.values(), fillvalue=Estimate(None, None))
     return Table(
         "timescales",
         f"Relaxation timescales at a lag of {duration(clock, koopman.lagtime)}.",
-        header,
-        [(mode, *row) for mode, row in enumerate(rows, start=1)],
+        ("mode", *columns, "correlation with Q"),
+        [(mode + 1, *row, correlations.get(mode)) for mode, row in enumerate(rows)],
         max_shown=5,
     )
 
@@ -89,19 +91,18 @@ def _comparison_table(comparison: Comparison, clock: Clock) -> Table:
         (
             name,
             comparison.n_functions[index],
-            comparison.timescales[index] * clock.frame_time,
-            comparison.timescale_errors[index] * clock.frame_time,
-            comparison.scores[index],
-            comparison.score_errors[index],
+            Estimate(
+                *clock.times(comparison.timescales[index], comparison.timescale_errors[index])
+            ),
+            Estimate(comparison.scores[index], comparison.score_errors[index]),
         )
         for index, name in enumerate(("folding intermediates", "inverse Cα distances"))
     ]
-    header = ("basis", "functions", clock.label("slowest timescale"), "timescale error")
     return Table(
         "basis_comparison",
         f"Both bases on held-out blocks of the same {comparison.n_frames:,} frames, at a lag of "
         f"{duration(clock, comparison.lagtime)}. Higher is better.",
-        (*header, "VAMP-2", "VAMP-2 error"),
+        ("basis", "functions", clock.label("slowest timescale"), "VAMP-2"),
         rows,
     )
 
