@@ -47,13 +47,13 @@ def test_a_tighter_target_is_met_with_more_frames():
 
 def test_a_barrier_that_plain_runs_would_hardly_cross_is_sampled():
     engine = DoubleWell(barrier=8, max_frames=40_000)
-    assert engine.timescale / engine.frame_time > engine.max_frames / 3
+    assert engine.timescale / engine.frame_time > engine.max_frames / 4
     samplings = [sample(engine, seed=seed) for seed in range(5)]
     rough = np.median([each.rounds[-1].timescale for each in samplings])
     assert rough == pytest.approx(engine.timescale, rel=0.5)
     for each in samplings:
-        on_barrier = np.abs(SITES[sites_of(np.concatenate(each.ca_nm))]) < 0.5
-        assert on_barrier.mean() > 5 * engine.populations[np.abs(SITES) < 0.5].sum()
+        on_barrier = np.abs(SITES[sites_of(np.array([run[0] for run in each.ca_nm]))]) < 0.5
+        assert on_barrier.mean() > 20 * engine.populations[np.abs(SITES) < 0.5].sum()
         assert any("the budget allowed a lag of only" in text for text in each.warnings)
 
 

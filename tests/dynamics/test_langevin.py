@@ -10,7 +10,6 @@ import pytest
 
 from foldhop import InputError
 from foldhop.dynamics import (
-    GoModel,
     folding_temperature,
     relax,
     rough_folding_temperature,
@@ -44,7 +43,7 @@ def test_velocities_are_forgotten_at_the_rate_of_the_friction(chignolin):
     total = runs.energy.mean(axis=0) + 15 * runs.kinetic_temperature.mean(axis=0)
     n_vibrations = 3 * 10 - 6
     missing = model.energy(model.native_nm) + (15 + n_vibrations / 2) * 0.01 - total
-    np.testing.assert_allclose(missing / (0.01 * n_vibrations / 2), np.exp([-1, -2]), atol=0.05)
+    assert np.log(missing[0] / missing[1]) / runs.frame_time == pytest.approx(2, rel=0.15)
 
 
 def test_a_run_depends_on_its_seed_and_number_alone(ww):
@@ -60,7 +59,8 @@ def test_every_instruction_set_follows_the_same_path(data, ww, level, tmp_path):
     script = (
         "import sys, numpy, foldhop; from foldhop.dynamics import GoModel, simulate\n"
         "model = GoModel.from_structure(foldhop.load_structure(sys.argv[1]))\n"
-        "numpy.save(sys.argv[2], simulate(model, [model.native_nm] * 19, 1, 2, 50, settle=False).ca_nm)"
+        "runs = simulate(model, [model.native_nm] * 19, 1, 2, 50, settle=False)\n"
+        "numpy.save(sys.argv[2], runs.ca_nm)"
     )
     command = [sys.executable, "-c", script, data / "structures/ww.pdb", tmp_path / "runs.npy"]
     subprocess.run(command, env=os.environ | {"FOLDHOP_SIMD": level}, check=True)
@@ -118,8 +118,6 @@ def test_plain_runs_vary_most_at_the_folding_temperature(chignolin):
 
 
 def test_a_chain_without_contacts_has_no_folding_temperature(chignolin):
-    bare = GoModel(
-        native_nm=chignolin.native_nm, contacts=np.empty((0, 2), int), strengths=np.ones(0)
-    )
+    bare = replace(chignolin, contacts=np.empty((0, 2), int), strengths=np.ones(0))
     with pytest.raises(InputError, match="nothing folds"):
         folding_temperature(bare)

@@ -1,6 +1,8 @@
 """Seeded adaptive sampling: rounds of short runs, each placed by a fit to those before it."""
 
 import warnings
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from foldhop import parallel, progress
+from foldhop.arrays import Floats
 from foldhop.dynamics.allocation import draw, survey
 from foldhop.dynamics.engine import Engine
 from foldhop.dynamics.pool import Featuriser, Pool
@@ -206,15 +209,7 @@ class _Campaign:
 
     def _fit(self) -> KoopmanModel:
         if self.model is None:
-            lag = self.lag // self.pool.stride
-            try:
-                with warnings.catch_warnings(action="ignore", category=FoldhopWarning):
-                    self.model = fit_koopman(self.pool.features, lag, reweight=True)
-            except DataError as error:
-                raise DataError(
-                    f"{self.pool.spent:,} frames of short runs gave no model ({error}); give a "
-                    "larger budget, or a temperature nearer to the folding temperature"
-                ) from error
+            self.model = _fit(self.pool.features, self.lag // self.pool.stride)
         return self.model
 
     def _next_lag(self) -> int:
@@ -226,6 +221,20 @@ class _Campaign:
         is_near = max(wanted, self.lag) <= max(_LAG_TOLERANCE * min(wanted, self.lag), 3)
         stranded = pool.held() - pool.held(2 * wanted)
         return self.lag if is_near or stranded > self.schedule.budget - pool.spent else wanted
+
+
+def _fit(features: Sequence[Floats], lagtime: int) -> KoopmanModel:
+    """Runs that are too few for weights still give a model, which then says that it has none."""
+    with warnings.catch_warnings(action="ignore", category=FoldhopWarning):
+        with suppress(DataError):
+            return fit_koopman(features, lagtime, reweight=True)
+        try:
+            return fit_koopman(features, lagtime, reweight=False)
+        except DataError as error:
+            raise DataError(
+                f"the short runs gave no model ({error}); give a larger budget, or a temperature "
+                "nearer to the folding temperature"
+            ) from error
 
 
 def _relative_error(model: KoopmanModel) -> float:

@@ -67,10 +67,8 @@ class Schedule:
 
     def n_runs(self, wanted: float, held: int, spent: int, length: int) -> int:
         """How many runs of ``length`` the next round has; 0 when the budget has ended."""
-        frames, left = (
-            np.clip(1.15 * wanted - held, spent / 4, _GROWTH * spent),
-            self.budget - spent,
-        )
+        frames = np.clip(1.15 * wanted - held, spent / 4, _GROWTH * spent)
+        left = self.budget - spent
         together = 2 * self.runs_per_thread
         count = together * int(np.ceil(frames / length / together))
         # The last round takes what would be too little for another.
