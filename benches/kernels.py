@@ -3,13 +3,13 @@
 import mdtraj
 import numba
 import numpy as np
-from chains import SIZES, thermal_frames
 from scipy.sparse.csgraph import shortest_path
-from timing import best_time, print_table
 
 import foldhop
-from foldhop.basis import METRICS
+from chains import SIZES, thermal_frames
+from foldhop.basis.metrics import FIXED_METRICS
 from foldhop.parallel import using
+from timing import best_time, print_table
 
 N_CENTRES = 608
 
@@ -65,9 +65,9 @@ def sch_row(n):
         best_time(lambda t=t: foldhop.sch(frames, centres, t)) / len(frames) for t in (1, 2)
     )
     with using(threads=1):
-        continuous = best_time(lambda: METRICS["distance"](ca_nm, ca_nm[:N_CENTRES]), 1) / len(
-            ca_nm
-        )
+        continuous = best_time(
+            lambda: FIXED_METRICS["distance"].compare(ca_nm, ca_nm[:N_CENTRES]), 1
+        ) / len(ca_nm)
     in_ns = 1e9 / N_CENTRES
     return n, baseline * in_ns, one * in_ns, baseline / one, one / two, continuous * in_ns
 

@@ -2,9 +2,10 @@
 
 from foldhop.basis.build import build_basis
 from foldhop.basis.checks import Comparison, Coverage, check_coverage, compare_with_distances
-from foldhop.basis.functions import Basis, inverse_distances
-from foldhop.basis.metrics import DEFAULT_METRIC, METRICS
-from foldhop.basis.selection import prune, spread
+from foldhop.basis.distances import inverse_distances
+from foldhop.basis.functions import Basis
+from foldhop.basis.metrics import DEFAULT_METRIC, METRICS, check_metric
+from foldhop.basis.selection import prune
 
 __all__ = [
     "DEFAULT_METRIC",
@@ -14,8 +15,8 @@ __all__ = [
     "Coverage",
     "build_basis",
     "check_coverage",
+    "check_metric",
     "compare_with_distances",
     "inverse_distances",
     "prune",
-    "spread",
 ]

@@ -5,8 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldhop.basis.functions import Basis, inverse_distances
-from foldhop.frames import Frames, Transformed
+from foldhop.basis.distances import inverse_distances
+from foldhop.basis.functions import Basis
+from foldhop.frames import Frames, Transformed, chunks
+
+_COVERAGE_FRAMES = 10_000
+_FAR_WIDTHS = 2
+_TOLERATED_FAR_FRACTION = 0.05
+_COMPARED_FRAMES = 60_000
+_LAGS_PER_PIECE = 50
+_CLEAR_ERRORS = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,19 +22,16 @@ class Coverage:
     """How well the centres cover the frames."""
 
     far_fraction: float
-    """The share of frames that are too far from every centre for the Gaussians to tell apart."""
+    """The share of frames that are more than two widths from every centre."""
     warnings: tuple[str, ...]
 
 
 def check_coverage(basis: Basis, ca_nm: Sequence[Frames]) -> Coverage:
     """Measure, on an even sample of the frames, how many are far from every centre."""
-    step = max(1, sum(map(len, ca_nm)) // 200)
-    sample = np.concatenate(
-        [t[s : s + min(step, 25)] for t in ca_nm for s in range(0, len(t), step)]
-    )
-    far = float(np.mean(basis.distances(sample).min(axis=1) > 2 * max(basis.widths)))
+    sample = np.concatenate([np.asarray(piece) for piece in _sample(ca_nm, _COVERAGE_FRAMES, 25)])
+    far = float(np.mean(basis.distances(sample).min(axis=1) > _FAR_WIDTHS * max(basis.widths)))
     warning = f"{far:.0%} of the frames are far from every centre of the basis"
-    return Coverage(far_fraction=far, warnings=(warning,) if far > 0.05 else ())
+    return Coverage(far_fraction=far, warnings=(warning,) if far > _TOLERATED_FAR_FRACTION else ())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,20 +53,57 @@ class Comparison:
 
 
 def compare_with_distances(basis: Basis, ca_nm: Sequence[Frames], lagtime: int) -> Comparison:
-    """Score ``basis`` and inverse distances by their held-out slowest timescale."""
+    """Score ``basis`` and `inverse_distances` by their held-out slowest timescale.
+
+    Large data is thinned to about 60,000 frames: in time as far as the lag allows, then to pieces.
+    """
+    from scipy.stats import sem
+
     from foldhop.koopman import cross_validate
 
+    most = min(lagtime, max(1, sum(map(len, ca_nm)) // _COMPARED_FRAMES))
+    step = max(step for step in range(1, most + 1) if lagtime % step == 0)
+    lag = lagtime // step
+    thinned = [frames[::step] for frames in ca_nm]
+    sample = _sample(thinned, _COMPARED_FRAMES, max(_LAGS_PER_PIECE * lag, 1000))
     ours, theirs = (
-        cross_validate([Transformed(frames, function) for frames in ca_nm], lagtime)
+        cross_validate([Transformed(frames, function) for frames in sample], lag)
         for function in (basis.transform, inverse_distances)
     )
+    error = float(sem(ours.fold_timescales - theirs.fold_timescales))
     return Comparison(
         lagtime=lagtime,
-        n_frames=sum(map(len, ca_nm)),
-        n_functions=(basis.n_functions, inverse_distances(basis.centres_nm[0]).shape[1]),
+        n_frames=sum(map(len, sample)),
+        n_functions=(basis.n_functions, inverse_distances(basis.centres_nm[0]).size),
         scores=(ours.score, theirs.score),
         score_errors=(ours.score_error, theirs.score_error),
-        timescales=(ours.timescale, theirs.timescale),
-        timescale_errors=(ours.timescale_error, theirs.timescale_error),
-        verdict=f"The basis's held-out slowest timescale is {ours.timescale / theirs.timescale:.2f} times that of inverse distances.",
+        timescales=(ours.timescale * step, theirs.timescale * step),
+        timescale_errors=(ours.timescale_error * step, theirs.timescale_error * step),
+        verdict=_verdict(ours.timescale, theirs.timescale, error, basis.with_distances),
     )
+
+
+def _sample(trajectories: Sequence[Frames], n_frames: int, length: int) -> Sequence[Frames]:
+    """Everything, or from more than twice ``n_frames`` evenly spread pieces of up to ``length``."""
+    step = sum(map(len, trajectories)) // n_frames
+    if step < 2:
+        return trajectories
+    return [piece for frames in trajectories for piece in chunks(frames, length)][::step]
+
+
+def _verdict(ours: float, theirs: float, error: float, with_distances: bool) -> str:
+    """Held out, a longer timescale is a better one: no basis can exceed the true value."""
+    if not ours and not theirs:
+        return "Neither the basis nor inverse Cα distances find a slow process in held-out frames."
+    if not ours or not theirs:
+        finder, other = "the basis", "inverse Cα distances"
+        finder, other = (finder, other) if ours else (other, finder)
+        measure = f"A slow process shows in held-out frames with {finder}, and none with {other}."
+    else:
+        measure = f"Its held-out slowest timescale is {ours / theirs:.2f} times theirs."
+    if not abs(ours - theirs) > _CLEAR_ERRORS * error:
+        return f"On these data the basis and inverse Cα distances are equal within error. {measure}"
+    if ours > theirs:
+        return f"On these data the basis is better than inverse Cα distances. {measure}"
+    remedy = "" if with_distances else " Run again with --with-distances to use both."
+    return f"On these data the basis is worse than inverse Cα distances. {measure}{remedy}"

@@ -1,21 +1,22 @@
 """Evaluating a basis on frames."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from foldhop import _core
-from foldhop.basis.metrics import Singles, metric_named
+from foldhop.arrays import Singles
+from foldhop.basis.distances import inverse_distances
+from foldhop.basis.kinetic import Projection
+from foldhop.basis.metrics import FIXED_METRICS, Metric
+from foldhop.errors import InputError
 from foldhop.maps import as_frames
 from foldhop.parallel import thread_count
 
-
-def inverse_distances(ca_nm: ArrayLike) -> Singles:
-    """(F, P) values of 1/r in nm⁻¹ for the Cα pairs with ``|i − j| ≥ 2``: the usual features."""
-    frames = as_frames(ca_nm)
-    i, j = np.tril_indices(frames.shape[1], -2)
-    return 1 / np.linalg.norm(frames[:, i] - frames[:, j], axis=-1)
+_BATCH_FRAMES = 2048
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -26,9 +27,14 @@ class Basis:
     """
 
     metric: str
-    centres_nm: NDArray[np.float32]
+    centres_nm: Singles
     """(C, N, 3)"""
     widths: tuple[float, ...]
+    """The values of γ. The functions are all centres at the first, then all at the second."""
+    projection: Projection | None = None
+    """What the kinetic metric measures in."""
+    n_slipped: int = 0
+    """How many of the last centres are out of register, and so are no physical chains."""
     with_distances: bool = False
     """Whether `inverse_distances` follow the Gaussians."""
     warnings: tuple[str, ...] = ()
@@ -37,17 +43,71 @@ class Basis:
     def n_centres(self) -> int:
         return len(self.centres_nm)
 
-    @property
+    @cached_property
     def n_functions(self) -> int:
-        return self.transform(self.centres_nm[:1]).shape[1]
+        n_distances = inverse_distances(self.centres_nm[0]).size if self.with_distances else 0
+        return self.n_centres * len(self.widths) + n_distances
+
+    @property
+    def intermediates_nm(self) -> Singles:
+        """The centres that simulations can start from."""
+        return self.centres_nm[: self.n_centres - self.n_slipped]
 
     def distances(self, ca_nm: ArrayLike) -> Singles:
         """(F, C) distances from (F, N, 3) Cα positions to the centres."""
-        return metric_named(self.metric)(as_frames(ca_nm), self.centres_nm)
+        return self._metric.compare(self._metric.describe(self._frames(ca_nm)), self._centres)
 
     def transform(self, ca_nm: ArrayLike) -> Singles:
-        """(F, K) values of the functions on (F, N, 3) Cα positions."""
-        values = _core.metric.gaussians(self.distances(ca_nm), self.widths, thread_count())
-        return np.hstack([values, inverse_distances(ca_nm)]) if self.with_distances else values
+        """(F, K) values of the functions on Cα positions: (F, N, 3), (N, 3) or flat (F, 3 N)."""
+        frames = self._frames(ca_nm)
+        if len(frames) <= _BATCH_FRAMES:
+            return self._evaluate(frames)
+        values = np.empty((len(frames), self.n_functions), np.float32)
+        for start in range(0, len(frames), _BATCH_FRAMES):
+            batch = slice(start, start + _BATCH_FRAMES)
+            values[batch] = self._evaluate(frames[batch])
+        return values
 
     __call__ = transform
+
+    def fit(self, data: object = None, y: object = None) -> Self:
+        """Do nothing: a basis never learns from trajectories. Pipelines call this."""
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.preprocessing import FunctionTransformer
+
+        return FunctionTransformer().__sklearn_tags__()
+
+    def __repr__(self) -> str:
+        return f"<Basis: {self.n_functions} functions on {self.n_centres} centres, {self.metric}>"
+
+    @property
+    def _metric(self) -> Metric:
+        return self.projection.metric if self.projection else FIXED_METRICS[self.metric]
+
+    @cached_property
+    def _centres(self) -> Any:
+        return self._metric.describe(self.centres_nm)
+
+    def _evaluate(self, frames: Singles) -> Singles:
+        values = _core.metric.gaussians(self.distances(frames), self.widths, thread_count())
+        return np.hstack([values, inverse_distances(frames)]) if self.with_distances else values
+
+    def _frames(self, ca_nm: ArrayLike) -> Singles:
+        positions, n_residues = np.asarray(ca_nm), self.centres_nm.shape[1]
+        if positions.ndim == 2 and positions.shape[1] == 3 * n_residues:
+            positions = positions.reshape(-1, n_residues, 3)
+        frames = as_frames(positions)
+        if frames.shape[1] != n_residues:
+            raise InputError(
+                f"the basis is for {n_residues} residues and the frames have {frames.shape[1]} "
+                "atoms; pass the Cα atoms of the same chain"
+            )
+        return frames

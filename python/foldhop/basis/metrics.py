@@ -1,49 +1,52 @@
 """The distances between conformations that a basis can use."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from foldhop import _core
+from foldhop.arrays import Singles
 from foldhop.errors import InputError
-from foldhop.maps import CUTOFF_NM, contact_maps, hamming, sch
+from foldhop.maps import CUTOFF_NM, ContactMaps, contact_maps, hamming, sch
 from foldhop.parallel import thread_count
 
-Singles: TypeAlias = NDArray[np.float32]
-Metric: TypeAlias = Callable[[Singles, Singles], Singles]
-"""(A, B) distances between (A, N, 3) and (B, N, 3) Cα positions."""
+
+@dataclass(frozen=True)
+class Metric:
+    """A distance in two steps, so that the centres are described only once."""
+
+    describe: Callable[[Singles], Any]
+    """From (F, N, 3) Cα positions to F descriptions, which can be indexed like an array."""
+    compare: Callable[[Any, Any], Singles]
+    """(A, B) distances between A and B descriptions."""
 
 
 def _distance(a: Singles, b: Singles) -> Singles:
-    return _core.metric.distances(a, b, 0.1, np.inf, thread_count())
+    return _core.metric.distances(a, b, thread_count())
 
 
 def _soft_hops(a: Singles, b: Singles) -> Singles:
     return _core.metric.soft_hops(a, b, CUTOFF_NM, thread_count())
 
 
-def _sch(a: Singles, b: Singles) -> Singles:
-    return sch(contact_maps(a), contact_maps(b))
+def _hamming(a: ContactMaps, b: ContactMaps) -> Singles:
+    return np.multiply(hamming(a, b), 2 / a.n_residues**2, dtype=np.float32)
 
 
-def _hamming(a: Singles, b: Singles) -> Singles:
-    flips = hamming(contact_maps(a), contact_maps(b))
-    return np.multiply(flips, 2 / a.shape[1] ** 2, dtype=np.float32)
-
-
-METRICS: dict[str, Metric] = {
-    "distance": _distance,
-    "soft-hops": _soft_hops,
-    "sch": _sch,
-    "hamming": _hamming,
+FIXED_METRICS = {
+    "distance": Metric(np.asarray, _distance),
+    "soft-hops": Metric(np.asarray, _soft_hops),
+    "sch": Metric(contact_maps, sch),
+    "hamming": Metric(contact_maps, _hamming),
 }
-DEFAULT_METRIC = "distance"
+"""Those that are the same for every protein."""
+DEFAULT_METRIC = "kinetic"
+METRICS = (DEFAULT_METRIC, *FIXED_METRICS)
 
 
-def metric_named(name: str) -> Metric:
-    """The metric that `METRICS` lists under ``name``."""
+def check_metric(name: str) -> None:
+    """Refuse a name that is not in `METRICS`."""
     if name not in METRICS:
         raise InputError(f"there is no metric {name!r}; choose one of {', '.join(METRICS)}")
-    return METRICS[name]

@@ -6,12 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from foldhop.arrays import Integers
+from foldhop.arrays import Booleans, Floats, Integers
 
 Distances: TypeAlias = Callable[[Integers, Integers], NDArray[Any]]
 """The matrix of distances between two lists of candidates, given by their indices."""
 
 _BATCH = 512
+_BISECTIONS = 16
 
 
 def prune(distances_between: Distances, n: int, radius: float) -> Integers:
@@ -21,21 +22,27 @@ def prune(distances_between: Distances, n: int, radius: float) -> Integers:
         batch = np.arange(start, min(start + _BATCH, n))
         if len(kept):
             batch = batch[distances_between(batch, kept).min(axis=1) >= radius]
-        if not len(batch):
-            continue
-        is_far = distances_between(batch, batch) >= radius
-        keep = np.ones(len(batch), bool)
-        for position in range(len(batch)):
-            if keep[position]:
-                keep[position + 1 :] &= is_far[position, position + 1 :]
-        kept = np.concatenate([kept, batch[keep]])
+        if len(batch):
+            is_far = distances_between(batch, batch) >= radius
+            kept = np.concatenate([kept, batch[_keep_in_order(is_far)]])
     return kept
 
 
-def spread(distances: NDArray[Any], count: int) -> Integers:
-    """Up to ``count`` distinct candidates: the first, then always the farthest from those taken."""
-    taken, nearest = [0], distances[0]
-    while len(taken) < count and nearest.max() > 0:
-        taken.append(int(nearest.argmax()))
-        nearest = np.minimum(nearest, distances[taken[-1]])
-    return np.array(taken)
+def prune_to_count(distances: Floats, count: int) -> Integers:
+    """`prune` at the widest radius that leaves ``count``. Fewer remain if fewer are distinct."""
+    enough, too_wide = 0.0, float(distances.max())
+    for _ in range(_BISECTIONS):
+        radius = (enough + too_wide) / 2
+        if len(_keep_in_order(distances > radius)) >= count:
+            enough = radius
+        else:
+            too_wide = radius
+    return _keep_in_order(distances > enough)[:count]
+
+
+def _keep_in_order(is_far: Booleans) -> Integers:
+    keep = np.ones(len(is_far), bool)
+    for position in range(len(keep)):
+        if keep[position]:
+            keep[position + 1 :] &= is_far[position, position + 1 :]
+    return np.flatnonzero(keep)

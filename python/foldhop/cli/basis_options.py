@@ -33,7 +33,7 @@ _BASIS = [
     click.option(
         "--metric",
         metavar="NAME",
-        help="Distance to the centres: distance, soft-hops, sch (the paper's) or hamming.",
+        help="kinetic, distance, soft-hops, sch (the paper's) or hamming. [default: kinetic]",
     ),
     click.option(
         "--with-distances/--without-distances",

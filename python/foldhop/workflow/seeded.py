@@ -61,7 +61,7 @@ def prepare_sampling(
             simulator.announce(budget)
         return sample_adaptively(
             engine,
-            basis.centres_nm,
+            basis.intermediates_nm,
             basis.transform,
             target_error=settings.target_error,
             max_frames=budget,

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from foldhop.basis import DEFAULT_METRIC
-from foldhop.basis.metrics import metric_named
+from foldhop.basis import DEFAULT_METRIC, check_metric
 from foldhop.errors import InputError
 from foldhop.paths.ensemble import Preset
 from foldhop.times import Duration
@@ -25,7 +24,7 @@ class BasisSettings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        metric_named(self.metric)
+        check_metric(self.metric)
 
     def overridden(self, **choices: Any) -> Self:
         """These settings, with each of ``choices`` that is not ``None`` in place of its own."""

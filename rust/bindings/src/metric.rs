@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 #[pymodule(module = "foldhop._core")]
 pub mod metric {
     use foldhop_core::metric::{self, Lengths};
+    use foldhop_core::{Interrupt, Result};
     use numpy::prelude::*;
     use numpy::{PyArray2, PyReadonlyArray2, PyReadonlyArray3};
     use pyo3::prelude::*;
@@ -58,19 +59,9 @@ pub mod metric {
     fn distances<'py>(
         a: PyReadonlyArray3<'py, f32>,
         b: PyReadonlyArray3<'py, f32>,
-        shortest_nm: f32,
-        longest_nm: f32,
         threads: usize,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        continuous(
-            Lengths::Distances {
-                shortest_nm,
-                longest_nm,
-            },
-            &a,
-            &b,
-            threads,
-        )
+        continuous(Lengths::Distances, &a, &b, threads)
     }
 
     fn continuous<'py>(
@@ -84,6 +75,55 @@ pub mod metric {
         arrays::filled(py, shape, |out| {
             compute(py, threads, |interrupt| {
                 metric::continuous_matrix(lengths, a, b, n_residues, out, interrupt)
+            })
+        })
+    }
+
+    #[pyfunction]
+    fn pair_distances<'py>(
+        frames: PyReadonlyArray3<'py, f32>,
+        pairs: PyReadonlyArray2<'py, u32>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let (py, shape) = (frames.py(), frames.shape());
+        let (positions, pairs) = (arrays::points(&frames)?, arrays::values(&pairs)?);
+        let pairs = pairs.as_chunks().0;
+        arrays::filled(py, [shape[0], pairs.len()], |out| {
+            compute(py, threads, |interrupt| {
+                metric::pair_distances(positions, shape[1], pairs, out, interrupt)
+            })
+        })
+    }
+
+    #[pyfunction]
+    fn dots<'py>(
+        a: PyReadonlyArray2<'py, f32>,
+        b: PyReadonlyArray2<'py, f32>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        of_vectors(metric::dot_matrix, &a, &b, threads)
+    }
+
+    #[pyfunction]
+    fn euclidean<'py>(
+        a: PyReadonlyArray2<'py, f32>,
+        b: PyReadonlyArray2<'py, f32>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        of_vectors(metric::euclidean_matrix, &a, &b, threads)
+    }
+
+    fn of_vectors<'py>(
+        matrix: impl FnOnce(&[f32], &[f32], usize, &mut [f32], &Interrupt) -> Result<()> + Send,
+        a: &PyReadonlyArray2<'py, f32>,
+        b: &PyReadonlyArray2<'py, f32>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let (py, dimension, shape) = (a.py(), a.shape()[1], [a.shape()[0], b.shape()[0]]);
+        let (a, b) = (arrays::values(a)?, arrays::values(b)?);
+        arrays::filled(py, shape, |out| {
+            compute(py, threads, |interrupt| {
+                matrix(a, b, dimension, out, interrupt)
             })
         })
     }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::blocked::Profiles;
-use crate::error::require;
 use crate::hops::PairHops;
 use crate::maps::{ContactMaps, check_cutoff};
 use crate::pairs::{self, SquaredDistances};
@@ -17,32 +16,20 @@ pub enum Lengths {
         /// The distance up to which an edge is one hop.
         cutoff_nm: f32,
     },
-    /// `r` itself, held within a range.
-    Distances {
-        /// Pairs closer than this count as this close.
-        shortest_nm: f32,
-        /// Pairs farther apart than this count as this far.
-        longest_nm: f32,
-    },
+    /// `r` itself.
+    Distances,
 }
 
 /// Bounds every length, so that products of lengths and their reciprocals stay finite.
 const LONGEST: f32 = 1e9;
+/// No two Cα atoms of a sound chain are this close.
+const SHORTEST_NM: f32 = 0.1;
 
 impl Lengths {
     pub(super) fn check(self) -> Result<()> {
         match self {
             Self::SoftHops { cutoff_nm } => check_cutoff(cutoff_nm),
-            Self::Distances {
-                shortest_nm,
-                longest_nm,
-            } => {
-                require!(
-                    1.0 / LONGEST <= shortest_nm && shortest_nm < longest_nm,
-                    "distances need a positive, rising range, not {shortest_nm} to {longest_nm} nm"
-                );
-                Ok(())
-            }
+            Self::Distances => Ok(()),
         }
     }
 }
@@ -93,13 +80,9 @@ impl Profiles for Frames<'_> {
                 for (frame, out) in frames.zip(out.chunks_exact_mut(pairs::count(n))) {
                     let values = out.iter_mut().zip(buffer.of(frame));
                     match self.lengths {
-                        Lengths::Distances {
-                            shortest_nm,
-                            longest_nm,
-                        } => {
-                            let longest_nm = longest_nm.min(LONGEST);
+                        Lengths::Distances => {
                             for (length, square) in values {
-                                *length = square.sqrt().max(shortest_nm).min(longest_nm);
+                                *length = square.sqrt().clamp(SHORTEST_NM, LONGEST);
                             }
                         }
                         Lengths::SoftHops { cutoff_nm } => {

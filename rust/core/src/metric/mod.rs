@@ -9,6 +9,7 @@ mod direct;
 mod gaussians;
 mod hamming;
 mod lengths;
+mod linear;
 #[cfg(target_arch = "x86_64")]
 mod lookup;
 mod ratio;
@@ -20,6 +21,7 @@ use crate::{Interrupt, Point, Result, pairs, simd};
 pub use gaussians::gaussians;
 pub use hamming::hamming_matrix;
 pub use lengths::Lengths;
+pub use linear::{dot_matrix, euclidean_matrix, pair_distances};
 use ratio::Ratios;
 
 /// The SCH distance of two hop matrices of one chain, in double precision.

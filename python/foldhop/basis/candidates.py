@@ -1,0 +1,47 @@
+"""Conformations from which centres are chosen, made without the user's trajectories."""
+
+import numpy as np
+
+from foldhop import progress
+from foldhop.arrays import Integers, Singles
+from foldhop.dynamics.langevin import simulate
+from foldhop.dynamics.model import GoModel
+from foldhop.dynamics.temperature import rough_folding_temperature
+
+_N_RUNS = 1024
+_BATCH_RUNS = 256
+_STEPS_PER_FRAME = 150
+_TEMPERATURES = 0.9, 1.2
+"""As multiples of the folding temperature, which is known here only roughly."""
+_BOND_NM = 0.38
+
+
+def short_runs(
+    model: GoModel, intermediates_nm: Singles, n_frames: int, rng: np.random.Generator
+) -> Singles:
+    """(R, F, N, 3) runs from the intermediates, in random order, too short to fold or unfold."""
+    starts = intermediates_nm[np.resize(rng.permutation(len(intermediates_nm)), _N_RUNS)]
+    temperatures = rough_folding_temperature(model) * rng.uniform(*_TEMPERATURES, _N_RUNS)
+    runs = np.empty((_N_RUNS, n_frames, *starts.shape[1:]), np.float32)
+    with progress.task("Relaxing the intermediates", _N_RUNS) as advance:
+        for first in range(0, _N_RUNS, _BATCH_RUNS):
+            batch, seed = slice(first, first + _BATCH_RUNS), int(rng.integers(2**63))
+            done = simulate(
+                model, starts[batch], temperatures[batch], n_frames, _STEPS_PER_FRAME, seed
+            )
+            runs[batch] = done.ca_nm
+            advance(_BATCH_RUNS)
+    return runs
+
+
+def slipped(frames: Singles, shifts: Integers) -> Singles:
+    """Each frame with residue i in the place of residue i + shift: the fold out of register.
+
+    Residues that slip past an end point straight away from the middle of the chain.
+    """
+    wanted = np.arange(frames.shape[1]) + shifts[:, None]
+    places = np.clip(wanted, 0, frames.shape[1] - 1)
+    moved = np.take_along_axis(frames, places[..., None], axis=1)
+    outwards = moved - frames.mean(axis=1, keepdims=True)
+    outwards /= np.linalg.norm(outwards, axis=-1, keepdims=True)
+    return moved + (_BOND_NM * np.abs(wanted - places)[..., None] * outwards).astype(np.float32)

@@ -1,0 +1,92 @@
+"""The kinetic metric: conformations are far apart where the chain is slow to get from one to the
+other."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldhop import _core, parallel
+from foldhop.arrays import Floats, Singles
+from foldhop.basis.distances import free_pairs, pair_distances
+from foldhop.basis.metrics import Metric
+from foldhop.maps import CUTOFF_NM
+
+_MOST_PAIRS = 1600
+_MOST_AXES = 64
+_RIDGE = 0.6
+"""Times the mean variance. It favours collective motions, which carry over to other dynamics."""
+_BATCH_RUNS = 128
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Projection:
+    """Maps a conformation to ``axes @ ln r``, for the Cα distances ``r`` of ``pairs``."""
+
+    pairs: NDArray[np.uint32]
+    """(P, 2)"""
+    axes: Singles
+    """(M, P), slowest first."""
+
+    @classmethod
+    def learn(cls, runs_nm: Singles, native_nm: Singles, rng: np.random.Generator) -> Self:
+        """Find the slow directions of (R, F, N, 3) short runs, each weighted by its slowness.
+
+        With C the covariance of ln r and D half that of its change from frame to frame, the axes
+        solve ``C v = t (D + ridge) v``, and the standard deviation along each is its ``t``.
+        """
+        from scipy import linalg
+
+        pairs = _choose_pairs(native_nm, rng)
+        # BLAS rounds differently on more threads, and the choice of centres would follow it.
+        with parallel.using(threads=1):
+            spread, motion = _covariances(runs_nm, pairs)
+            motion += _RIDGE * np.mean(np.diag(spread)) * np.eye(len(pairs))
+            slowest = max(0, len(pairs) - _MOST_AXES), len(pairs) - 1
+            times, vectors = linalg.eigh(spread, motion, subset_by_index=slowest)
+        axes = vectors * np.sqrt(np.maximum(times, 0)) / np.sqrt(np.sum(times**2))
+        return cls(pairs=pairs, axes=np.ascontiguousarray(axes.T[::-1], np.float32))
+
+    def embed(self, frames: Singles) -> Singles:
+        """(F, M) coordinates of (F, N, 3) Cα positions."""
+        logs = _log_distances(frames, self.pairs)
+        return _core.metric.dots(logs, self.axes, parallel.thread_count())
+
+    @property
+    def metric(self) -> Metric:
+        """The Euclidean distance between those coordinates."""
+        return Metric(self.embed, _euclidean)
+
+
+def _euclidean(a: Singles, b: Singles) -> Singles:
+    return _core.metric.euclidean(a, b, parallel.thread_count())
+
+
+def _log_distances(frames: Singles, pairs: NDArray[np.uint32]) -> Singles:
+    distances = pair_distances(frames, pairs)
+    return np.log(distances, out=distances)
+
+
+def _choose_pairs(native_nm: Singles, rng: np.random.Generator) -> NDArray[np.uint32]:
+    """All pairs, or for a long chain a sample of which up to half are its native contacts."""
+    pairs = free_pairs(len(native_nm))
+    priority = rng.random(len(pairs))
+    contacts = np.flatnonzero(pair_distances(native_nm[None], pairs)[0] < CUTOFF_NM)
+    priority[rng.permutation(contacts)[: _MOST_PAIRS // 2]] = -1
+    return pairs[np.sort(np.argsort(priority)[:_MOST_PAIRS])]
+
+
+def _covariances(runs_nm: Singles, pairs: NDArray[np.uint32]) -> tuple[Floats, Floats]:
+    """C and D of `Projection.learn`."""
+    n_runs, n_frames, *shape = runs_nm.shape
+    origin = _log_distances(np.ascontiguousarray(runs_nm[:, 0]), pairs).mean(axis=0)
+    mean, (spread, motion) = np.zeros(len(pairs)), np.zeros((2, len(pairs), len(pairs)))
+    for first in range(0, n_runs, _BATCH_RUNS):
+        logs = _log_distances(runs_nm[first : first + _BATCH_RUNS].reshape(-1, *shape), pairs)
+        logs -= origin
+        steps = np.diff(logs.reshape(-1, n_frames, len(pairs)), axis=1).reshape(-1, len(pairs))
+        mean += logs.sum(axis=0, dtype=float) / (n_runs * n_frames)
+        spread += logs.T @ logs / (n_runs * n_frames)
+        motion += steps.T @ steps / (2 * n_runs * (n_frames - 1))
+    return spread - np.outer(mean, mean), motion
