@@ -1,7 +1,9 @@
-"""What every benchmark shares: the data folder, a timer and a table."""
+"""What every benchmark shares: the data folder, timers and a table."""
 
+import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -15,6 +17,22 @@ def best_time(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def run_command(arguments: Sequence[object]) -> tuple[float, int]:
+    """The wall time of a command, and the peak resident bytes of all its processes together."""
+    import psutil
+
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(list(map(str, arguments)), stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        time.sleep(0.05)
+    if process.returncode:
+        raise SystemExit("the command failed")
+    return time.perf_counter() - start, peak
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

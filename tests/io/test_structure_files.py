@@ -91,6 +91,8 @@ SAVED_AS = {
     "no final newline": ("a{}", lambda text: text.rstrip().encode()),
     "blank lines at the end": ("a{}", lambda text: (text + "\n \n\n").encode()),
     "trailing spaces": ("a{}", lambda text: text.replace("\n", "  \n").encode()),
+    "no-break spaces": ("a{}", lambda text: text.replace(" ", "\N{NO-BREAK SPACE}").encode()),
+    "accents in a title": ("a{}", lambda text: re.sub("(data_|Gen|CRE)", r"\1é", text).encode()),
     "Latin-1": ("a{}", lambda text: re.sub("(?i)mdtraj", "Müller", text).encode("latin-1")),
 }
 
@@ -168,7 +170,6 @@ def test_pdb_dialects(tmp_path, dialect):
         lambda line: " ".join(line.split()),
         lambda line: line.replace(".", ","),
         lambda line: f"{line[:38]}********{line[46:]}",
-        lambda line: line.replace(" ", "\N{NO-BREAK SPACE}", 1),
         lambda line: line[:52],
     ],
 )

@@ -165,6 +165,14 @@ def test_bad_lags(timed, lag, message):
         timed(EVEN, stride=2).lag_frames(lag)
 
 
+def test_a_file_shorter_than_the_lag_is_named(timed):
+    frames = timed(EVEN, EVEN[:10])
+    assert frames.too_short(9) == frames.too_short(None) == ()
+    (warning,) = frames.too_short(10)
+    assert "1 of 2 trajectories are too short for the lag of 10 frames" in warning
+    assert "run1.xtc (10 frames)" in warning
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

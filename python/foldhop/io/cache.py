@@ -56,7 +56,7 @@ class StoredFrames:
         with self.path.open("rb") as file:
             for row, target in runs:
                 file.seek(row * self.row_bytes)
-                if file.readinto(target) != target.nbytes:
+                if file.readinto(target.data) != target.nbytes:
                     raise StoreError(f"{self.path} was cut short; run again to rebuild it")
         return np.asarray(array, dtype=dtype)
 
@@ -74,7 +74,7 @@ class Entry:
 
 def keep_in_memory(parts: Iterable[Extract]) -> Entry:
     ca_nm, times, dssp = map(np.concatenate, zip(*parts, strict=True))
-    return Entry(ca_nm=ca_nm, dssp=dssp, times=times, digest=hashlib.sha256(ca_nm).hexdigest())
+    return Entry(ca_nm=ca_nm, dssp=dssp, times=times, digest=hashlib.sha256(ca_nm.data).hexdigest())
 
 
 def save_entry(folder: Path, key: str, parts: Iterable[Extract]) -> Entry:

@@ -56,7 +56,7 @@ def reading(name: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
-    """The text of a plain or gzipped file."""
+    """The text of a plain or gzipped file, in the ASCII that its format and parsers require."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
         text = file.read(MAX_TEXT_BYTES + 1) if path.stat().st_size <= MAX_TEXT_BYTES else None
@@ -70,13 +70,13 @@ def read_text(path: Path) -> str:
             f"{path} is not plain text; save it as UTF-8 if it is UTF-16, "
             "or end its name in .gz if it is gzipped"
         )
-    return text
+    return text.replace("\N{NO-BREAK SPACE}", " ").encode("ascii", "replace").decode()
 
 
 @contextmanager
 def as_file(text: str) -> Iterator[str]:
-    """A temporary ASCII file of ``text``, for libraries that take nothing but such a path."""
+    """A temporary file of ``text``, for libraries that take nothing but such a path."""
     with TemporaryDirectory(prefix="foldhop-") as folder:
         copy = Path(folder) / "copy"
-        copy.write_text(text.rstrip() + "\n", encoding="ascii", errors="replace")
+        copy.write_text(text.rstrip() + "\n", encoding="ascii")
         yield str(copy)

@@ -14,6 +14,20 @@ _MIN_WRAPPED_NM = 0.8
 """No bond or side chain is this long, and no simulation's box makes one look shorter."""
 
 
+def box_vectors(lengths: Floats, degrees: Floats) -> Floats:
+    """(F, 3, 3) vectors from (F, 3) lengths and angles, the first along x and the second in xy.
+
+    mdtraj's function for this checks each frame in Python, which costs more than reading it.
+    """
+    cos_bc, cos_ac, cos_ab = np.cos(np.radians(degrees)).T
+    with np.errstate(invalid="ignore", divide="ignore"):
+        sin_ab = np.sqrt(1 - cos_ab**2)
+        c_y = (cos_bc - cos_ac * cos_ab) / sin_ab
+        c_z = np.sqrt(1 - cos_ac**2 - c_y**2)
+    directions = np.broadcast_arrays(1, 0, 0, cos_ab, sin_ab, 0, cos_ac, c_y, c_z)
+    return np.stack(directions, axis=1).reshape(-1, 3, 3) * lengths[:, :, None]
+
+
 def image_shifts(vectors_nm: Floats, box_nm: Floats | None) -> Floats:
     """The lattice translations that, subtracted, restore (..., V, 3) vectors that a box has split.
 

@@ -13,6 +13,7 @@ from foldhop.errors import InputError
 from foldhop.io.files import extension, reader_for, reading
 from foldhop.io.formats import dcd, gro, pdb, variables, xdr
 from foldhop.io.formats.binary import BinaryFile, Block
+from foldhop.io.geometry import box_vectors
 from foldhop.io.residues import one_conformer
 from foldhop.io.stamps import Timing
 from foldhop.io.systems import Source, as_positions, conformer_of, is_from
@@ -102,9 +103,11 @@ def has_topology(source: Source) -> bool:
 def _from_mdtraj(trajectory: Any) -> _InMemory:
     """Where a file has no times mdtraj counts its frames, in integers and with any stride."""
     xyz_nm, times = as_positions(trajectory.xyz, "trajectory", ("F", "N")), trajectory.time
+    lengths, angles = trajectory.unitcell_lengths, trajectory.unitcell_angles
+    boxes = None if lengths is None or angles is None else box_vectors(lengths, angles)
     is_count = times.dtype.kind in "iu" and len(times) > 1
     return _InMemory(
-        Block(xyz_nm, trajectory.unitcell_vectors, times),
+        Block(xyz_nm, boxes, times),
         Timing(placeholder=int(times[1] - times[0])) if is_count else Timing(),
     )
 

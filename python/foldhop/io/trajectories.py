@@ -71,6 +71,18 @@ class Trajectories:
             )
         return frames
 
+    def too_short(self, lagtime: int | None) -> tuple[str, ...]:
+        """A warning that names the trajectories with no pair of frames at this lag, if any."""
+        lengths = zip(map(len, self.ca_nm), self.origins, strict=True)
+        short = [f"{o.name} ({n} frames)" for n, o in lengths if lagtime and n <= lagtime]
+        if not short:
+            return ()
+        return (
+            f"{len(short)} of {len(self.ca_nm)} trajectories are too short for the lag of "
+            f"{lagtime} frames and add nothing to the kinetics: {', '.join(short[:3])}"
+            f"{', …' * (len(short) > 3)}; a shorter lag would use them",
+        )
+
 
 def read_ca(
     trajectory_set: TrajectorySet,

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import numpy as np
-
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
 from foldhop.io.stamps import Timing
@@ -52,10 +50,3 @@ def truncated(path: Path, n_frames: int = 0, n_bytes: int = 0) -> InputError:
         f"{path} is truncated or damaged after {n_frames} complete frames; "
         f"copy it again, or keep those frames by cutting it to its first {n_bytes} bytes"
     )
-
-
-def box_vectors(lengths: Floats, degrees: Floats) -> Floats:
-    """(F, 3, 3) vectors from (F, 3) lengths and angles, the first along x, the second in xy."""
-    from mdtraj.utils import lengths_and_angles_to_box_vectors
-
-    return np.stack(lengths_and_angles_to_box_vectors(*lengths.T, *degrees.T), axis=1)

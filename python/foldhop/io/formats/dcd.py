@@ -13,7 +13,8 @@ import numpy as np
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
 from foldhop.io.files import reading
-from foldhop.io.formats.binary import BinaryFile, Block, box_vectors, truncated
+from foldhop.io.formats.binary import BinaryFile, Block, truncated
+from foldhop.io.geometry import box_vectors
 from foldhop.io.stamps import Timing
 
 _MARKERS = {

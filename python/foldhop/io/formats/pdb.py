@@ -106,7 +106,7 @@ def _has_coordinates(line: str) -> bool:
         float(line[30:38]), float(line[38:46]), float(line[46:54])
     except ValueError:
         return False
-    return len(line) >= 54 and line[:54].isascii()
+    return len(line) >= 54
 
 
 def _tidy(line: str, place: int) -> str:

@@ -11,7 +11,8 @@ import numpy as np
 from foldhop.arrays import Integers
 from foldhop.errors import InputError
 from foldhop.io.files import extension, reading
-from foldhop.io.formats.binary import BinaryFile, Block, box_vectors, truncated
+from foldhop.io.formats.binary import BinaryFile, Block, truncated
+from foldhop.io.geometry import box_vectors
 from foldhop.io.stamps import Timing
 
 HDF5 = (".h5", ".hdf5")
@@ -41,7 +42,7 @@ class VariablesFile(BinaryFile):
 def open_variables(path: Path) -> VariablesFile:
     """All frames of a file."""
     with _opened(path) as (variables, program):
-        shape = variables["coordinates"].shape if "coordinates" in variables else ()
+        shape = variables["coordinates"].shape if "coordinates" in variables else [0]
     if len(shape) != 3 or not shape[0]:
         raise InputError(
             f"{path} holds no frames of coordinates in Amber's or mdtraj's layout; "

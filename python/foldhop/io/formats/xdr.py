@@ -26,6 +26,8 @@ _TRR_POSITIONS_SIZE = 52
 class XdrFile(BinaryFile):
     offsets: Integers
     """Where each of these frames starts, which takes a pass over the headers to find."""
+    skips_frames: bool
+    """Whether frames without positions lie between them."""
 
     def __getitem__(self, frames: slice) -> Self:
         return replace(self, frames=self.frames[frames], offsets=self.offsets[frames])
@@ -33,7 +35,7 @@ class XdrFile(BinaryFile):
     def read(self, atoms: Integers) -> Block:
         with _opened(self.path) as file:
             file.offsets = np.array(self.offsets)
-            if extension(self.path) == ".xtc" and self.frames.step == 1:
+            if self.frames.step == 1 and not self.skips_frames:
                 return _read_run(file, 0, len(self), atoms)
             # mdtraj's own stride fails after a seek, and counts TRR frames without positions.
             singles = [_read_run(file, row, 1, atoms) for row in range(len(self))]
@@ -43,7 +45,7 @@ class XdrFile(BinaryFile):
 def open_xdr(path: Path) -> XdrFile:
     """The frames that have positions, once the file is known to be complete."""
     with _opened(path) as file:
-        offsets = file.offsets
+        offsets = every_offset = file.offsets
         _check_complete(path, file)
         if extension(path) == ".trr":
             offsets = file.offsets = _with_positions(path, offsets)
@@ -54,6 +56,7 @@ def open_xdr(path: Path) -> XdrFile:
         n_atoms=xyz_nm.shape[1],
         frames=range(len(offsets)),
         offsets=offsets,
+        skips_frames=len(offsets) < len(every_offset),
         timing=Timing(unit="reduced", placeholder=None)
         if (steps == REDUCED_MARK).all()
         else Timing(placeholder=max(1, int(steps[-1]) - int(steps[0]))),
