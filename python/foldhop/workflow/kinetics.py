@@ -167,7 +167,7 @@ class _Job:
             stride=frames.stride,
             origins=frames.origins,
             drift_sch=centres.drift_sch,
-            warnings=frames.warnings,
+            warnings=frames.warnings + frames.too_short(lagtime),
         )
         data = _Data(
             ca_nm=frames.ca_nm, digest=frames.digest, lagtime=lagtime, provenance=provenance
