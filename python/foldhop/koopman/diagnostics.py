@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foldhop.arrays import Floats
 from foldhop.koopman import spectrum
+from foldhop.koopman.estimate import Estimate
 from foldhop.koopman.model import KoopmanModel
 from foldhop.koopman.scan import Scan
 from foldhop.koopman.validation import CrossValidation
@@ -21,11 +21,11 @@ _NEGATIVE_WEIGHT = 0.05
 _FEW_EFFECTIVE = 0.1
 
 
-def caveats(model: KoopmanModel, scan: Scan, n_frames: int) -> tuple[str, ...]:
+def caveats(model: KoopmanModel, estimate: Estimate, scan: Scan, n_frames: int) -> tuple[str, ...]:
     """The warnings that belong beside the timescales of a model of ``n_frames`` frames."""
     return (
         *_sampling(model, n_frames),
-        *_balance(model, scan),
+        *_balance(model, estimate, scan),
         *_lag(model, scan),
         *_fit(model),
         *_weights(scan),
@@ -63,15 +63,23 @@ def _decay_time(model: KoopmanModel) -> float:
     return float(spectrum.timescales(last / here, extra))
 
 
-def _balance(model: KoopmanModel, scan: Scan) -> Iterator[str]:
-    if scan.stationary:
+def _balance(model: KoopmanModel, estimate: Estimate, scan: Scan) -> Iterator[str]:
+    if estimate.stationary:
         return
-    slowest, forward = model.timescales[0], _scanned_timescales(scan)[_row(model)]
+    slowest = model.timescales[0]
+    scanned = spectrum.timescales(scan.implied.eigenvalues[_row(model), 0], model.lagtime)
+    forward = max(float(scanned), estimate.observed_timescale)
     both = f"{slowest:.3g} frames with detailed balance and {forward:.3g} without"
-    if model.reweighting is None:
+    if estimate.one_way:
+        yield (
+            "the data runs one way: a state is left and hardly entered again, so the timescales "
+            "are those of that decay and populations are not those of equilibrium; add runs that "
+            "cross back"
+        )
+    elif model.reweighting is None:
         yield (
             "the data drifts and was not reweighted, so populations are not those of equilibrium, "
-            f"and the slowest timescale is {both}; add runs that cross in both directions"
+            f"and the slowest timescale is {both}; leave reweighting on"
         )
     elif abs(forward - slowest) > max(_IMBALANCE * slowest, 2 * model.timescale_errors[0]):
         yield f"even after reweighting the slowest timescale is {both}; use a longer lag or runs"
@@ -79,10 +87,6 @@ def _balance(model: KoopmanModel, scan: Scan) -> Iterator[str]:
 
 def _row(model: KoopmanModel) -> int:
     return int(np.searchsorted(model.implied_timescales.lagtimes, model.lagtime))
-
-
-def _scanned_timescales(scan: Scan) -> Floats:
-    return spectrum.timescales(scan.implied.eigenvalues[:, 0], scan.implied.lagtimes.astype(float))
 
 
 def _lag(model: KoopmanModel, scan: Scan) -> Iterator[str]:

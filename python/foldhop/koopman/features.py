@@ -17,8 +17,6 @@ MAX_FUNCTIONS = 5000
 MIN_PAIRS = 20
 CHUNK_FRAMES = 4096
 TASK_FRAMES = 1 << 17
-_AMPLE_PAIRS = 500_000
-_LONG_RUN_LAGS = 50
 
 
 @dataclass(frozen=True)
@@ -31,9 +29,10 @@ class Span:
 
 @dataclass(frozen=True)
 class Task:
-    """Spans from one block of time."""
+    """Spans from one block of time. ``first_pair`` counts the pairs of all earlier tasks."""
 
     block: int
+    first_pair: int
     spans: list[Span]
 
 
@@ -61,7 +60,7 @@ class Trajectories:
                 "frames); use a shorter lag or longer trajectories"
             )
 
-    def tasks(self, lags: Sequence[int], n_blocks: int) -> list[Task]:
+    def tasks(self, lags: Sequence[int], n_blocks: int = 1) -> list[Task]:
         """Share the pairs at increasing ``lags`` among equal blocks of time, in order."""
         n_pairs = self.n_pairs(lags[0])
         tasks: list[Task] = []
@@ -73,23 +72,11 @@ class Trajectories:
                 if room == 0:
                     block_end = -(-(block + 1) * n_pairs // n_blocks)
                     room = min(TASK_FRAMES, block_end - done)
-                    tasks.append(Task(block, []))
+                    tasks.append(Task(block, done, []))
                 count = min(room, stop - start)
                 tasks[-1].spans.append(Span(frames[start : start + count + lags[-1]], count))
                 start, done, room = start + count, done + count, room - count
         return tasks
-
-    def thinned(self, lagtime: int) -> tuple[Self, int]:
-        """Every n-th frame of very long trajectories, and the lag in those frames.
-
-        Neighbouring pairs overlap almost wholly, so four to a lag hold nearly all the information.
-        """
-        lengths = self.lengths(lagtime)
-        most = min(lagtime // 4, self.n_pairs(lagtime) // _AMPLE_PAIRS)
-        if most < 2 or sum(lengths) < _LONG_RUN_LAGS * lagtime * len(lengths):
-            return self, lagtime
-        step = max(step for step in range(1, most + 1) if lagtime % step == 0)
-        return replace(self, items=[frames[::step] for frames in self.items]), lagtime // step
 
     def sample(self, n_frames: int, piece: int) -> Self:
         """About ``n_frames`` frames, in evenly spread pieces of up to ``piece`` frames."""

@@ -1,33 +1,23 @@
 """Fitting a reversible Koopman model in a few passes over the features."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from foldhop import parallel
 from foldhop.arrays import Floats
-from foldhop.errors import DataError, InputError, warn_all
-from foldhop.koopman import reweighting, spectrum
+from foldhop.errors import DataError, warn_all
+from foldhop.koopman import spectrum
 from foldhop.koopman.diagnostics import caveats
+from foldhop.koopman.estimate import Estimate, Settings, estimate_modes
 from foldhop.koopman.features import Features, Trajectories, as_trajectories
 from foldhop.koopman.model import KoopmanModel
-from foldhop.koopman.moments import (
-    Affine,
-    Covariances,
-    ForwardCovariances,
-    block_moments,
-    forward_moments,
-    symmetric_moments,
-)
 from foldhop.koopman.scan import choose_lag, scan, scan_lags
-from foldhop.koopman.validation import N_FOLDS, CrossValidation, choose_rank
+from foldhop.koopman.validation import CrossValidation
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_PILOT_FRAMES = 50_000
+_PILOT_FRAMES = 25_000
 _PILOT_PIECE = 250
 
 
@@ -70,13 +60,15 @@ def fit_koopman(
     DataError
         If there are too few pairs, nothing varies, or the trajectories are disconnected.
     """
-    settings = _Settings(n_modes, rank, epsilon, reweight)
+    settings = Settings(n_modes, rank, epsilon, reweight)
     with parallel.using(threads, client):
         data = as_trajectories(features)
         data.require_pairs(1 if lagtime is None else lagtime)
         lagtime = _automatic_lag(data, settings) if lagtime is None else int(lagtime)
-        lags = sorted({lagtime, *(scan_lags(data) if scan else ())})
-        model = _finish(data, _estimate(data, lagtime, settings), lagtime, lags)
+        estimate = estimate_modes(data, lagtime, settings)
+        slowest = spectrum.timescales(estimate.modes.eigenvalues, lagtime)[0]
+        lags = scan_lags(data, max(slowest, lagtime)) if scan else []
+        model = _finish(data, estimate, lagtime, sorted({lagtime, *lags}))
     warn_all(model.warnings)
     return model
 
@@ -93,114 +85,31 @@ def cross_validate(
     with parallel.using(threads, client):
         data = as_trajectories(features)
         data.require_pairs(lagtime)
-        validation = _estimate(data, int(lagtime), _Settings(reweight=reweight)).validation
+        validation = estimate_modes(data, int(lagtime), Settings(reweight=reweight)).validation
     assert validation is not None
     return validation
 
 
-@dataclass(frozen=True)
-class _Settings:
-    n_modes: int = 10
-    rank: int | None = None
-    epsilon: float | None = None
-    reweight: bool | None = None
-
-    def __post_init__(self) -> None:
-        for name, count in ("n_modes", self.n_modes), ("rank", self.rank):
-            if count is not None and (not isinstance(count, int | np.integer) or count < 1):
-                raise InputError(f"{name} must be a whole number from 1 up, not {count}")
-        if self.epsilon is not None and not self.epsilon > 0:
-            raise InputError(f"epsilon must be above 0, not {self.epsilon}")
-        if self.epsilon is not None and self.rank is not None:
-            raise InputError("rank and epsilon both set the rank; give only one of them")
-
-
-@dataclass(frozen=True, eq=False)
-class _Estimate:
-    covariances: Covariances
-    axes: Floats
-    modes: spectrum.Modes
-    weights: Affine | None
-    validation: CrossValidation | None
-    stationary: bool
-    """Whether the data can be taken for a sample of equilibrium as it is."""
-
-    def eigenfunctions(self, origin: Floats, count: int | None = None) -> Affine:
-        vectors = self.modes.vectors[:, :count]
-        return Affine(origin=origin, matrix=vectors, offset=-self.covariances.mean @ vectors)
-
-
-def _automatic_lag(data: Trajectories, settings: _Settings) -> int:
+def _automatic_lag(data: Trajectories, settings: Settings) -> int:
     """Scan all the data along the modes of a pilot fit to a sample of it."""
     sample = data.sample(_PILOT_FRAMES, _PILOT_PIECE)
-    pilot = _estimate(sample, 1, replace(settings, n_modes=_Settings.n_modes, reweight=False))
+    pilot = estimate_modes(sample, 1, replace(settings, n_modes=Settings.n_modes, reweight=False))
     functions = pilot.eigenfunctions(data.origin)
     scanned = scan(data, functions, scan_lags(data), None, stationary=pilot.stationary)
-    return choose_lag(scanned.implied)
+    return choose_lag(scanned.implied, stationary=pilot.stationary)
 
 
-def _estimate(data: Trajectories, lagtime: int, settings: _Settings) -> _Estimate:
-    if settings.epsilon is not None and settings.reweight is not False:
-        return _estimate_at_cutoff(data, lagtime, settings, settings.epsilon)
-    plain = _solve(data, lagtime, settings, None)
-    if settings.reweight is False or (settings.reweight is None and plain.stationary):
-        return plain
-    forward = block_moments(*data.thinned(lagtime), forward_moments)[0]
-    weights = reweighting.stationary_weights(forward, plain.axes, data.origin)
-    weighted = _solve(data, lagtime, settings, weights)
-    if reweighting.loses_slowest(forward, plain.modes, weighted.modes, lagtime):
-        return replace(plain, stationary=False)
-    return weighted
-
-
-def _estimate_at_cutoff(
-    data: Trajectories, lagtime: int, settings: _Settings, epsilon: float
-) -> _Estimate:
-    """The published estimator, negative weights included unless they spoil the covariances."""
-    forward = block_moments(data, lagtime, forward_moments)[0]
-    axes = spectrum.axes_above(ForwardCovariances.of(forward).covariance, epsilon)
-    weights = reweighting.stationary_weights(forward, axes, data.origin)
-    with suppress(DataError, np.linalg.LinAlgError):
-        signed = _solve(data, lagtime, settings, weights, signed=True)
-        np.linalg.cholesky(signed.covariances.covariance + epsilon * np.eye(len(data.origin)))
-        if signed.modes.eigenvalues[0] < 1:
-            return signed
-    return _solve(data, lagtime, settings, weights)
-
-
-def _solve(
-    data: Trajectories,
-    lagtime: int,
-    settings: _Settings,
-    weights: Affine | None,
-    *,
-    signed: bool = False,
-) -> _Estimate:
-    """One pass for the covariances, then the rank and the modes."""
-    n_folds = N_FOLDS if settings.rank is None and settings.epsilon is None else 1
-    pairs = data.thinned(lagtime) if settings.epsilon is None else (data, lagtime)
-    folds = block_moments(
-        *pairs, symmetric_moments, weights=weights, signed=signed, n_folds=n_folds
-    )
-    covariances = Covariances.of(folds.sum(axis=0))
-    if settings.epsilon is None:
-        axes = spectrum.principal_axes(covariances)
-    else:
-        axes = spectrum.axes_above(covariances.covariance, settings.epsilon)
-    validation = choose_rank(folds, axes, lagtime, data.n_pairs(lagtime)) if n_folds > 1 else None
-    axes = axes[:, : validation.rank if validation else settings.rank]
-    modes = spectrum.slow_modes(covariances, axes, settings.n_modes)
-    n_steps = data.n_pairs(lagtime) / lagtime
-    stationary = weights is None and not reweighting.is_drifting(covariances, modes, n_steps)
-    return _Estimate(covariances, axes, modes, weights, validation, stationary)
-
-
-def _finish(data: Trajectories, estimate: _Estimate, lagtime: int, lags: list[int]) -> KoopmanModel:
+def _finish(data: Trajectories, estimate: Estimate, lagtime: int, lags: list[int]) -> KoopmanModel:
     """Add the implied timescales, the errors and the warnings."""
     eigenvalues = _relaxing(estimate.modes.eigenvalues, lagtime)
     eigenfunctions = estimate.eigenfunctions(data.origin, len(eigenvalues))
     scanned = scan(data, eigenfunctions, lags, estimate.weights, stationary=estimate.stationary)
-    errors = scanned.implied.eigenvalue_errors[lags.index(lagtime)]
+    row = lags.index(lagtime)
+    if estimate.one_way:
+        # Detailed balance would count each crossing backwards too.
+        eigenvalues = _relaxing(scanned.implied.eigenvalues[row], lagtime)
+        eigenfunctions = estimate.eigenfunctions(data.origin, len(eigenvalues))
+    errors = scanned.implied.eigenvalue_errors[row, : len(eigenvalues)]
     model = KoopmanModel(
         lagtime=lagtime,
         eigenvalues=eigenvalues,
@@ -213,7 +122,7 @@ def _finish(data: Trajectories, estimate: _Estimate, lagtime: int, lags: list[in
         implied_timescales=scanned.implied,
         warnings=(),
     )
-    return replace(model, warnings=caveats(model, scanned, sum(data.lengths(lagtime))))
+    return replace(model, warnings=caveats(model, estimate, scanned, sum(data.lengths(lagtime))))
 
 
 def _relaxing(eigenvalues: Floats, lagtime: int) -> Floats:

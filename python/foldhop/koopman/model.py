@@ -7,7 +7,7 @@ import numpy as np
 from foldhop.arrays import Floats
 from foldhop.frames import Frames
 from foldhop.koopman import spectrum
-from foldhop.koopman.moments import Affine
+from foldhop.koopman.moments import Affine, clipped
 from foldhop.koopman.scan import ImpliedTimescales
 from foldhop.koopman.validation import CrossValidation
 
@@ -52,7 +52,7 @@ class KoopmanModel:
         """The (T,) equilibrium weights of fitted frames: at least 0, and about 1 on average."""
         if self.reweighting is None:
             return np.ones(len(features))
-        return np.maximum(self.reweighting(features)[:, 0], 0)
+        return clipped(self.reweighting(features)[:, 0])
 
     def __repr__(self) -> str:
         slowest = ", ".join(f"{timescale:.4g}" for timescale in self.timescales[:3])

@@ -21,6 +21,7 @@ from foldhop.koopman.features import CHUNK_FRAMES, Task, Trajectories, read
 Kernel: TypeAlias = Callable[[Floats, Floats, Floats | None], Floats]
 
 _ROUNDING = 1e-10
+_LEAST_WEIGHT = 1e-9
 _CACHED_ROWS = 128
 
 
@@ -60,13 +61,13 @@ class Covariances:
 
     @classmethod
     def of(cls, symmetric: Floats) -> "Covariances":
-        sums, steps = symmetric / symmetric[0, -1, -1]
-        mean, decay = sums[-1, :-1].copy(), steps[:-1, :-1] / 2
-        covariance = sums[:-1, :-1] + decay / 2 - np.outer(mean, mean)
-        variance = np.diag(covariance)
+        """From moments, or from a stack of them."""
+        mean, drift, squares, steps = _averages(symmetric)
+        decay = steps / 2
+        covariance = squares + decay / 2 - _outer(mean, mean)
+        variance = np.diagonal(covariance, axis1=-2, axis2=-1)
         varies = variance > _ROUNDING * mean**2
-        scale = varies / np.sqrt(np.where(varies, variance, 1))
-        return cls(mean, steps[-1, :-1].copy(), covariance, decay, scale)
+        return cls(mean, drift, covariance, decay, varies / np.sqrt(np.where(varies, variance, 1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,10 +81,21 @@ class ForwardCovariances:
 
     @classmethod
     def of(cls, forward: Floats) -> "ForwardCovariances":
-        sums, steps = forward / forward[0, -1, -1]
-        mean, drift = sums[-1, :-1], steps[-1, :-1]
-        covariance = sums[:-1, :-1] - np.outer(mean, mean)
-        return cls(mean, drift, covariance, steps[:-1, :-1] - np.outer(mean, drift))
+        """From moments, or from a stack of them."""
+        mean, drift, squares, steps = _averages(forward)
+        return cls(mean, drift, squares - _outer(mean, mean), steps - _outer(mean, drift))
+
+
+def _averages(moments: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The two first and the two second moments for each unit of weight, or 0 without any."""
+    weight = moments[..., :1, -1:, -1:]
+    averages = np.moveaxis(moments / np.where(weight > 0, weight, 1), -3, 0)
+    mean, drift = averages[..., -1, :-1].copy()
+    return mean, drift, averages[0, ..., :-1, :-1], averages[1, ..., :-1, :-1]
+
+
+def _outer(left: Floats, right: Floats) -> Floats:
+    return left[..., :, None] * right[..., None, :]
 
 
 def symmetric_moments(x: Floats, step: Floats, weights: Floats | None) -> Floats:
@@ -111,6 +123,11 @@ def forward_moments(x: Floats, step: Floats, weights: Floats | None) -> Floats:
     for rows, product in zip((x, step), sums, strict=True):
         np.matmul(weighted.T, rows, out=product)
     return sums
+
+
+def clipped(weights: Floats) -> Floats:
+    """Weights with 0 for the negative ones, and for those that are 0 but for rounding."""
+    return np.where(weights > _LEAST_WEIGHT, weights, 0)
 
 
 def project(moments: Floats, matrix: Floats) -> Floats:
@@ -148,7 +165,7 @@ def _task_moments(
     total = np.zeros((2, len(origin) + 1, len(origin) + 1))
     for x, step in _batches(task, lagtime, origin):
         values = None if weights is None else x @ np.append(weights.matrix, weights.offset)
-        total += kernel(x, step, values if signed or values is None else np.maximum(values, 0))
+        total += kernel(x, step, values if signed or values is None else clipped(values))
     return total
 
 

@@ -21,17 +21,21 @@ def is_drifting(covariances: Covariances, modes: spectrum.Modes, n_steps: float)
     return bool(np.any(drift**2 * n_steps > 1 - modes.eigenvalues**2))
 
 
+def observed_timescale(forward: Floats, modes: spectrum.Modes, lagtime: int) -> float:
+    """The slowest timescale along ``modes``, assuming neither weights nor detailed balance."""
+    eigenvalues = spectrum.forward_eigenvalues(project(forward, modes.vectors[:, :3]))
+    return float(spectrum.timescales(eigenvalues[0], lagtime))
+
+
 def loses_slowest(
-    forward: Floats, plain: spectrum.Modes, weighted: spectrum.Modes, lagtime: int
+    observed: float, plain: spectrum.Modes, weighted: spectrum.Modes, lagtime: int
 ) -> bool:
     """Whether the weights have erased the slowest process that the data shows.
 
     A state that is left and never entered gets no weight, and its relaxation goes with it.
     """
-    seen = spectrum.forward_eigenvalues(project(forward, plain.vectors[:, :3]))[0]
-    eigenvalues = np.array([seen, plain.eigenvalues[0], weighted.eigenvalues[0]])
-    expected, before, after = spectrum.timescales(eigenvalues, lagtime)
-    return bool(after < min(expected / 2, before) and expected > lagtime)
+    before, after = (spectrum.timescales(m.eigenvalues[0], lagtime) for m in (plain, weighted))
+    return bool(after < min(observed / 2, before) and observed > lagtime)
 
 
 def stationary_weights(forward: Floats, axes: Floats, origin: Floats) -> Affine:

@@ -9,11 +9,14 @@ import numpy as np
 from foldhop import parallel
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.koopman import spectrum
-from foldhop.koopman.features import Task, Trajectories
-from foldhop.koopman.moments import Affine, Kernel, forward_moments, symmetric_moments
+from foldhop.koopman.features import TASK_FRAMES, Task, Trajectories
+from foldhop.koopman.moments import Affine, Kernel, clipped, forward_moments, symmetric_moments
 
 N_BLOCKS = 20
 _LADDER = np.outer(10 ** np.arange(5), [1, 2, 3, 5]).ravel()
+_DECAYED = 20
+# A task computes features this far past its own frames.
+_LONGEST = TASK_FRAMES // 4
 # A lag is long enough when one four times longer adds less than this to the slowest timescale.
 _PLATEAU = 0.08
 
@@ -50,7 +53,6 @@ class Scan:
     """Implied timescales, and what the same pass saw of the weights."""
 
     implied: ImpliedTimescales
-    stationary: bool
     replicates: Floats
     """The largest eigenvalue, (blocks, lags), with each block left out in turn."""
     negative_weight: float
@@ -59,10 +61,11 @@ class Scan:
     """Kish's effective number of frames as a share of all."""
 
 
-def scan_lags(data: Trajectories) -> list[int]:
-    """Lags that leave a quarter of the pairs, and are no longer than a block."""
+def scan_lags(data: Trajectories, timescale: float = np.inf) -> list[int]:
+    """Lags that leave a quarter of the pairs, fit in a block and are not far past ``timescale``."""
     n_pairs = data.n_pairs(1)
-    fitting = (int(lag) for lag in _LADDER[1:] if lag * N_BLOCKS <= n_pairs)
+    longest = min(n_pairs / N_BLOCKS, _DECAYED * timescale, _LONGEST)
+    fitting = (int(lag) for lag in _LADDER[1:] if lag <= longest)
     return [1, *(lag for lag in fitting if 4 * data.n_pairs(lag) >= n_pairs)]
 
 
@@ -80,51 +83,56 @@ def scan(
     is not ``stationary`` goes through the estimator without detailed balance, which is unbiased
     under any weights.
     """
-    tasks = data.tasks(lags, N_BLOCKS)
     size = len(coordinates.offset) + 1
     blocks, tally = np.zeros((N_BLOCKS, len(lags), 2, size, size)), np.zeros(4)
     kernel = symmetric_moments if stationary else forward_moments
-    work = partial(_task_sums, coordinates, weights, kernel, lags)
-    results = parallel.map_tasks(work, tasks, "Implied timescales")
-    for task, (moments, counts) in zip(tasks, results, strict=True):
-        blocks[task.block] += moments
+    work = partial(_task_sums, coordinates, weights, kernel, lags, data.n_pairs(lags[0]))
+    for moments, counts in parallel.map_tasks(work, data.tasks(lags), "Implied timescales"):
+        blocks += moments
         tally += counts
-    total = blocks.sum(axis=0)
+    total = blocks.sum(axis=0, keepdims=True)
     solve = spectrum.reversible_eigenvalues if stationary else spectrum.forward_eigenvalues
-    values = np.array([[solve(m) for m in moments] for moments in (total, *(total - blocks))])
+    values = solve(np.concatenate([total, total - blocks]))
     implied = ImpliedTimescales(
         lagtimes=np.array(lags),
         eigenvalues=values[0],
         eigenvalue_errors=spectrum.jackknife_error(values[1:]),
     )
     count, positive, negative, squares = tally
-    return Scan(
-        implied, stationary, values[1:, :, 0], negative / positive, positive**2 / (count * squares)
-    )
+    return Scan(implied, values[1:, :, 0], negative / positive, positive**2 / (count * squares))
 
 
-def choose_lag(implied: ImpliedTimescales) -> int:
+def choose_lag(implied: ImpliedTimescales, *, stationary: bool) -> int:
     """The shortest lag at which the slowest timescale has levelled off.
 
     If it never does, the lag is as long as it can be: a third of that timescale, beyond which the
-    errors grow quickly, and short enough for the scan to go on past it.
+    errors grow quickly, and short enough for the scan to go on past it. Weights settle later
+    than timescales do, so data that is not ``stationary`` gets up to four times the lag.
     """
     lags, slowest = implied.lagtimes, implied.timescales[:, 0]
     usable = np.isfinite(slowest) & (slowest >= lags / 2)
     if not usable.any():
         return int(lags[0])
     lags, slowest = lags[usable], slowest[usable]
+    at_least = slowest - 2 * implied.errors[usable, 0]
     allowed = lags[(lags <= slowest.max() / 3) & (lags < implied.lagtimes[-1])]
     for lag, timescale in zip(allowed, slowest, strict=False):
-        if np.interp(4 * lag, lags, slowest) <= (1 + _PLATEAU) * timescale:
-            return int(lag)
+        # Vibrations can make a flat stretch at short lags, so later lags must not contradict it.
+        later = at_least[(lags > lag) & (lags < slowest)].max(initial=0)
+        if max(np.interp(4 * lag, lags, slowest), later) <= (1 + _PLATEAU) * timescale:
+            return int(lag if stationary else allowed[allowed <= 4 * lag][-1])
     return int(allowed[-1] if len(allowed) else lags[0])
 
 
 def _task_sums(
-    coordinates: Affine, weights: Affine | None, kernel: Kernel, lags: Sequence[int], task: Task
+    coordinates: Affine,
+    weights: Affine | None,
+    kernel: Kernel,
+    lags: Sequence[int],
+    n_pairs: int,
+    task: Task,
 ) -> tuple[Floats, Floats]:
-    """The moments at each lag, and the count, positive sum, negative sum and squares of weights."""
+    """The moments by block and lag; and the weights' count, two signed sums and sum of squares."""
     # The weights ride along as one more function, so that the features are read once.
     slope = np.zeros((len(coordinates.origin), 1)) if weights is None else weights.matrix
     functions = Affine(
@@ -134,20 +142,22 @@ def _task_sums(
     )
     values = np.concatenate([functions(span.frames) for span in task.spans])
     signed, values[:, -1] = values[:, -1].copy(), 1
-    positive = np.maximum(signed, 0)
+    positive = clipped(signed)
     # The modes mean nothing on frames without weight, and a few heavy frames would add noise.
     trust = np.minimum(positive, 1)
     position = np.concatenate([np.arange(len(span.frames)) for span in task.spans])
     lengths = [len(span.frames) for span in task.spans]
-    is_start = position < np.repeat([span.n_starts for span in task.spans], lengths)
+    starts = np.flatnonzero(position < np.repeat([span.n_starts for span in task.spans], lengths))
     following = np.repeat(lengths, lengths) - 1 - position
+    block_of = (task.first_pair + np.arange(len(starts))) * N_BLOCKS // n_pairs
 
-    def moments(lag: int) -> Floats:
-        rows = np.flatnonzero(is_start & (following >= lag))
-        x, step = values.take(rows, axis=0), values.take(rows + lag, axis=0)
-        step -= x
-        return kernel(x, step, None if weights is None else trust[rows])
-
-    kept, lost = positive[is_start], (positive - signed)[is_start]
-    tally = np.array([len(kept), kept.sum(), lost.sum(), kept @ kept])
-    return np.stack([moments(lag) for lag in lags]), tally
+    moments = np.zeros((N_BLOCKS, len(lags), 2, values.shape[1], values.shape[1]))
+    for block in np.unique(block_of):
+        rows = starts[block_of == block]
+        for index, lag in enumerate(lags):
+            rows = rows[following[rows] >= lag]
+            x, step = values.take(rows, axis=0), values.take(rows + lag, axis=0)
+            step -= x
+            moments[block, index] = kernel(x, step, None if weights is None else trust[rows])
+    kept, lost = positive[starts], (positive - signed)[starts]
+    return moments, np.array([len(kept), kept.sum(), lost.sum(), kept @ kept])

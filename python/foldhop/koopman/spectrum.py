@@ -59,7 +59,7 @@ def slow_modes(covariances: Covariances, axes: Floats, n_modes: int) -> Modes:
 
 
 def reversible_eigenvalues(symmetric: Floats) -> Floats:
-    """The eigenvalues from the moments of a few modes, from the largest down."""
+    """The eigenvalues from the moments of a few modes, or a stack of them, largest first."""
     covariances = Covariances.of(symmetric)
     return _eigenvalues(covariances.covariance, covariances.covariance - covariances.decay)
 
@@ -73,7 +73,7 @@ def forward_eigenvalues(forward: Floats) -> Floats:
 def _eigenvalues(covariance: Floats, lagged: Floats) -> Floats:
     # The pseudo-inverse gives 0 for a mode that does not vary in this part of the data.
     koopman = np.linalg.pinv(covariance, rcond=CONSERVED, hermitian=True) @ lagged
-    return np.sort(np.linalg.eigvals(koopman).real)[::-1]
+    return np.sort(np.linalg.eigvals(koopman).real)[..., ::-1]
 
 
 def timescales(eigenvalues: Floats, lagtime: int | Floats) -> Floats:

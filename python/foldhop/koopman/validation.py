@@ -13,8 +13,7 @@ from foldhop.koopman.moments import Covariances, project
 N_FOLDS = 5
 N_SCORED = 3
 _PAIRS_PER_AXIS = 5
-# Added to the variance and the decay, so that an axis absent from the training folds looks fast.
-_JITTER = 1e-8
+_LEAST_JITTER = 1e-8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -92,26 +91,33 @@ def _hold_out(fold: Floats, total: Floats, ranks: Integers) -> Floats:
     Variance is about the mean of all the data, as a fold without a transition has none of its own.
     """
     train, test = Covariances.of(total - fold), Covariances.of(fold)
-    shift = test.mean - Covariances.of(total).mean
-    # Rounding can leave the variance of such an axis a little below 0.
-    lowest = np.linalg.eigvalsh(train.covariance)[0]
-    jitter = max(_JITTER, -10 * lowest) * np.eye(len(shift))
+    shift = test.mean - total[0, -1, :-1] / total[0, -1, -1]
+    jitter = _jitter(train.covariance)
     # A triangular factor whitens every leading block at once.
-    factor = np.linalg.cholesky(train.covariance + jitter)
-    whiten = linalg.solve_triangular(factor, np.eye(len(shift)), lower=True)
-    decay = whiten @ (train.decay + jitter) @ whiten.T
-    result = np.zeros((3, len(ranks), N_SCORED))
+    factor = linalg.cholesky(train.covariance + jitter, lower=True)
+    decay, _ = linalg.lapack.dsygst(train.decay + jitter, factor, lower=True)
+    rotations = np.zeros((len(shift), len(ranks), N_SCORED))
+    eigenvalues = np.zeros((len(ranks), N_SCORED))
     for row, rank in enumerate(ranks):
         count = min(rank, N_SCORED)
         rates, rotation = linalg.eigh(decay[:rank, :rank], subset_by_index=(0, count - 1))
-        vectors = whiten[:rank].T @ rotation
-        result[:, row, :count] = (
-            1 - rates,
-            np.sum(vectors * (test.covariance @ vectors), axis=0) + (shift @ vectors) ** 2,
-            np.sum(vectors * (test.decay @ vectors), axis=0),
-        )
-    result[1:] *= fold[0, -1, -1]
-    return result
+        eigenvalues[row, :count], rotations[:rank, row, :count] = 1 - rates, rotation
+    vectors = linalg.solve_triangular(factor, rotations.reshape(len(shift), -1), "T", lower=True)
+    variances = np.sum(vectors * (test.covariance @ vectors), axis=0) + (shift @ vectors) ** 2
+    decays = np.sum(vectors * (test.decay @ vectors), axis=0)
+    sums = fold[0, -1, -1] * np.reshape([variances, decays], (2, *eigenvalues.shape))
+    return np.stack([eigenvalues, *sums])
+
+
+def _jitter(covariance: Floats) -> Floats:
+    """What to add to the variance and the decay, so that an axis absent from them looks fast.
+
+    Rounding can leave the variance of such an axis below 0, and this is ten times as large.
+    """
+    identity, size = np.eye(len(covariance)), _LEAST_JITTER
+    while size < 1 and linalg.lapack.dpotrf(covariance + size / 10 * identity)[1]:
+        size *= 10
+    return size * identity
 
 
 def _pooled(variance: Floats, decay: Floats) -> Floats:

@@ -1,0 +1,120 @@
+"""The slow modes at one lag: whether to reweight, then the rank, then the eigenproblem."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldhop.arrays import Floats
+from foldhop.errors import DataError, InputError
+from foldhop.koopman import reweighting, spectrum
+from foldhop.koopman.features import Trajectories
+from foldhop.koopman.moments import (
+    Affine,
+    Covariances,
+    ForwardCovariances,
+    block_moments,
+    forward_moments,
+    symmetric_moments,
+)
+from foldhop.koopman.validation import N_FOLDS, CrossValidation, choose_rank
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The choices of `foldhop.fit_koopman`, checked."""
+
+    n_modes: int = 10
+    rank: int | None = None
+    epsilon: float | None = None
+    reweight: bool | None = None
+
+    def __post_init__(self) -> None:
+        for name, count in ("n_modes", self.n_modes), ("rank", self.rank):
+            if count is not None and (not isinstance(count, int | np.integer) or count < 1):
+                raise InputError(f"{name} must be a whole number from 1 up, not {count}")
+        if self.epsilon is not None and not self.epsilon > 0:
+            raise InputError(f"epsilon must be above 0, not {self.epsilon}")
+        if self.epsilon is not None and self.rank is not None:
+            raise InputError("rank and epsilon both set the rank; give only one of them")
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """The modes, and how they were found."""
+
+    covariances: Covariances
+    axes: Floats
+    modes: spectrum.Modes
+    weights: Affine | None
+    validation: CrossValidation | None
+    stationary: bool
+    """Whether the data can be taken for a sample of equilibrium as it is."""
+    one_way: bool = False
+    """Whether it has no equilibrium to be reweighted to."""
+    observed_timescale: float = 0.0
+    """Of reweighted data: the slowest timescale without weights or detailed balance."""
+
+    def eigenfunctions(self, origin: Floats, count: int | None = None) -> Affine:
+        vectors = self.modes.vectors[:, :count]
+        return Affine(origin=origin, matrix=vectors, offset=-self.covariances.mean @ vectors)
+
+
+def estimate_modes(data: Trajectories, lagtime: int, settings: Settings) -> Estimate:
+    """One pass over stationary data, and two more over data that needs weights."""
+    if settings.epsilon is not None and settings.reweight is not False:
+        return _estimate_at_cutoff(data, lagtime, settings, settings.epsilon)
+    plain = _solve(data, lagtime, settings, None)
+    if settings.reweight is False or (settings.reweight is None and plain.stationary):
+        return plain
+    forward = block_moments(data, lagtime, forward_moments)[0]
+    weights = reweighting.stationary_weights(forward, plain.axes, data.origin)
+    observed = reweighting.observed_timescale(forward, plain.modes, lagtime)
+    with suppress(DataError):  # Nothing varies once all the weight is on one state.
+        weighted = _solve(data, lagtime, settings, weights)
+        if not reweighting.loses_slowest(observed, plain.modes, weighted.modes, lagtime):
+            return replace(weighted, observed_timescale=observed)
+    return replace(plain, stationary=False, one_way=True)
+
+
+def _estimate_at_cutoff(
+    data: Trajectories, lagtime: int, settings: Settings, epsilon: float
+) -> Estimate:
+    """The published estimator, negative weights included unless they spoil the covariances."""
+    forward = block_moments(data, lagtime, forward_moments)[0]
+    axes = spectrum.axes_above(ForwardCovariances.of(forward).covariance, epsilon)
+    weights = reweighting.stationary_weights(forward, axes, data.origin)
+    with suppress(DataError, np.linalg.LinAlgError):
+        signed = _solve(data, lagtime, settings, weights, signed=True)
+        np.linalg.cholesky(signed.covariances.covariance + epsilon * np.eye(len(data.origin)))
+        if signed.modes.eigenvalues[0] < 1:
+            return signed
+    with suppress(DataError):
+        return _solve(data, lagtime, settings, weights)
+    return replace(_solve(data, lagtime, settings, None), stationary=False, one_way=True)
+
+
+def _solve(
+    data: Trajectories,
+    lagtime: int,
+    settings: Settings,
+    weights: Affine | None,
+    *,
+    signed: bool = False,
+) -> Estimate:
+    """One pass for the covariances, then the rank and the modes."""
+    n_folds = N_FOLDS if settings.rank is None and settings.epsilon is None else 1
+    folds = block_moments(
+        data, lagtime, symmetric_moments, weights=weights, signed=signed, n_folds=n_folds
+    )
+    covariances = Covariances.of(folds.sum(axis=0))
+    if settings.epsilon is None:
+        axes = spectrum.principal_axes(covariances)
+    else:
+        axes = spectrum.axes_above(covariances.covariance, settings.epsilon)
+    validation = choose_rank(folds, axes, lagtime, data.n_pairs(lagtime)) if n_folds > 1 else None
+    axes = axes[:, : validation.rank if validation else settings.rank]
+    modes = spectrum.slow_modes(covariances, axes, settings.n_modes)
+    n_steps = data.n_pairs(lagtime) / lagtime
+    stationary = weights is None and not reweighting.is_drifting(covariances, modes, n_steps)
+    return Estimate(covariances, axes, modes, weights, validation, stationary)
