@@ -36,3 +36,9 @@ def warn_all(messages: Iterable[str]) -> None:
     """Raise a result's ``warnings`` at the caller of the public function that made it."""
     for message in messages:
         warnings.warn(message, FoldhopWarning, stacklevel=3)
+
+
+def check_seed(seed: int) -> None:
+    """Refuse a seed that the core's generators cannot take."""
+    if not 0 <= seed < 2**64:
+        raise InputError(f"the seed must be an integer from 0 to 2**64 − 1, not {seed}")

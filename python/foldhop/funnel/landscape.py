@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from foldhop import _core, parallel, progress
 from foldhop.arrays import Floats
-from foldhop.errors import InputError
+from foldhop.errors import InputError, check_seed
 
 BETA = 0.1
 FRICTION = 1.0
@@ -56,8 +56,9 @@ def simulate(
 
     The mass and the friction are 1, β is 0.1 and the step is 0.001.
     """
+    check_seed(seed)
     points = np.asarray(starts, float)
-    if points.shape[1:] != (2,) or not np.isfinite(points).all():
+    if points.shape[1:] != (2,) or not points.size or not np.isfinite(points).all():
         raise InputError(f"starts must be finite and of shape (runs, 2), not {points.shape}")
     if not FRAME_TIME <= duration < np.inf:
         raise InputError(f"the duration must be at least {FRAME_TIME} and finite, not {duration}")

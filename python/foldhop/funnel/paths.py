@@ -5,22 +5,26 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 from foldhop import _core, parallel, progress
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.basis import prune
-from foldhop.errors import InputError, warn_all
+from foldhop.errors import InputError, LimitError, check_seed, warn_all
 
 Potential: TypeAlias = Callable[[Floats, Floats], Floats]
 Preset: TypeAlias = Literal["default", "paper"]
 
 BOUNDS = (-4.0, 4.0)
 N_CELLS = 11
+MAX_PATH_CELLS = 2_000_000
 _TEMPERATURES = (10.0, 0.1)
-_POINTS_PER_LINK = 16
+_POINTS_PER_LINK = 17
 _SEARCH_POINTS = 9
 _SEARCH_ROUNDS = 4
+# Many minima lie on the sides of cells, exactly one spacing apart. Rounding must not prune them.
+_TIE = 1 - 1e-9
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,9 +52,12 @@ class GridPaths:
         )
 
     def centres(self, radius: float) -> Floats:
-        """(n, 2) points of the paths, best path first, pruned to lie ``radius`` or more apart."""
-        points = self.points[:, ::-1].reshape(-1, 2)
-        return points[prune(lambda a, b: cdist(points[a], points[b]), len(points), radius)]
+        """(n, 2) points on the paths' lines, ``radius`` or more apart, from the target outwards."""
+        if not radius > 0:
+            raise InputError(f"the pruning radius must be above 0, not {radius}")
+        points = np.unique(_lines(self.points)[0].reshape(-1, 2), axis=0)
+        points = points[np.argsort(np.hypot(*(points - self.points[0, -1]).T), kind="stable")]
+        return points[prune(lambda a, b: cdist(points[a], points[b]), len(points), radius * _TIE)]
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -61,10 +68,10 @@ def sample_grid_paths(
     n_paths: int = 1000,
     seed: int = 0,
     *,
-    bounds: tuple[float, float] = BOUNDS,
+    bounds: ArrayLike = BOUNDS,
     target: tuple[float, float] = (0.0, 0.0),
     n_cells: int = N_CELLS,
-    length: int = 20,
+    length: int | None = None,
     n_moves: int = 100_000,
     preset: Preset = "default",
     threads: int | None = None,
@@ -76,15 +83,20 @@ def sample_grid_paths(
     potential
         Takes arrays of x and y, and gives the energies in the same shape.
     bounds, n_cells
-        The cells are centred on ``np.linspace(*bounds, n_cells)`` along both axes.
-    length, n_moves
-        The cells in a path, and the annealing moves spent on it.
+        The cells are centred on ``np.linspace(low, high, n_cells)``. ``bounds`` is one
+        (low, high) for both axes, or one for x and one for y.
+    length
+        The cells in a path. By default, twice the steps from the farthest corner.
+    n_moves
+        The annealing moves spent on each path.
     preset
         With g the cells by which two successive ones miss being neighbours, a link costs 10 g², or
         under ``"paper"`` 1 for any g > 0, which leaves paths broken.
     """
-    _check_settings(n_paths, n_moves, n_cells, preset)
-    end = _target_cell(target, bounds, n_cells, length)
+    _check_settings(n_paths, n_moves, n_cells, preset, seed)
+    grid = _Grid.spanning(bounds, n_cells)
+    end = grid.cell_of(target)
+    length = _path_length(length, sum(max(at, n_cells - 1 - at) for at in end), n_paths)
     with progress.task("Grid paths", None):
         cells = _core.funnel.grid_paths(
             (n_cells, end),
@@ -94,7 +106,7 @@ def sample_grid_paths(
             seed,
             parallel.thread_count(threads),
         )
-    points = _lowest_points(potential, cells, bounds, n_cells)
+    points = grid.lowest_points(potential, cells)
     uphill = _uphill(potential, points)
     order = np.argsort(uphill, kind="stable")
     paths = GridPaths(cells=cells[order], points=points[order], uphill=uphill[order])
@@ -106,7 +118,8 @@ def sample_grid_paths(
     return paths
 
 
-def _check_settings(n_paths: int, n_moves: int, n_cells: int, preset: str) -> None:
+def _check_settings(n_paths: int, n_moves: int, n_cells: int, preset: str, seed: int) -> None:
+    check_seed(seed)
     if preset not in get_args(Preset):
         raise InputError(f"the preset must be one of {get_args(Preset)}, not {preset!r}")
     if min(n_paths, n_moves) < 1:
@@ -115,45 +128,73 @@ def _check_settings(n_paths: int, n_moves: int, n_cells: int, preset: str) -> No
         raise InputError(f"n_cells must be from 2 to {_core.funnel.MAX_CELLS}, not {n_cells}")
 
 
-def _target_cell(
-    target: tuple[float, float], bounds: tuple[float, float], n_cells: int, length: int
-) -> list[int]:
-    """The target's cell, which a path of ``length`` cells must be able to reach from any edge."""
-    low, high = bounds
-    if not (-np.inf < low < high < np.inf and low <= min(target) <= max(target) <= high):
-        raise InputError(f"the target {target} must lie within finite, rising bounds, not {bounds}")
-    cell = [round((value - low) / (high - low) * (n_cells - 1)) for value in target]
-    needed = 1 + sum(max(index, n_cells - 1 - index) for index in cell)
-    if length < needed:
+def _path_length(length: int | None, longest_way: int, n_paths: int) -> int:
+    length = 2 * longest_way if length is None else length
+    if length <= longest_way:
         raise InputError(
             f"a path of {length} cells cannot join the far corner to the target; "
-            f"use a length of at least {needed}"
+            f"use a length of at least {longest_way + 1}"
         )
-    return cell
+    if n_paths * length > MAX_PATH_CELLS:
+        raise LimitError(
+            f"{n_paths:,} paths of {length:,} cells are more than the limit of "
+            f"{MAX_PATH_CELLS:,} cells; ask for fewer paths"
+        )
+    return length
 
 
-def _lowest_points(
-    potential: Potential, cells: Integers, bounds: tuple[float, float], n_cells: int
-) -> Floats:
-    """Each cell's minimum, by searching ever finer meshes. It needs no gradient."""
-    distinct, inverse = np.unique(cells.reshape(-1, 2), axis=0, return_inverse=True)
-    axis, spacing = np.linspace(*bounds, n_cells, retstep=True)
-    middle = best = axis[distinct][:, None]
-    offsets = square_mesh(np.linspace(-spacing / 2, spacing / 2, _SEARCH_POINTS))
-    for _ in range(_SEARCH_ROUNDS):
-        trials = np.clip(best + offsets, middle - spacing / 2, middle + spacing / 2)
-        lowest = _energies(potential, trials).argmin(axis=1)
-        best = np.take_along_axis(trials, lowest[:, None, None], axis=1)
-        offsets /= _SEARCH_POINTS // 2
-    return best[inverse].reshape(cells.shape)
+@dataclass(frozen=True, eq=False)
+class _Grid:
+    """The middles of the first and the last cell, and the spacing, each as x and y."""
+
+    low: Floats
+    high: Floats
+    spacing: Floats
+
+    @classmethod
+    def spanning(cls, bounds: ArrayLike, n_cells: int) -> Self:
+        limits = np.asarray(bounds, float)
+        is_valid = limits.shape in ((2,), (2, 2)) and np.isfinite(limits).all()
+        if not is_valid or np.diff(limits).min() <= 0:
+            raise InputError(
+                f"bounds must be a finite (low, high), or one for x and one for y, not {bounds}"
+            )
+        low, high = np.broadcast_to(limits, (2, 2)).T
+        return cls(low, high, (high - low) / (n_cells - 1))
+
+    def cell_of(self, target: tuple[float, float]) -> list[int]:
+        if np.shape(target) != (2,) or not np.all((self.low <= target) & (target <= self.high)):
+            raise InputError(
+                f"the target must be an (x, y) between {self.low} and {self.high}, not {target}"
+            )
+        return np.rint((target - self.low) / self.spacing).astype(int).tolist()
+
+    def lowest_points(self, potential: Potential, cells: Integers) -> Floats:
+        """Each cell's minimum, by searching ever finer meshes. It needs no gradient."""
+        distinct, inverse = np.unique(cells.reshape(-1, 2), axis=0, return_inverse=True)
+        middle = best = (self.low + distinct * self.spacing)[:, None]
+        half = self.spacing / 2
+        offsets = square_mesh(np.linspace(-1, 1, _SEARCH_POINTS)) * half
+        for _ in range(_SEARCH_ROUNDS):
+            trials = np.clip(best + offsets, middle - half, middle + half)
+            lowest = _energies(potential, trials).argmin(axis=1)
+            best = np.take_along_axis(trials, lowest[:, None, None], axis=1)
+            offsets /= _SEARCH_POINTS // 2
+        return best[inverse].reshape(cells.shape)
 
 
-def _uphill(potential: Potential, points: Floats) -> Floats:
+def _lines(points: Floats) -> tuple[Floats, Integers]:
+    """Points along each distinct link, and the (paths, length − 1) place of every link in them."""
     links = np.concatenate([points[:, :-1], points[:, 1:]], axis=2)
     distinct, inverse = np.unique(links.reshape(-1, 4), axis=0, return_inverse=True)
     lines = np.linspace(distinct[:, :2], distinct[:, 2:], _POINTS_PER_LINK, axis=1)
+    return lines, inverse.reshape(len(points), -1)
+
+
+def _uphill(potential: Potential, points: Floats) -> Floats:
+    lines, links = _lines(points)
     rises = np.maximum(np.diff(_energies(potential, lines), axis=1), 0).sum(axis=1)
-    return rises[inverse].reshape(len(points), -1).sum(axis=1)
+    return rises[links].sum(axis=1)
 
 
 def _energies(potential: Potential, points: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The paper's experiment: do centres from paths give the modes that a full grid of them gives?"""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from foldhop import parallel
 from foldhop.arrays import Floats
-from foldhop.errors import DataError, FoldhopWarning, InputError, warn_all
+from foldhop.errors import DataError, FoldhopWarning, InputError, LimitError, check_seed, warn_all
 from foldhop.frames import Transformed
 from foldhop.funnel.landscape import FRAME_TIME, Landscape, simulate
 from foldhop.funnel.paths import BOUNDS, N_CELLS, GridPaths, Preset, sample_grid_paths, square_mesh
@@ -19,7 +19,9 @@ LAG = 1.5
 N_MODES = 3
 SPACING = 0.8
 """Of the grid's centres, and the least of the pruned ones."""
-WIDTH = 0.8
+WIDTH = 1.4
+MAX_CENTRES = 60
+MAX_RUNS = 20_000
 _KEPT_SHARE = 0.2
 _RUNS_SHOWN = 100
 
@@ -29,13 +31,15 @@ class BasisFit:
     """A Koopman model in Gaussians at (n, 2) ``centres``."""
 
     centres: Floats
+    width: float
     model: KoopmanModel
     correlations: Floats
     """Of each mode with the grid's at equilibrium. The sign of a mode is arbitrary."""
 
     def modes(self, points: Floats) -> Floats:
         """The three slowest modes at (n, 2) points, with the signs of the grid's."""
-        return self.model.transform(_gaussians(self.centres, points)) * np.sign(self.correlations)
+        values = self.model.transform(_features(self.centres, self.width, points))
+        return values * np.sign(self.correlations)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -74,9 +78,18 @@ def study_funnel(
     n_paths: int = 1000,
     n_runs: int = 1000,
     preset: Preset = "default",
+    width: float = WIDTH,
     threads: int | None = None,
 ) -> FunnelStudy:
-    """Sample paths and runs on the landscape of ``seed``, and fit the three bases at lag 1.5."""
+    """Sample paths and runs on the landscape of ``seed``, and fit the three bases at lag 1.5.
+
+    ``width`` is the standard deviation of every Gaussian, and ``preset`` is the paths' objective.
+    """
+    check_seed(seed)
+    if not 0 < width < np.inf:
+        raise InputError(f"the width must be above 0 and finite, not {width}")
+    if n_runs > MAX_RUNS:
+        raise LimitError(f"{n_runs:,} runs are more than the limit of {MAX_RUNS:,}; ask for fewer")
     if n_runs < 1:
         raise InputError(f"the number of runs must be at least 1, not {n_runs}")
     landscape = Landscape.random(seed)
@@ -86,10 +99,10 @@ def study_funnel(
         paths = sampled.best(max(1, round(_KEPT_SHARE * n_paths)))
         starts = rng.uniform(*BOUNDS, (n_runs, 2))
         runs = simulate(landscape, starts, seed=int(rng.integers(2**63)))
-        centres = paths.centres(SPACING)
-        grid = _fit(square_mesh(np.linspace(*BOUNDS, N_CELLS)), runs, None)
-        gds = _fit(centres, runs, grid)
-        random = _fit(rng.uniform(*BOUNDS, centres.shape), runs, grid)
+        centres = paths.centres(SPACING)[:MAX_CENTRES]
+        grid = _fit(square_mesh(np.linspace(*BOUNDS, N_CELLS)), width, runs, None)
+        gds = _fit(centres, width, runs, grid)
+        random = _fit(rng.uniform(*BOUNDS, centres.shape), width, runs, grid)
     study = FunnelStudy(
         seed=seed,
         preset=preset,
@@ -112,25 +125,30 @@ def study_funnel(
     return study
 
 
-def _gaussians(centres: Floats, points: Floats) -> Floats:
-    return np.exp(cdist(points, centres, "sqeuclidean") / (-2 * WIDTH**2))
+def _features(centres: Floats, width: float, points: Floats) -> Transformed:
+    return Transformed(points, partial(_gaussians, centres, width))
 
 
-def _fit(centres: Floats, runs: Floats, grid: BasisFit | None) -> BasisFit:
-    features = [Transformed(run, partial(_gaussians, centres)) for run in runs]
-    model = fit_koopman(
-        features, round(LAG / FRAME_TIME), n_modes=N_MODES, reweight=True, scan=False
-    )
+def _gaussians(centres: Floats, width: float, points: Floats) -> Floats:
+    return np.exp(cdist(points, centres, "sqeuclidean") / (-2 * width**2))
+
+
+def _fit(centres: Floats, width: float, runs: Floats, grid: BasisFit | None) -> BasisFit:
+    features = [_features(centres, width, run) for run in runs]
+    lagtime = round(LAG / FRAME_TIME)
+    model = fit_koopman(features, lagtime, n_modes=N_MODES, reweight=True, scan=False)
     if len(model.eigenvalues) < N_MODES:
-        raise DataError(f"{len(runs)} runs resolve fewer than {N_MODES} modes; use more runs")
-    if grid is None:
-        return BasisFit(centres=centres, model=model, correlations=np.ones(N_MODES))
-    points = runs.reshape(-1, 2)
-    on_grid = Transformed(points, partial(_gaussians, grid.centres))
-    modes = model.transform(Transformed(points, partial(_gaussians, centres)))
-    covariance = np.cov(
-        modes, grid.model.transform(on_grid), rowvar=False, aweights=grid.model.weights(on_grid)
-    )
+        raise DataError(
+            f"{len(runs)} runs in {len(centres)} Gaussians resolve fewer than {N_MODES} modes; "
+            "use more runs and paths"
+        )
+    fit = BasisFit(centres=centres, width=width, model=model, correlations=np.ones(N_MODES))
+    return fit if grid is None else replace(fit, correlations=_correlations(fit, grid, runs))
+
+
+def _correlations(fit: BasisFit, grid: BasisFit, runs: Floats) -> Floats:
+    points = runs[:, :: fit.model.lagtime].reshape(-1, 2)
+    weights = grid.model.weights(_features(grid.centres, grid.width, points))
+    covariance = np.cov(fit.modes(points), grid.modes(points), rowvar=False, aweights=weights)
     deviation = np.sqrt(np.diag(covariance))
-    correlations = np.diag(covariance / np.outer(deviation, deviation), N_MODES)
-    return BasisFit(centres=centres, model=model, correlations=correlations)
+    return np.diag(covariance / np.outer(deviation, deviation), N_MODES)

@@ -40,7 +40,7 @@ def plot_centres(ax: Axes, potential: Potential, centres: Floats) -> None:
     _backdrop(ax, potential)
     shape = _CIRCLE_DIAMETER, _CIRCLE_DIAMETER, 0
     circles = EllipseCollection(*shape, units="xy", offsets=centres, offset_transform=ax.transData)
-    circles.set(facecolor=COLOURS[0], alpha=0.08)
+    circles.set(facecolor=COLOURS[0], alpha=0.05)
     ax.add_collection(circles)
     ax.plot(*centres.T, "x", color=INK)
 
@@ -52,7 +52,7 @@ def plot_mode(ax: Axes, fit: BasisFit, mode: int, limit: float) -> QuadContourSe
 
 
 def _backdrop(ax: Axes, potential: Potential) -> None:
-    plot_potential(ax, potential, "Greys").set_alpha(0.45)
+    plot_potential(ax, potential, "Greys").set(alpha=0.4, antialiased=False)
 
 
 def _contours(ax: Axes, values: Floats, cmap: str, levels: int | Floats) -> QuadContourSet:

@@ -4,10 +4,11 @@ from functools import partial
 
 import matplotlib.figure
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 
 from foldhop.funnel import FunnelStudy
 from foldhop.funnel.landscape import BETA, FRAME_TIME, FRICTION, TIME_STEP
-from foldhop.funnel.study import LAG, N_MODES, SPACING, WIDTH
+from foldhop.funnel.study import LAG, N_MODES, SPACING
 from foldhop.plots import funnel as plots
 from foldhop.report.blocks import Facts, Figure, Note, Report, Section, Table
 from foldhop.report.settings import settings_section
@@ -98,7 +99,7 @@ def _sampling_figure(study: FunnelStudy) -> Figure:
         "As in the paper's figure 3, with the control added. The paths are those that climb least, "
         "and darker grey is higher energy. Circles have a radius of 1."
     )
-    return Figure("funnel-sampling", caption, draw, (9.0, 6.2))
+    return Figure("funnel-sampling", caption, draw, (9.0, 6.4))
 
 
 def _modes_figure(study: FunnelStudy) -> Figure:
@@ -112,13 +113,13 @@ def _modes_figure(study: FunnelStudy) -> Figure:
                 contours = plots.plot_mode(ax, fit, mode, limits[mode])
                 eigenvalue = fit.model.eigenvalues[mode]
                 ax.set_title(f"{letter}{mode + 1}  {_NAMES[name]}, λ = {eigenvalue:.3f}")
-            figure.colorbar(contours, ax=column, location="bottom", format="%.1f", shrink=0.8)
+            figure.colorbar(contours, ax=column, location="bottom", ticks=MaxNLocator(5))
 
     caption = (
         "The three slowest modes, as in the paper's figure 4. Near the corners, which runs hardly "
         "visit, the data does not fix them."
     )
-    return Figure("funnel-modes", caption, draw, (9.0, 6.8))
+    return Figure("funnel-modes", caption, draw, (9.0, 7.2))
 
 
 def _settings(study: FunnelStudy) -> dict[str, object]:
@@ -131,5 +132,5 @@ def _settings(study: FunnelStudy) -> dict[str, object]:
         "time between frames": FRAME_TIME,
         "lag": LAG,
         "least distance between GDS centres": SPACING,
-        "width of the Gaussians": WIDTH,
+        "width of the Gaussians": study.grid.width,
     }
