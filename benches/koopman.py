@@ -1,6 +1,7 @@
-"""The Koopman fit against deeptime, and at the size of an Anton data set.
+"""The Koopman fit against deeptime, and its growth towards the size of an Anton data set.
 
-``python benches/koopman.py [FRAMES]``: the streamed fit has 500,000 frames unless told otherwise.
+``python benches/koopman.py [FRAMES]``: the streamed fits have FRAMES and a tenth of that, by
+default 500,000. The paper's size is 5700000.
 """
 
 import resource
@@ -10,11 +11,12 @@ import warnings
 
 import numpy as np
 from scipy.signal import lfilter
+from threadpoolctl import threadpool_info
+from timing import print_table
 
 import foldhop
 from foldhop import parallel
 from foldhop.frames import Transformed
-from timing import best_time, print_table
 
 N_FUNCTIONS = 1216
 TIMESCALES = np.array([200.0, 50, 20, 5, 2, 1, 1, 1])
@@ -25,12 +27,14 @@ CENTRES = np.random.default_rng(0).normal(size=(len(TIMESCALES), N_FUNCTIONS)).a
 
 def latent_run(n_frames, seed):
     """Independent Ornstein-Uhlenbeck coordinates of unit variance with the known timescales."""
-    noise = np.random.default_rng(seed).normal(size=(len(TIMESCALES), n_frames))
-    columns = [
-        lfilter([np.sqrt(1 - decay**2)], [1, -decay], row[1:], zi=row[:1] * decay)[0]
-        for decay, row in zip(np.exp(-1 / TIMESCALES), noise, strict=True)
-    ]
-    return np.stack(columns, axis=1).astype(np.float32)
+    rng = np.random.default_rng(seed)
+    run = np.empty((n_frames - 1, len(TIMESCALES)), np.float32)
+    for column, decay in zip(run.T, np.exp(-1 / TIMESCALES), strict=True):
+        noise = rng.normal(size=n_frames)
+        column[:] = lfilter([np.sqrt(1 - decay**2)], [1, -decay], noise[1:], zi=noise[:1] * decay)[
+            0
+        ]
+    return run
 
 
 def gaussians(latent):
@@ -40,44 +44,46 @@ def gaussians(latent):
     return np.exp(exponent, out=exponent)
 
 
-def deeptime_eigenvalues(features):
-    from deeptime.covariance import KoopmanWeightingEstimator
-    from deeptime.decomposition import TICA
-
-    weights = KoopmanWeightingEstimator(LAG, epsilon=EPSILON).fit(features).fetch_model()
-    tica = TICA(LAG, epsilon=EPSILON, scaling=None).fit(features, weights=weights)
-    return tica.fetch_model().singular_values[:3]
+def timed(work, *arguments, **options):
+    """The result, then the wall and CPU seconds."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    return work(*arguments, **options), time.perf_counter() - wall, time.process_time() - cpu
 
 
 def streamed(n_frames):
-    features = [Transformed(latent_run(n_frames // 2, seed), gaussians) for seed in range(2)]
-    start = time.perf_counter()
-    model = foldhop.fit_koopman(features)
-    seconds = time.perf_counter() - start
+    features = [Transformed(latent_run(n_frames // 2 + 1, seed), gaussians) for seed in range(2)]
+    model, *seconds = timed(foldhop.fit_koopman, features, LAG)
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     slowest = f"{model.timescales[0]:.1f} ± {model.timescale_errors[0]:.1f}"
-    yield f"{n_frames:,}", seconds, peak_mb, model.lagtime, model.rank, slowest
+    return f"{n_frames:,}", *seconds, peak_mb, model.rank, slowest
 
 
 def against_deeptime():
+    from deeptime.covariance import KoopmanWeightingEstimator
+    from deeptime.decomposition import TICA
+
+    def deeptime_fit():
+        weights = KoopmanWeightingEstimator(LAG, epsilon=EPSILON).fit(features).fetch_model()
+        return TICA(LAG, epsilon=EPSILON, scaling=None).fit(features, weights=weights).fetch_model()
+
     features = [gaussians(latent_run(10_001, seed)) for seed in range(4)]
-    expected = deeptime_eigenvalues(features)
-    baseline = best_time(lambda: deeptime_eigenvalues(features), 1)
-    yield "deeptime", baseline, 1.0, 0.0
-    for name, options in ("same cut-off", {"epsilon": EPSILON}), ("cross-validated rank", {}):
-
-        def fit(options=options):
-            return foldhop.fit_koopman(features, LAG, **options).eigenvalues[:3]
-
-        seconds = best_time(fit, 1)
-        yield f"foldhop, {name}", seconds, baseline / seconds, np.abs(fit() - expected).max()
+    expected, baseline, cpu = timed(deeptime_fit)
+    yield "deeptime, reweighted", baseline, cpu, 1.0, 0.0
+    for name, options in {
+        "reweighted, same cut-off": {"epsilon": EPSILON},
+        "defaults: cross-validated rank, weights where needed": {},
+    }.items():
+        model, wall, cpu = timed(foldhop.fit_koopman, features, LAG, **options)
+        difference = np.abs(model.eigenvalues - expected.singular_values[:10]).max()
+        yield f"foldhop, {name}", wall, cpu, baseline / wall, difference
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", foldhop.FoldhopWarning)
-    print(f"{N_FUNCTIONS} functions on {parallel.thread_count()} threads")
-    print_table(
-        ["frames", "seconds", "peak MB", "lag chosen", "rank chosen", "timescale (true: 200)"],
-        streamed(int(sys.argv[1]) if len(sys.argv) > 1 else 500_000),
-    )
-    print_table(["40,000 frames", "seconds", "ratio", "eigenvalue difference"], against_deeptime())
+    most = int(sys.argv[1]) if len(sys.argv) > 1 else 500_000
+    kernels = ", ".join({str(library.get("architecture")) for library in threadpool_info()})
+    print(f"{N_FUNCTIONS} functions, lag {LAG}, {parallel.thread_count()} threads, BLAS {kernels}")
+    times = "seconds", "CPU seconds"
+    header = "frames", *times, "peak MB", "rank chosen", "timescale (true: 200)"
+    print_table(header, map(streamed, (most // 10, most)))
+    print_table(["40,000 frames", *times, "ratio", "eigenvalue difference"], against_deeptime())

@@ -14,12 +14,16 @@ pub type Cell = [i32; 2];
 /// The most cells along a side of the grid.
 pub const MAX_CELLS: i32 = 1000;
 
+/// How often the schedule is repeated, at its last temperature, on a path that is still broken.
+const MAX_REPAIRS: usize = 100;
+
 const MOVES: [Cell; 4] = [[1, 0], [-1, 0], [0, 1], [0, -1]];
 
 /// What a link costs, by its gap: the number of cells by which its ends miss being neighbours.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Objective {
-    /// 10 gap². Every move that narrows a gap gains, so the path closes.
+    /// 10 gap². Every move that narrows a gap gains, so the path closes. One that has not
+    /// closed when the cooling ends is given more moves.
     Connected,
     /// The paper's step function: 1 for any gap. It leaves most paths broken.
     Paper,
@@ -89,13 +93,7 @@ impl GridPaths {
             let rng = &mut stream(seed, index as u64);
             cells.fill(self.edge_cell(rng));
             cells[length - 1] = target;
-            anneal(
-                &mut Walk { grid: self, cells },
-                self.cooling,
-                rng,
-                interrupt,
-            )
-            .map(drop)
+            Walk { grid: self, cells }.settle(rng, interrupt)
         })
     }
 
@@ -113,6 +111,25 @@ impl GridPaths {
 struct Walk<'a> {
     grid: &'a GridPaths,
     cells: &'a mut [Cell],
+}
+
+impl Walk<'_> {
+    fn settle(&mut self, rng: &mut Generator, interrupt: &Interrupt) -> Result<()> {
+        let mut cooling = self.grid.cooling;
+        for _ in 0..=MAX_REPAIRS {
+            anneal(self, cooling, rng, interrupt)?;
+            if self.grid.objective == Objective::Paper || self.is_connected() {
+                break;
+            }
+            cooling.first = cooling.last;
+        }
+        Ok(())
+    }
+
+    fn is_connected(&self) -> bool {
+        let mut links = self.cells.windows(2);
+        links.all(|ends| self.grid.objective.link(ends[0], ends[1]) == 0)
+    }
 }
 
 impl System for Walk<'_> {
