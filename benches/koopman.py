@@ -12,11 +12,11 @@ import warnings
 import numpy as np
 from scipy.signal import lfilter
 from threadpoolctl import threadpool_info
-from timing import print_table
 
 import foldhop
 from foldhop import parallel
 from foldhop.frames import Transformed
+from timing import print_table
 
 N_FUNCTIONS = 1216
 TIMESCALES = np.array([200.0, 50, 20, 5, 2, 1, 1, 1])

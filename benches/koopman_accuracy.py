@@ -8,10 +8,12 @@ import warnings
 
 import numpy as np
 from scipy.linalg import expm
-from timing import print_table
 
 import foldhop
+from foldhop.basis import inverse_distances
 from foldhop.errors import DataError
+from reference_runs import reference_run
+from timing import print_table
 
 LAG = 5
 POSITIONS = np.linspace(-1.5, 1.5, 31)
@@ -76,9 +78,26 @@ def row(name, n_seeds):
     return name, *ratios, *shares, int(np.sum((misses > 3) & (warned == 0))), n_seeds - len(fitted)
 
 
+def protein_rows():
+    """Pieces of the long NTL9 runs, picked by the Q of their first frame, against the whole."""
+    run = reference_run("2HBA")
+    features = np.array([inverse_distances(ca_nm[:, ::2]) for ca_nm in run.ca_nm])
+    pieces, q = features.reshape(-1, 100, features.shape[-1]), run.q.reshape(-1, 100)[:, 0]
+    ranks = {"unfolded": q, "half-folded": np.abs(q - run.q.mean()), "folded": -q}
+    sets = {"16 runs of 10,000": features} | {
+        f"400 runs of 100 with the most {name} starts": pieces[np.sort(np.argsort(key)[:400])]
+        for name, key in ranks.items()
+    }
+    for name, runs in sets.items():
+        model, plain = (foldhop.fit_koopman(runs, 20, reweight=choice) for choice in (None, False))
+        fitted = f"{model.timescales[0]:.0f} ± {model.timescale_errors[0]:.0f}"
+        yield name, fitted, f"{plain.timescales[0]:.0f}", len(model.warnings)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", foldhop.FoldhopWarning)
     n_seeds = int(sys.argv[1]) if len(sys.argv) > 1 else 40
     print(f"True timescale {TIMESCALE:.1f} frames, lag {LAG}, {n_seeds} seeds, medians over truth")
     header = "fitted", "held out", "unweighted", "in 1 error", "in 2", "warned", "silent, past 3"
     print_table(["data (frames)", *header, "refused"], (row(name, n_seeds) for name in CASES))
+    print_table(["NTL9, lag 20", "timescale", "unweighted", "warnings"], protein_rows())

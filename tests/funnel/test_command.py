@@ -13,7 +13,7 @@ from foldhop.store import RunDirectory
 @pytest.fixture(scope="module")
 def output(tmp_path_factory):
     folder = tmp_path_factory.mktemp("funnel")
-    result = CliRunner().invoke(main, ["funnel", "-o", folder, "--paths", "200", "--runs", "300"])
+    result = CliRunner().invoke(main, ["funnel", "-o", folder, "--paths", "500", "--runs", "400"])
     assert result.exit_code == 0, result.output
     assert "eigenvalues, random" in result.output
     return folder
@@ -34,7 +34,7 @@ def test_the_three_bases_differ_and_the_modes_decay_as_their_eigenvalues_say(out
     study = RunDirectory(output).load("funnel", FunnelStudy)
     assert len(study.grid.centres) == 121
     assert len(study.random.centres) == len(study.gds.centres)
-    assert len(study.paths) == 40
+    assert len(study.paths) == 100
     assert 0 < study.eigenvalue_gap(study.gds) != study.eigenvalue_gap(study.random)
     settled = study.runs[:, 40:]
     modes = study.gds.modes(settled.reshape(-1, 2)).reshape(*settled.shape[:2], 3)

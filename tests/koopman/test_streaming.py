@@ -88,7 +88,7 @@ def test_a_stream_that_changes_is_refused(runs):
 def test_memory_is_bounded_and_each_frame_is_computed_about_twice(relaxing, monkeypatch):
     monkeypatch.setattr(features, "TASK_FRAMES", 10_000)
     peaks = []
-    for n_frames in 100_000, 500_000:
+    for n_frames in 200_000, 800_000:
         counts = []
 
         def powers(latent, counts=counts):
