@@ -19,6 +19,7 @@ from foldhop.mechanism.msm import MarkovStateModel
 from foldhop.mechanism.runs import Runs
 
 TIMESCALES_PER_WINDOW = 5
+_CHUNK = 100_000
 _TRACE = 1e-9  # A count too small to matter, which leads every microstate to some core.
 
 
@@ -170,23 +171,26 @@ def reactive_weights(
     The first array is for paths from core 0 to core 1, and the second for those back.
     """
     runs, window = visits.runs, traffic.window
-    frames = np.arange(len(runs.labels), dtype=np.int32)
-    starts = runs.starts(window)
-    weights = np.zeros(len(frames))
-    weights[starts] = runs.weights(msm.stationary_distribution, starts)
     committor = np.append(traffic.committors[:, 1], 0.5)  # A dropped frame may go either way.
-    to_second = np.where(visits.core >= 0, visits.core, committor[runs.labels])
-
-    # The step after frame s lies in the windows that start from `oldest` up to s. Those that
-    # start after the last visit to a core take their origin from the committor.
-    oldest = (frames - window + 1).clip(0)
+    to_second = np.where(visits.core >= 0, visits.core, committor.astype(np.float32)[runs.labels])
+    starts = runs.starts(window)
+    total, guessed = np.zeros((2, len(to_second) + 1))
+    total[starts + 1] = runs.weights(msm.stationary_distribution, starts) / window
+    np.cumsum(total[1:] * to_second, out=guessed[1:])
+    np.cumsum(total, out=total)
+    ahead = np.roll(to_second[np.minimum(visits.following(), runs.last_frames)], -1)
     previous = visits.previous()
-    unknown = np.maximum(previous + 1, oldest)
-    total, guessed = (np.append(0, np.cumsum(part)) for part in (weights, weights * to_second))
-    from_second = (total[unknown] - total[oldest]) * to_second[previous]
-    from_second += guessed[1:] - guessed[unknown]
-    from_first = (total[1:] - total[oldest] - from_second).clip(0)
 
-    fate = to_second[np.minimum(visits.following(), runs.last_frames)]
-    ahead = np.append(fate[1:], 0)
-    return from_first * ahead / window, from_second * (1 - ahead) / window
+    forward, backward = np.empty((2, len(to_second)), np.float32)
+    for first in range(0, len(to_second), _CHUNK):
+        # The step after a frame lies in the windows that start from `oldest` up to it. Those that
+        # start after the last visit to a core take their origin from the committor.
+        frames = np.arange(first, min(first + _CHUNK, len(to_second)))
+        oldest = (frames - window + 1).clip(0)
+        unknown = np.maximum(previous[frames] + 1, oldest)
+        from_second = (total[unknown] - total[oldest]) * to_second[previous[frames]]
+        from_second += guessed[frames + 1] - guessed[unknown]
+        from_first = (total[frames + 1] - total[oldest] - from_second).clip(0)
+        forward[frames] = from_first * ahead[frames]
+        backward[frames] = from_second * (1 - ahead[frames])
+    return forward, backward

@@ -53,7 +53,7 @@ def describe_ensemble(
 
 def draw_frames(weights: Floats, size: int, rng: np.random.Generator) -> tuple[Integers, Floats]:
     """The sorted, distinct frames of a systematic sample, and the share of the draws of each."""
-    cumulative = np.cumsum(weights)
+    cumulative = np.cumsum(weights, dtype=np.float64)
     draws = np.searchsorted(cumulative, (np.arange(size) + rng.random()) / size * cumulative[-1])
     frames, counts = np.unique(draws, return_counts=True)
     return frames, counts / size

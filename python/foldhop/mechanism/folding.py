@@ -86,8 +86,7 @@ def analyse_folding(
     committor[cores[0]], committor[cores[1]] = 0, 1
 
     # Like the cores of the states, these are the deeper half of each end.
-    weights = runs.weights(msm.stationary_distribution)
-    low, high = (_median(contacts.q, weights * np.isin(runs.labels, end)) for end in sets)
+    low, high = (_median_q(msm, runs, contacts.q, end) for end in sets)
     try:
         between_q_cores = passage_times(msm, dtrajs, contacts.q, (low, high))
     except (DataError, InputError):
@@ -123,9 +122,10 @@ def passage_times(
     return _passage(visits, exchange(msm, visits))
 
 
-def _median(values: Floats, weights: Floats) -> float:
-    inside = weights > 0
-    return float(np.quantile(values[inside], 0.5, weights=weights[inside], method="inverted_cdf"))
+def _median_q(msm: MarkovStateModel, runs: Runs, q: Floats, microstates: Integers) -> float:
+    frames = np.flatnonzero(np.isin(runs.labels, microstates))
+    weights = runs.weights(msm.stationary_distribution, frames)
+    return float(np.quantile(q[frames], 0.5, weights=weights, method="inverted_cdf"))
 
 
 def _passage(visits: Visits, traffic: Exchange) -> Passage:

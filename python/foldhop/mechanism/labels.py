@@ -16,6 +16,8 @@ MAX_UNFOLDED = np.array([0.7, 0.6])
 """Q or tertiary Q of an unfolded state, as shares of those of the most native state."""
 MIN_SHARE = 0.1
 FOLDED_Q_MARGIN = 0.1
+FOLDED_CONTACT_MARGIN = 1.5
+"""In a short peptide, one frayed contact is more than a tenth of Q."""
 UNFOLDED_ORDER_MARGIN = 0.05
 OFF_PATHWAY = 0.1
 DEAD_END = 0.02
@@ -28,7 +30,12 @@ def spans_folding(nativeness: Floats) -> bool:
 
 
 def label_states(
-    nativeness: Floats, order: Floats, populations: Floats, fluxes: Floats, long_lived: Booleans
+    nativeness: Floats,
+    order: Floats,
+    populations: Floats,
+    fluxes: Floats,
+    long_lived: Booleans,
+    n_contacts: int,
 ) -> list[Label]:
     """Name S states from their structure and the (S, S) equilibrium ``fluxes`` between them.
 
@@ -45,7 +52,8 @@ def label_states(
     unfolded = low & (order <= least_order + margin)
 
     committor = markov.committor(fluxes, unfolded, native)
-    folded = ~low & (q >= q[native] - FOLDED_Q_MARGIN) & (committor > 0.5)
+    near_native = q >= q[native] - max(FOLDED_Q_MARGIN, FOLDED_CONTACT_MARGIN / n_contacts)
+    folded = ~low & near_native & (committor > 0.5)
     through = net_flux(fluxes, committor).sum(axis=0)
     bypassed = through < OFF_PATHWAY * through[native]
     behind_unfolded = bypassed & (committor < OFF_PATHWAY)

@@ -103,8 +103,11 @@ def find_states(
     maps = np.triu([ensemble.contact_map for ensemble in ensembles], MIN_SEPARATION)
     long_lived = kinetics.lifetimes[0] >= TRAP_LAGS * msm.lagtime
     order = np.square(maps).sum(axis=(1, 2))
-    labels = label_states(q, order, partition.populations, kinetics.fluxes[0], long_lived)
-    maps[:, *native_pairs(contacts.structure).T] = 0
+    pairs = native_pairs(contacts.structure)
+    labels = label_states(
+        q, order, partition.populations, kinetics.fluxes[0], long_lived, len(pairs)
+    )
+    maps[:, *pairs.T] = 0
 
     n_visits = count_visits(visits.counts(partition.sides))
     population_errors = value_and_error(kinetics.populations)[1]

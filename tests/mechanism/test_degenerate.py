@@ -1,0 +1,88 @@
+"""Data that cannot support a mechanism says so, and still gives a report."""
+
+import numpy as np
+import pytest
+
+from foldhop import InputError
+from foldhop.mechanism import analyse_mechanism, estimate_msm, find_states, measure_contacts
+from foldhop.report.run import run_report
+from systems import NATIVE, TWO_STATE, Jumps, analyse, shake
+
+
+def answer(koopman, mechanism):
+    blocks = run_report(NATIVE, koopman, mechanism).sections[0].blocks
+    return " ".join(getattr(block, "text", str(block)) for block in blocks)
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [
+        [["U"] * 400, ["F"] * 600],
+        [["U"] * 400 + ["F"] * 600],
+        [["U"] * (10 + late) + ["F"] * (50 - late) for late in range(20)],
+    ],
+    ids=["apart", "one folding", "many foldings and no unfolding"],
+)
+def test_disconnected_states_give_no_folding_time(runs):
+    koopman, mechanism = analyse([shake(run, seed) for seed, run in enumerate(runs)])
+    assert mechanism.folding is None
+    assert not mechanism.landscape.reweighted
+    assert [(state.label, round(state.q)) for state in mechanism.states] == [("folded", 1)]
+    text = answer(koopman, mechanism)
+    assert "does not show how the protein folds" in text
+    assert "never go both to and from the rest, which has a mean Q of 0.00" in text
+
+
+def test_labels_stay_valid_after_clusters_are_dropped():
+    # Clusters 0 and 2 are left and never entered; 1 is folded and 3 unfolded.
+    dtrajs = [np.repeat([0, 2, 3], 30), np.array([3, 1])[TWO_STATE.visit("U", 4000)[0]]]
+    ca_nm = [shake(np.array(list("TFAU"))[run]) for run in dtrajs]
+    msm = estimate_msm(dtrajs, 5)
+    unfolded, folded = find_states(msm, dtrajs, ca_nm, measure_contacts(ca_nm, NATIVE)).states
+    assert (unfolded.label, *msm.clusters[unfolded.microstates]) == ("unfolded", 3)
+    assert (folded.label, *msm.clusters[folded.microstates]) == ("folded", 1)
+    assert all(dtrajs[run][frame] == 1 for run, frame in folded.ensemble.frames)
+
+
+def test_a_slow_process_that_is_not_folding_is_not_called_folding():
+    koopman, mechanism = analyse(Jumps({"U": 0.5, "T": 0.5}, {"UT": 0.005}).run("U", 2000))
+    assert [state.name for state in mechanism.states] == ["U1", "U2"]
+    assert "none is folded" in mechanism.limitation
+    assert "is not a folding time" in answer(koopman, mechanism)
+
+
+def test_one_round_trip_is_called_rough():
+    koopman, mechanism = analyse([shake(["U"] * 300 + ["F"] * 400 + ["U"] * 300)])
+    times = mechanism.folding.between_states
+    assert times.fold_error >= times.fold
+    assert "supports this only in part" in answer(koopman, mechanism)
+
+
+@pytest.fixture(scope="module")
+def two_state():
+    return TWO_STATE.run("U", 3000)
+
+
+def test_more_states_than_the_data_holds(two_state):
+    _, mechanism = analyse(two_state, n_states=5)
+    assert len(mechanism.states) == 2
+    assert any("5 states were asked for, but only 2" in text for text in mechanism.warnings)
+
+
+def test_a_single_cluster(two_state):
+    koopman, mechanism = analyse(two_state, threshold=1e9)
+    assert mechanism.msm is None
+    assert "no two of the clusters (1 in all)" in answer(koopman, mechanism)
+    titles = [section.title for section in run_report(NATIVE, koopman, mechanism).sections]
+    assert {"Landscape", "Validation", "Settings"} <= set(titles)
+
+
+def test_bad_settings_are_refused(two_state):
+    with pytest.raises(InputError, match="states must be from 1 to 8, not 9"):
+        analyse(two_state, n_states=9)
+    with pytest.raises(InputError, match="must be a positive time"):
+        analyse(two_state, threshold=0)
+    with pytest.raises(InputError, match="gives more than 500 clusters"):
+        analyse(two_state, threshold=1e-12, n_states=4)
+    with pytest.raises(InputError, match="have 10 in 1 and 3000 in 1"):
+        analyse_mechanism(None, [np.zeros((10, 2))], two_state, NATIVE)

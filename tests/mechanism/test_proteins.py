@@ -1,0 +1,37 @@
+"""Public trajectories, against what counting gives."""
+
+import mdtraj
+import pytest
+
+import foldhop
+from foldhop.mechanism import analyse_mechanism
+from foldhop.report.run import run_report
+
+pytestmark = pytest.mark.filterwarnings("ignore::foldhop.FoldhopWarning")
+
+
+def analyse(native, trajectory, lagtime):
+    structure = foldhop.load_structure(native)
+    frames = mdtraj.load(trajectory, top=native)
+    ca_nm = frames.xyz[:, frames.top.select("name CA")]
+    features = foldhop.build_basis(foldhop.sample_paths(structure, n_paths=6)).transform(ca_nm)
+    koopman = foldhop.fit_koopman(features, lagtime, scan=False)
+    mechanism = analyse_mechanism(koopman, [koopman.transform(features)], [ca_nm], structure)
+    return structure, koopman, mechanism
+
+
+def test_ci2_has_two_states(data):
+    folder = data / "trajectories/ci2"
+    *_, mechanism = analyse(folder / "native.gro", folder / "run.dcd", 5)
+    assert [state.label for state in mechanism.states] == ["unfolded", "folded"]
+    assert mechanism.folding.folded_population == pytest.approx(0.61, abs=0.15)
+    times = mechanism.folding.between_states
+    assert (times.n_foldings, times.n_unfoldings) == (5, 6)
+    assert 1 / (1 / times.fold + 1 / times.unfold) == pytest.approx(44, rel=0.2)
+
+
+def test_glu7_reports_its_helix(data):
+    folder = data / "trajectories/glu7"
+    results = analyse(folder / "helix.pdb", folder / "run.xtc", 20)
+    assert results[2].folding.folded_population == pytest.approx(0.8, abs=0.15)
+    assert "Folding forms helix 1–7." in run_report(*results).sections[0].blocks
