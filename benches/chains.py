@@ -21,6 +21,9 @@ def protein(n_residues):
         return foldhop.load_structure(DATA / "structures" / _FILES[n_residues])
     ca_nm, rng = protein(226).ca_nm, np.random.default_rng(0)
     domain = protein(76).ca_nm - protein(76).ca_nm[0]
+    # A linker, leading away from the domain, gives it room beside the one before.
+    linker = np.outer(np.arange(6, 0, -1), -0.38 * domain.mean(0) / np.linalg.norm(domain.mean(0)))
+    domain = np.concatenate([linker, domain]) - linker[0]
     while len(ca_nm) < n_residues:
         placed = ca_nm[-1] + Rotation.random(rng=rng).apply(domain + np.array([0.38, 0, 0]))
         if cdist(placed[1:], ca_nm).min() > 0.45 and cdist(placed[:1], ca_nm[:-1]).min() > 0.5:
