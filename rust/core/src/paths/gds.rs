@@ -39,7 +39,10 @@ impl Bench<'_> {
     /// The length of `hop`, in SCH and Q together, in units of the intended spacing of the maps.
     pub(super) fn strides(&self, hop: Hop) -> f64 {
         let sch = hop.sch / (SCH_STRIDE * self.settings.max_hop);
-        (sch.powi(2) + (hop.q / Q_STRIDE).powi(2)).sqrt()
+        // Whole contacts, rounded down, or a small protein's paths would skip tenths of Q.
+        let n_contacts = self.protein.n_contacts as f64;
+        let q = hop.q * n_contacts / (Q_STRIDE * n_contacts).floor().max(1.0);
+        (sch.powi(2) + q.powi(2)).sqrt()
     }
 
     /// Moves the positions of `image` towards its map, and replaces that with the map they reach.
