@@ -8,10 +8,12 @@ from foldhop.errors import DataError, InputError
 from foldhop.markov import laplacian
 
 
-@pytest.fixture(params=["direct", "iterative"])
+@pytest.fixture(
+    params=[(1000, 0), (0, 0), (0, 6), (0, 40)], ids=["direct", "iterative", "mixed", "eliminated"]
+)
 def solver(request, monkeypatch):
-    if request.param == "iterative":
-        monkeypatch.setattr(laplacian, "DENSE_LIMIT", 0)
+    monkeypatch.setattr(laplacian, "DENSE_LIMIT", request.param[0])
+    monkeypatch.setattr(laplacian, "_MOST_NEIGHBOURS", request.param[1])
 
 
 @pytest.fixture
@@ -67,15 +69,10 @@ def test_disconnected_counts_are_refused(estimate):
         estimate(np.array([[0.5, 0.5], [0, 1]]))
 
 
-def test_committor_and_passage_times_match_deeptime(counts, solver):
+def test_committor_matches_deeptime(counts, solver):
     transitions = estimation.transition_matrix(counts)
     expected = analysis.committor(transitions, [0, 1], [20, 21])
     np.testing.assert_allclose(markov.committor(counts, [0, 1], [20, 21]), expected, atol=1e-10)
-    np.testing.assert_allclose(
-        markov.mean_first_passage_times(transitions, [20, 21]),
-        analysis.mfpt(transitions, [20, 21]),
-        atol=1e-8,
-    )
 
 
 def test_committor_matches_simulation_of_the_chain(counts):
@@ -93,9 +90,6 @@ def test_states_that_may_reach_neither_end_have_no_committor(solver):
     edges = ([1, 1, 2, 3, 3], [0, 2, 4, 2, 4])
     weights = csr_array(([1.0, 3, 1, 1, 1], edges), shape=(6, 6))
     np.testing.assert_allclose(markov.committor(weights, 0, 2), [0, 0.75, 1] + [np.nan] * 3)
-    np.testing.assert_allclose(
-        markov.mean_first_passage_times(weights, [0, 2]), [0, 1, 0] + [np.inf] * 3
-    )
 
 
 def test_a_walk_on_a_line_of_100_000_states_has_its_known_answers():
@@ -106,8 +100,17 @@ def test_a_walk_on_a_line_of_100_000_states_has_its_known_answers():
     np.testing.assert_allclose(
         markov.committor(transitions, 0, n - 1), np.linspace(0, 1, n), atol=1e-7
     )
-    times = markov.mean_first_passage_times(transitions, n - 1)
-    assert times[0] == pytest.approx(n * (n - 1), rel=1e-6)
+
+
+def test_long_runs_that_cross_each_other_at_a_few_states_are_solved():
+    rng = np.random.default_rng(3)
+    states = np.arange(40_000)
+    states[rng.choice(len(states), 3000)] = rng.integers(0, 1500, 3000)
+    states = np.unique(states, return_inverse=True)[1]
+    counts = markov.count_matrix([np.r_[states, states[0]]], states.max() + 1)
+    # A closed walk enters each state as often as it leaves it, so π is its share of the frames.
+    stationary = markov.stationary_distribution(markov.plain_estimate(counts))
+    np.testing.assert_allclose(stationary, np.bincount(states) / len(states), rtol=1e-8)
 
 
 @pytest.mark.parametrize(

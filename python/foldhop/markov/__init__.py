@@ -5,14 +5,13 @@ Every function takes a dense or a sparse square matrix, and returns SciPy CSR ar
 
 from foldhop.markov.counts import count_matrix, largest_connected_set, restrict
 from foldhop.markov.estimates import plain_estimate, reversible_estimate, stationary_distribution
-from foldhop.markov.passage import as_mask, committor, mean_first_passage_times
+from foldhop.markov.passage import as_mask, committor
 
 __all__ = [
     "as_mask",
     "committor",
     "count_matrix",
     "largest_connected_set",
-    "mean_first_passage_times",
     "plain_estimate",
     "restrict",
     "reversible_estimate",

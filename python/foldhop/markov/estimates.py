@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 from foldhop.arrays import Floats
 from foldhop.errors import DataError
 from foldhop.markov.counts import Matrix, as_connected_graph, as_graph
-from foldhop.markov.laplacian import laplacian, solve_on
+from foldhop.markov.laplacian import solve_laplacian
 
 _LAST_NEWTON_STEP = 1e-6  # It leaves an error of about its square.
 _MAX_NEWTON_STEPS = 200
@@ -25,7 +25,7 @@ def stationary_distribution(transitions: Matrix) -> Floats:
     graph = as_connected_graph(transitions)
     anchor = graph.sum(axis=0).argmax()
     free = np.arange(graph.shape[0]) != anchor
-    weights = solve_on(csr_array(laplacian(graph).T), free, graph[[anchor]].toarray()[0])
+    weights = solve_laplacian(graph, free, graph[[anchor]].toarray()[0], transposed=True)
     weights[anchor] = 1
     # Rounding can push the weight of a very rare state below zero.
     weights = weights.clip(0)
@@ -62,7 +62,7 @@ def _maximise_likelihood(counts: csr_array) -> Floats:
         excess = forward * share_j - backward * share_i
         gradient = np.subtract(np.bincount(i, excess, n_states), np.bincount(j, excess, n_states))
         curvature = csr_array(((forward + backward) * share_i * share_j, (i, j)), counts.shape)
-        step = solve_on(laplacian(curvature + curvature.T), free, gradient)
+        step = solve_laplacian(curvature + curvature.T, free, gradient)
         size = np.abs(step[i] - step[j]).max()
         if size < _LAST_NEWTON_STEP:
             return log_v + step

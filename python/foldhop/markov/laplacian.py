@@ -1,72 +1,80 @@
-"""Linear systems in a graph's Laplacian, from a few states to millions."""
+"""Linear systems in a graph's Laplacian, from a few states to millions.
+
+A folding network is long runs of states that were seen once, on which iteration crawls, around a
+dense core, on which a factorisation fills in. So the runs are eliminated and the core is iterated.
+"""
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
-from scipy.sparse.csgraph import minimum_spanning_tree, reverse_cuthill_mckee
-from scipy.sparse.linalg import LinearOperator, lgmres, splu
+from scipy.sparse.linalg import lgmres
 
 from foldhop.arrays import Booleans, Floats
 from foldhop.errors import DataError
 
 DENSE_LIMIT = 1000
 """The most unknowns that are solved for directly."""
+_MOST_NEIGHBOURS = 6
+_LEAST_ELIMINATED = 0.03
 _BACKWARD_ERROR = 1e-13
-_MAX_RESTARTS = 300
+_MAX_RESTARTS = 100
 
 
-def laplacian(weights: csr_array) -> csr_array:
-    """L = D − W. Loops are dropped before the degrees are summed, so 1 − P_ii loses no digits."""
-    between = weights - diags_array(weights.diagonal())
-    return csr_array(diags_array(between.sum(axis=1)) - between)
+def solve_laplacian(
+    weights: csr_array, free: Booleans, right: Floats, *, transposed: bool = False
+) -> Floats:
+    """The x that is 0 outside ``free`` and has (L x)_i = right_i inside, or else (Lᵀ x)_i.
 
-
-def solve_on(matrix: csr_array, free: Booleans, right: Floats) -> Floats:
-    """The x that is 0 outside ``free`` and has (matrix x)_i = right_i inside.
-
-    ``matrix`` is a Laplacian or its transpose, and every free state leads to one that is not.
+    L = D − W, where D holds the row sums of the ``weights`` W. Every free state must lead to one
+    that is not.
     """
+    # Loops are dropped before the rows are summed, so that 1 − P_ii loses no digits.
+    between = csr_array(weights - diags_array(weights.diagonal()))
+    degrees, n_free = between.sum(axis=1), np.count_nonzero(free)
+    links = csr_array(between.T) if transposed else between
     solution = np.zeros(len(free))
-    if len(free) <= DENSE_LIMIT:
-        solution[free] = np.linalg.solve(matrix.toarray()[np.ix_(free, free)], right[free])
-    elif free.any():
-        solution[free] = _iterate(matrix[free][:, free], right[free])
+    if n_free <= DENSE_LIMIT:
+        matrix = np.diag(degrees[free]) - links[free][:, free].toarray()
+        solution[free] = np.linalg.solve(matrix, right[free])
+    elif (gone := _thin_states(between, free)).sum() > _LEAST_ELIMINATED * n_free:
+        # Each gone state is the mean of its neighbours, and so becomes direct links between them.
+        kept, inverse = ~gone, 1 / degrees[gone]
+        rows = links[kept]
+        into, onward = rows[:, gone], diags_array(inverse) @ links[gone][:, kept]
+        shortened, own = rows[:, kept] + into @ onward, inverse * right[gone]
+        solution[kept] = solve_laplacian(
+            shortened.T if transposed else shortened,
+            free[kept],
+            right[kept] + into @ own,
+            transposed=transposed,
+        )
+        solution[gone] = own + onward @ solution[kept]
+    else:
+        solution[free] = _iterate(diags_array(degrees[free]) - links[free][:, free], right[free])
     return solution
 
 
+def _thin_states(between: csr_array, free: Booleans) -> Booleans:
+    """Free states with few neighbours, no two of which are neighbours themselves."""
+    neighbours = csr_array(between + between.T)
+    thin = free & (np.diff(neighbours.indptr) <= _MOST_NEIGHBOURS)
+    ranks = np.where(thin, np.random.default_rng(0).permutation(len(free)), -1)
+    i, j = neighbours.nonzero()
+    thin[i[ranks[i] < ranks[j]]] = False
+    return thin
+
+
 def _iterate(matrix: csr_array, right: Floats) -> Floats:
-    """A Krylov solve: a direct one fills in on the dense cores of folding networks."""
-    scale = 1 / matrix.diagonal()
-    preconditioner = _tree_preconditioner(matrix)
+    scale = diags_array(1 / matrix.diagonal())
     magnitudes = abs(matrix)
     solution = np.zeros(len(right))
     directions: list[tuple[Floats, Floats]] = []
     for _ in range(_MAX_RESTARTS):
-        residual = np.abs(scale * (right - matrix @ solution)).max()
-        if residual <= _BACKWARD_ERROR * (scale * (magnitudes @ np.abs(solution))).max():
+        residual = np.abs(scale @ (right - matrix @ solution)).max()
+        if residual <= _BACKWARD_ERROR * (scale @ (magnitudes @ np.abs(solution))).max():
             return solution
         solution, _ = lgmres(
-            matrix, right, solution, rtol=1e-16, maxiter=1, M=preconditioner, outer_v=directions
+            matrix, right, solution, rtol=1e-16, maxiter=1, M=scale, outer_v=directions
         )
     raise DataError(
         f"the equations of a chain of {len(right)} states did not converge; cluster the states"
-    )
-
-
-def _tree_preconditioner(matrix: csr_array) -> LinearOperator:
-    """The inverse of the diagonal plus the heaviest spanning forest.
-
-    It solves exactly along the long unbranched runs of states that were seen once, on which
-    plain iteration needs one step for each state.
-    """
-    diagonal = diags_array(matrix.diagonal())
-    between = matrix - diagonal
-    forest = minimum_spanning_tree(between + between.T)
-    forest = csr_array(forest + forest.T) != 0
-    # Children come before their parents in this order, so the factors do not fill in.
-    order = reverse_cuthill_mckee(forest, symmetric_mode=True)
-    kept = csr_array(diagonal + between * forest)[order][:, order]
-    factors = splu(kept.tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0, relax=1, panel_size=1)
-    position = np.argsort(order)
-    return LinearOperator(
-        matrix.shape, lambda vector: factors.solve(vector[order])[position], dtype=np.float64
     )

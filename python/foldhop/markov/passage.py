@@ -1,4 +1,4 @@
-"""Where a chain goes first, and how long it takes to get there."""
+"""Where a chain goes first."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import dijkstra
 from foldhop.arrays import Booleans, Floats
 from foldhop.errors import InputError
 from foldhop.markov.counts import Matrix, as_graph
-from foldhop.markov.laplacian import laplacian, solve_on
+from foldhop.markov.laplacian import solve_laplacian
 
 
 def committor(weights: Matrix, source: ArrayLike, target: ArrayLike) -> Floats:
@@ -24,20 +24,8 @@ def committor(weights: Matrix, source: ArrayLike, target: ArrayLike) -> Floats:
         raise InputError(f"the two ends share {shared} states; choose ends that do not overlap")
     ends = in_source | in_target
     certain = _surely_reaches(graph, ends)
-    values = solve_on(laplacian(graph), certain & ~ends, graph @ in_target) + in_target
+    values = solve_laplacian(graph, certain & ~ends, graph @ in_target) + in_target
     return np.where(certain, values.clip(0, 1), np.nan)
-
-
-def mean_first_passage_times(transitions: Matrix, target: ArrayLike) -> Floats:
-    """(n,) mean steps of the chain until it is in ``target``; infinite where it may never be.
-
-    A step is one lag.
-    """
-    graph = as_graph(transitions)
-    in_target = as_mask(target, graph.shape[0])
-    certain = _surely_reaches(graph, in_target)
-    times = solve_on(laplacian(graph), certain & ~in_target, graph.sum(axis=1))
-    return np.where(certain, times, np.inf)
 
 
 def as_mask(states: ArrayLike, n_states: int) -> Booleans:
