@@ -4,23 +4,19 @@
 """
 
 import json
-import subprocess
 import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import networkx
 import numpy as np
-import psutil
 
 from foldhop import network, parallel
 from foldhop.io import write_pdb, write_xtc
 from reference_runs import N_FRAMES, N_RUNS, reference_run
-from timing import best_time, print_table
+from timing import best_time, print_table, run_command
 
-PROTEIN = "2F4K"
+PROTEIN = "ww"
 
 
 def baseline_keys(ca_nm, i, j):
@@ -82,19 +78,6 @@ def write_trajectories(reference, n_frames, folder):
     return paths
 
 
-def peak_bytes(arguments):
-    """Run a command, and watch the resident memory of all its processes together."""
-    process, peak = psutil.Popen(arguments, stdout=subprocess.DEVNULL), 0
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.05)
-    if process.returncode:
-        raise SystemExit("foldhop network failed")
-    return peak
-
-
 def whole_command(reference, n_frames):
     with TemporaryDirectory() as name:
         native, output = Path(name, "native.pdb"), Path(name, "out")
@@ -102,9 +85,7 @@ def whole_command(reference, n_frames):
         paths = write_trajectories(reference, n_frames, Path(name))
         command = [sys.executable, "-m", "foldhop", "network", *paths, "--native", native]
         for case, options in ("from XTC", []), ("unclustered, cached", ["--states", "maps"]):
-            start = time.perf_counter()
-            peak = peak_bytes([*command, "-o", output, *options])
-            seconds = time.perf_counter() - start
+            seconds, peak = run_command([*command, "-o", output, *options])
             found = json.loads((output / "summary.json").read_text())["network"]
             sizes = found["n_frames"], found["n_nodes"], found["analysed"]["n_nodes"]
             yield case, *(f"{size:,}" for size in sizes), seconds, peak / 1e9

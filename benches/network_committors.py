@@ -16,6 +16,13 @@ PROTEINS = ("2F4K", "ww", "2HBA", "1PGB")
 BANDS = (0.2, 0.4, 0.6, 0.8)
 
 
+def compare(fitted, unseen, nodes):
+    frames = unseen.outcomes[nodes].sum(axis=1)
+    if not frames.any():
+        return "no node"
+    return f"{np.average(fitted.values[nodes], weights=frames):.2f} / {unseen.observed(nodes):.2f}"
+
+
 def held_out(name):
     reference = reference_run(name)
     runs = [contact_maps(run) for run in reference.ca_nm]
@@ -28,11 +35,7 @@ def held_out(name):
     )
     between = np.setdiff1d(np.flatnonzero(np.isfinite(fitted.values)), np.concatenate(ends))
     bands = np.digitize(fitted.values[between], BANDS)
-    cells = []
-    for band in range(len(BANDS) + 1):
-        nodes = between[bands == band]
-        predicted = np.average(fitted.values[nodes], weights=unseen.outcomes[nodes].sum(axis=1))
-        cells.append(f"{predicted:.2f} / {unseen.observed(nodes):.2f}")
+    cells = [compare(fitted, unseen, between[bands == band]) for band in range(len(BANDS) + 1)]
     return name, unseen.crossings, *cells
 
 

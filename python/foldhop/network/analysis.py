@@ -43,6 +43,8 @@ MOST_NODES = 50_000
 _LONGEST_DRAWN_PATH = 200
 _MOST_DRAWN = 3000
 _MOST_LEFT_OUT = 0.05
+_MANY_CROSSINGS = 50
+_MOST_MISPREDICTED = 0.15
 
 
 def analyse_network(
@@ -218,6 +220,12 @@ def _explore(
         committor = committors(network, source.nodes, target.nodes)
         caveats += committor.warnings
         ensemble = transition_states(network, runs, committor)
+        observed = committor.observed(ensemble.nodes)
+        if committor.crossings >= _MANY_CROSSINGS and abs(observed - 0.5) > _MOST_MISPREDICTED:
+            caveats.append(
+                f"{observed:.0%} of the transition-state frames went on to the end first, and not "
+                "about half: the nodes hide slow motions, so their committors are only a ranking"
+            )
     return Passage(
         source=source,
         target=target,

@@ -11,7 +11,7 @@ import numpy as np
 
 from foldhop import markov, parallel
 from foldhop.arrays import Floats, Integers
-from foldhop.errors import InputError
+from foldhop.errors import InputError, warn_all
 from foldhop.frames import locate, take
 from foldhop.io import Trajectories, open_trajectories, pdb_text, read_ca
 from foldhop.io.systems import Source
@@ -25,7 +25,7 @@ from foldhop.plots.clock import Clock
 from foldhop.report import render
 from foldhop.report.network import Provenance, network_report
 from foldhop.store import RunDirectory
-from foldhop.workflow.outputs import open_output, publish
+from foldhop.workflow.outputs import holding_warnings, open_output, publish
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -70,7 +70,7 @@ def run_network(
     """
     settings = settings or NetworkSettings()
     settings.check_native(given=native is not None)
-    with parallel.using(threads, client):
+    with parallel.using(threads, client), holding_warnings():
         opened = open_trajectories(
             trajectories, native, top=top, chain=chain, residues=residues, dt=dt, stride=stride
         )
@@ -79,7 +79,7 @@ def run_network(
             cache = directory.begin("network-frames").folder
             frames = read_ca(opened, cache, dssp=settings.states == "dssp")
             lagtime = frames.lag_frames(f"{stride}frames" if lag is None else lag)
-            provenance = _provenance(frames, native is not None)
+            provenance = _provenance(frames, lagtime, has_native=native is not None)
             lengths = [len(member.reader) for member in opened.members]
             start, end = (
                 _strided(each, lengths, stride) for each in (settings.start, settings.end)
@@ -91,7 +91,9 @@ def run_network(
                 lambda: _analyse(frames, lagtime, settings, provenance),
                 inputs=(frames.digest, lagtime, settings, provenance),
             )
-            return republish(directory)
+            summary = republish(directory)
+    warn_all(summary["warnings"])
+    return summary
 
 
 def load_network(directory: str | PathLike[str]) -> NetworkAnalysis:
@@ -129,7 +131,7 @@ def _strided(end: str | None, lengths: list[int], stride: int) -> str | None:
     return "frame:" + ",".join(map(str, firsts[files] + places // stride))
 
 
-def _provenance(frames: Trajectories, has_native: bool) -> Provenance:
+def _provenance(frames: Trajectories, lagtime: int, *, has_native: bool) -> Provenance:
     return Provenance(
         structure=frames.structure,
         has_native=has_native,
@@ -137,7 +139,7 @@ def _provenance(frames: Trajectories, has_native: bool) -> Provenance:
         stride=frames.stride,
         files=tuple(origin.name for origin in frames.origins),
         first_frames=np.array([origin.first_frame for origin in frames.origins]),
-        warnings=frames.warnings,
+        warnings=(*frames.warnings, *frames.too_short(lagtime)),
     )
 
 
