@@ -1,3 +1,4 @@
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -54,7 +55,8 @@ def test_a_barrier_that_plain_runs_would_hardly_cross_is_sampled():
     for each in samplings:
         on_barrier = np.abs(SITES[sites_of(np.array([run[0] for run in each.ca_nm]))]) < 0.5
         assert on_barrier.mean() > 20 * engine.populations[np.abs(SITES) < 0.5].sum()
-        assert any("the budget allowed a lag of only" in text for text in each.warnings)
+        assert not each.converged
+        assert re.search("too short by more than|only a lower bound", each.warnings[0])
 
 
 @pytest.mark.parametrize("budget", [100, 777, 5000])

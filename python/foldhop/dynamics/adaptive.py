@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _KEPT_FRAMES = 60_000
 """Past this many, frames are thinned: they would cost more to fit than to simulate."""
 _LAG_TOLERANCE = 1.4
+_DISAGREEMENT = 1.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,28 +159,18 @@ class _Campaign:
         if wanted > held or self._next_lag() != self.lag:
             return False
         self.error = max(self.error, _relative_error(self._fit()))
-        return self.error <= self.schedule.target_error
+        return not self._shortfall()
 
     def result(self) -> Sampling:
-        model, pool, target = self._fit(), self.pool, self.schedule.target_error
-        error = _relative_error(model)
-        converged = error <= target
-        notes = []
-        if converged:
-            outcome = (
-                f"The slowest timescale reached an error of {error:.0%}, "
-                f"within the wanted {target:.0%}."
-            )
-        else:
-            shortfall = f"with an error of {error:.0%} in the slowest timescale"
-            outcome = f"The budget ended {shortfall}, above the wanted {target:.0%}."
-            notes.append(f"the sampling's budget ended {shortfall}; give a larger budget")
-        if is_short(self.lag, self.timescale):
-            notes.append(
-                f"the budget allowed a lag of only 1/{self.timescale / self.lag:.0f} of the "
-                "slowest timescale, which may then be too short by more than its stated error; "
-                "give a larger budget"
-            )
+        model, pool, shortfall = self._fit(), self.pool, self._shortfall()
+        outcome = (
+            f"The slowest timescale reached an error of {_relative_error(model):.1%}, "
+            f"within the wanted {100 * self.schedule.target_error:g}%."
+        )
+        notes = model.warnings
+        if shortfall:
+            outcome = f"The budget ended {shortfall}."
+            notes = (f"the sampling's budget ended {shortfall}; give a larger budget", *notes)
         return Sampling(
             ca_nm=tuple(run.ca_nm for run in pool.runs),
             koopman=model,
@@ -187,10 +178,32 @@ class _Campaign:
             frame_time=pool.stride * self.frame_time,
             rounds=tuple(self.rounds),
             n_frames_simulated=pool.spent,
-            converged=converged,
+            converged=not shortfall,
             outcome=outcome,
-            warnings=(*notes, *model.warnings),
+            warnings=notes,
         )
+
+    def _shortfall(self) -> str | None:
+        """What keeps the full model from having the wanted error. Its bias counts too."""
+        model, target = self._fit(), self.schedule.target_error
+        timescale, error = model.timescales[0] * self.pool.stride, _relative_error(model)
+        longest = max(timescale, self.timescale)
+        if longest > _DISAGREEMENT * (1 + error) * timescale:
+            return (
+                f"with a Koopman timescale that is {longest / timescale:.3g} times shorter than "
+                "a Markov model's, and is only a lower bound"
+            )
+        if is_short(self.lag, longest):
+            return (
+                f"at a lag of only 1/{longest / self.lag:,.0f} of the slowest timescale, which may "
+                f"then be too short by more than its statistical error of {error:.0%}"
+            )
+        if not error <= target:
+            return (
+                f"with an error of {error:.1%} in the slowest timescale, "
+                f"above the wanted {100 * target:g}%"
+            )
+        return None
 
     def _review(self, n_runs: int, length: int) -> None:
         rough = survey(self.pool.features, self.lag // self.pool.stride)

@@ -13,6 +13,8 @@ LAGS_PER_TIMESCALE = 3
 _SCOUTS, _SCOUT_LAG, _SCOUT_LAGS = 128, 8, 5
 _SHORT_LAG = 16
 """About one passage over the barrier. At longer lags, starts on the barrier no longer help."""
+_LONG_LAG = 128
+"""A passage is so small a part of this lag that it hardly biases the timescale."""
 _TRUSTED_RELAXATIONS = 40
 _CHEAP_SHARE = 1 / 12
 _GROWTH = 3
@@ -46,7 +48,7 @@ class Schedule:
 
     def lag(self, timescale: float) -> int:
         """A third of ``timescale``, or less if the budget holds too few relaxations for that."""
-        affordable = _SHORT_LAG * max(self.budget / (_TRUSTED_RELAXATIONS * timescale), 1)
+        affordable = _SHORT_LAG * max(2 * self.budget / (_TRUSTED_RELAXATIONS * timescale), 1) ** 2
         wanted = max(min(timescale / LAGS_PER_TIMESCALE, affordable), 2)
         return min(round(wanted), self.budget // MIN_BUDGET)
 
@@ -79,4 +81,4 @@ class Schedule:
 
 def is_short(lag: int, timescale: float) -> bool:
     """Whether ``lag`` is so far below the wanted one that the timescale comes out too short."""
-    return 2 * LAGS_PER_TIMESCALE * lag < timescale
+    return lag < min(timescale / (2 * LAGS_PER_TIMESCALE), _LONG_LAG)
