@@ -36,7 +36,7 @@ class Protein:
     def sample(self, seed: int, **options):
         basis = self.basis
         return sample_adaptively(
-            self.engine, basis.centres_nm, basis.transform, seed=seed, **options
+            self.engine, basis.intermediates_nm, basis.transform, seed=seed, **options
         )
 
     def printed(self, koopman: KoopmanModel, ca_nm: Sequence, steps_per_frame: int) -> list[float]:

@@ -88,7 +88,7 @@ def sample_adaptively(
     Parameters
     ----------
     seeds_nm
-        (S, N, 3) intermediates from which the first runs start, such as `Basis.centres_nm`.
+        (S, N, 3) intermediates from which the first runs start, such as `Basis.intermediates_nm`.
     featurise
         From (F, N, 3) positions to (F, K) values, such as `Basis.transform`.
     max_frames
