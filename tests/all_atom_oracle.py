@@ -35,7 +35,7 @@ def cis_bonds(pdb):
 
 
 def closest_contact_angstrom(pdb):
-    """The shortest distance of heavy atoms in different residues, peptide bonds aside."""
+    """The shortest distance of heavy atoms of two residues, but for those one or two bonds apart."""
     atoms = [
         (index, atom.name, atom.pos.tolist())
         for index, residue in enumerate(residues_of(pdb))
@@ -44,8 +44,10 @@ def closest_contact_angstrom(pdb):
     ]
     owners, names, xyz = map(np.array, zip(*atoms, strict=True))
     gap = owners - owners[:, None]
-    peptide = (gap == 1) & (np.isin(names, ["CA", "C", "O"])[:, None] & (names == "N"))
-    return np.linalg.norm(xyz - xyz[:, None], axis=-1)[(gap > 0) & ~peptide].min()
+    to_n = np.isin(names, ["CA", "C", "O"])[:, None] & (names == "N")
+    from_c = (names == "C")[:, None] & np.isin(names, ["CA", "CD"])
+    bonded = (gap == 1) & (to_n | from_c)
+    return np.linalg.norm(xyz - xyz[:, None], axis=-1)[(gap > 0) & ~bonded].min()
 
 
 def assert_sound(pdb, cis=()):
