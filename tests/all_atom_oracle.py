@@ -35,7 +35,7 @@ def cis_bonds(pdb):
 
 
 def closest_contact_angstrom(pdb):
-    """The shortest distance of heavy atoms of two residues, but for those one or two bonds apart."""
+    """The shortest distance between residues of heavy atoms that are over two bonds apart."""
     atoms = [
         (index, atom.name, atom.pos.tolist())
         for index, residue in enumerate(residues_of(pdb))

@@ -10,7 +10,7 @@ from openmm import app, unit
 
 import foldhop
 from all_atom_oracle import assert_sound
-from foldhop.allatom import backmap
+from foldhop.allatom.protocol import backmap_quietly
 from foldhop.cli import main
 from foldhop.errors import SimulationError, StoreError
 from foldhop.store import RunDirectory
@@ -31,14 +31,15 @@ def folder(tmp_path, chignolin_paths):
 def simulated(monkeypatch):
     """The numbers of the structures that are simulated. Those in ``errors`` raise instead."""
 
-    def spy(*arguments, time_ns, seed):
-        spy.numbers.append(seed[1])
-        if seed[1] in spy.errors:
-            raise spy.errors[seed[1]]
-        return backmap(*arguments, time_ns=time_ns, seed=seed)
+    def spy(*arguments):
+        _, number = arguments[-1]
+        spy.numbers.append(number)
+        if number in spy.errors:
+            raise spy.errors[number]
+        return backmap_quietly(*arguments)
 
     spy.numbers, spy.errors = [], {}
-    monkeypatch.setattr(workflow, "backmap", spy)
+    monkeypatch.setattr(workflow, "backmap_quietly", spy)
     return spy
 
 

@@ -10,6 +10,7 @@ import foldhop
 from all_atom_oracle import assert_sound
 from foldhop import progress
 from foldhop.allatom import Conditions, OpenMMEngine
+from foldhop.dynamics import sample_adaptively
 from foldhop.dynamics.engine import Start
 
 IMPLICIT = Conditions(solvent="implicit")
@@ -58,3 +59,19 @@ def test_a_long_job_is_announced_with_its_platform_and_time(chignolin, capsys):
         OpenMMEngine(structure=chignolin, conditions=IMPLICIT).announce(20_000)
     pattern = r"up to 2000 ns with amber99sbildn .* OpenMM's \w+ platform, .*: about [\d,]+ \w+"
     assert re.search(pattern, capsys.readouterr().err)
+
+
+@pytest.mark.filterwarnings("ignore::foldhop.FoldhopWarning")
+def test_a_tiny_seeded_sampling_gives_times_in_ns(chignolin, chignolin_paths):
+    engine = OpenMMEngine(structure=chignolin, conditions=IMPLICIT, frame_time=4e-5)
+    basis = foldhop.build_basis(chignolin_paths, threads=1)
+    sampling = sample_adaptively(
+        engine, basis.intermediates_nm, basis.transform, max_frames=100, threads=1
+    )
+    assert sampling.frame_time == 4e-5
+    assert 0.003 < sampling.simulated_time <= 0.004 + 1e-12
+    steps_nm = np.linalg.norm(np.diff(np.concatenate(sampling.ca_nm), axis=1), axis=2)
+    assert steps_nm == pytest.approx(0.385, abs=0.035)
+    assert sampling.koopman.timescales[0] > 0
+    # Four picoseconds say nothing of folding.
+    assert not sampling.converged

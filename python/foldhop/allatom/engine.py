@@ -12,7 +12,7 @@ from foldhop.allatom import cost
 from foldhop.allatom.chemistry import describe
 from foldhop.allatom.conditions import DEFAULT_CONDITIONS, Conditions
 from foldhop.allatom.dynamics import STEP_PS, Dynamics, reporting_failures, runs_on_one_core
-from foldhop.allatom.protocol import backmap
+from foldhop.allatom.protocol import backmap_quietly
 from foldhop.allatom.snapshot import Snapshot
 from foldhop.allatom.solvation import check_size
 from foldhop.dynamics.engine import Run, Start
@@ -21,6 +21,7 @@ from foldhop.structure import Structure
 from foldhop.times import TimeUnit
 
 _RELAXATION_FRAMES = 5
+_LONGEST_RELAXATION_NS = 1.0
 _CHECKPOINTS_PER_RUN = 4
 """Few, because each holds all of the water."""
 _NO_VISCOSITY = (
@@ -33,7 +34,7 @@ _NO_VISCOSITY = (
 class OpenMMEngine:
     """Unbiased Langevin dynamics of the all-atom chain of ``structure``.
 
-    A run from an intermediate is back-mapped first, for the time of five frames.
+    A run from an intermediate is back-mapped first, for the time of five frames and at most 1 ns.
     """
 
     structure: Structure
@@ -98,6 +99,6 @@ class OpenMMEngine:
     def _origin(self, start: Start, seed: tuple[int, int]) -> Snapshot:
         if start.checkpoint is not None:
             return Snapshot.from_pdb(zlib.decompress(start.checkpoint).decode())
-        time_ns = _RELAXATION_FRAMES * self.frame_time
-        relaxed = backmap(self.structure, start.ca_nm, self.conditions, time_ns=time_ns, seed=seed)
+        time_ns = min(_RELAXATION_FRAMES * self.frame_time, _LONGEST_RELAXATION_NS)
+        relaxed = backmap_quietly(self.structure, start.ca_nm, self.conditions, time_ns, seed)
         return Snapshot.from_pdb(relaxed.pdb)

@@ -44,11 +44,23 @@ def backmap(
     of the trace. The second half is free. A run that blows up, or ends with an inverted centre, a
     new cis bond or a clash, is made once more; then `SimulationError` is raised.
     """
+    made = backmap_quietly(native, ca_nm, conditions, time_ns, seed)
+    warn_all(made.warnings)
+    return made
+
+
+def backmap_quietly(
+    native: Structure,
+    ca_nm: ArrayLike,
+    conditions: Conditions,
+    time_ns: float,
+    seed: int | Sequence[int],
+) -> Backmapped:
+    """`backmap` for one of many structures, whose caller reports their common warnings once."""
     trace = _checked_trace(native, ca_nm)
     count_steps(time_ns)
     solvation.check_size(native, conditions)
     molecule = Molecule(native)
-    warn_all(molecule.chemistry.warnings)
 
     def attempt(rng: np.random.Generator) -> Backmapped:
         with reporting_failures():

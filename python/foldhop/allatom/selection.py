@@ -1,8 +1,8 @@
 """Which intermediates to back-map."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from foldhop.arrays import Singles
 from foldhop.errors import InputError
 from foldhop.maps import contact_maps, sch
 from foldhop.paths import PathEnsemble
@@ -12,7 +12,7 @@ _SHARE_OF_SPAN = 0.2
 """The radius of a short chain, all of whose maps lie within a few times 0.1 of the native one."""
 
 
-def choose_intermediates(paths: PathEnsemble, limit: int | None = None) -> NDArray[np.float32]:
+def choose_intermediates(paths: PathEnsemble, limit: int | None = None) -> Singles:
     """(M, N, 3) the native structure, then always the one farthest in SCH from those taken.
 
     It takes ``limit``, or as many as have distinct maps, so a larger limit extends a smaller one.

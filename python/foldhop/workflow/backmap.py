@@ -4,7 +4,6 @@ Every finished structure stays in the store under the settings that made it, and
 shows those of the latest settings. So a forgotten option or a quick trial loses no work.
 """
 
-import warnings
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -16,16 +15,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldhop import parallel, progress
-from foldhop.allatom import Conditions, Relaxation, backmap, choose_intermediates, cost
+from foldhop.allatom import Conditions, Relaxation, choose_intermediates, cost
 from foldhop.allatom.chemistry import describe
 from foldhop.allatom.dynamics import runs_on_one_core
 from foldhop.allatom.export import WRITERS
 from foldhop.allatom.molecule import Molecule
-from foldhop.allatom.protocol import count_steps
+from foldhop.allatom.protocol import backmap_quietly, count_steps
 from foldhop.allatom.snapshot import Snapshot
 from foldhop.allatom.solvation import check_size
 from foldhop.arrays import Floats
-from foldhop.errors import FoldhopWarning, InputError, SimulationError, StoreError, warn_all
+from foldhop.errors import InputError, SimulationError, StoreError, warn_all
 from foldhop.paths import PathEnsemble
 from foldhop.store import RunDirectory, Stage, fingerprint
 from foldhop.structure import Structure
@@ -230,8 +229,7 @@ def _backmap_one(
     index, trace = task
     seed = (protocol.seed, index)
     try:
-        with warnings.catch_warnings(action="ignore", category=FoldhopWarning):
-            made = backmap(native, trace, protocol.conditions, time_ns=protocol.time_ns, seed=seed)
+        made = backmap_quietly(native, trace, protocol.conditions, protocol.time_ns, seed)
     except SimulationError as error:
         return index, error
     compressed = np.frombuffer(zlib.compress(made.pdb.encode()), np.uint8)
