@@ -16,6 +16,8 @@ from foldhop.mechanism.order import ContactOrder, contact_order
 from foldhop.mechanism.runs import Runs
 from foldhop.mechanism.states import State
 
+Q_CORE_SHARE = 0.25
+
 
 @dataclass(frozen=True, kw_only=True)
 class Passage:
@@ -85,8 +87,9 @@ def analyse_folding(
     committor = traffic.committors[:, 1].copy()
     committor[cores[0]], committor[cores[1]] = 0, 1
 
-    # Like the cores of the states, these are the deeper half of each end.
-    low, high = (_median_q(msm, runs, contacts.q, end) for end in sets)
+    # Q is noisier than the slow modes, so its cores lie deeper: a quarter of each end, not a half.
+    low = _quantile(msm, runs, contacts.q, sets[0], Q_CORE_SHARE)
+    high = _quantile(msm, runs, contacts.q, sets[1], 1 - Q_CORE_SHARE)
     try:
         between_q_cores = passage_times(msm, dtrajs, contacts.q, (low, high))
     except (DataError, InputError):
@@ -122,10 +125,12 @@ def passage_times(
     return _passage(visits, exchange(msm, visits))
 
 
-def _median_q(msm: MarkovStateModel, runs: Runs, q: Floats, microstates: Integers) -> float:
+def _quantile(
+    msm: MarkovStateModel, runs: Runs, q: Floats, microstates: Integers, share: float
+) -> float:
     frames = np.flatnonzero(np.isin(runs.labels, microstates))
     weights = runs.weights(msm.stationary_distribution, frames)
-    return float(np.quantile(q[frames], 0.5, weights=weights, method="inverted_cdf"))
+    return float(np.quantile(q[frames], share, weights=weights, method="inverted_cdf"))
 
 
 def _passage(visits: Visits, traffic: Exchange) -> Passage:

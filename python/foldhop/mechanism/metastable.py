@@ -20,7 +20,7 @@ MIN_GAP = 2.0
 MIN_VISITS = 3
 CORE_MARGIN = 0.02
 MAX_REFINEMENTS = 30
-MAX_UNFOLDED_IN_FOLDED = 0.05
+MAX_UNFOLDED_IN_FOLDED = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,8 +140,8 @@ def _fewest_for_folding(partitions: Iterable[Partition], nativeness: Floats) -> 
     for partition in partitions:
         tried.append(partition)
         means = partition.means(nativeness)
-        low, high = means[:, 0].min(), means[:, 0].max()
-        unfolded = nativeness[:, :1] < low + (high - low) / 4
+        low, high = means[means[:, 0].argmin()], means[means[:, 0].argmax()]
+        unfolded = (nativeness < low + (high - low) / 4).all(axis=1, keepdims=True)
         impurity = partition.means(unfolded.astype(float))[means[:, 0].argmax(), 0]
         if spans_folding(means) and impurity <= MAX_UNFOLDED_IN_FOLDED:
             return partition
