@@ -1,5 +1,10 @@
 import pytest
 
+import foldhop
+from foldhop.io import cache
+from foldhop.store import Stage
+from jobs import quietly
+
 
 @pytest.fixture(scope="session")
 def client():
@@ -18,3 +23,36 @@ def client():
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         yield client
+
+
+@pytest.fixture(scope="module")
+def hurried():
+    """No drawing and a rough bootstrap: the two take most of the time of a small run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("foldhop.report.page.to_png", lambda figure: figure.name.encode())
+        patch.setattr("foldhop.mechanism.bootstrap.N_REPLICATES", 4)
+        yield
+
+
+@pytest.fixture(scope="session")
+def glu7(data):
+    """The main job on a peptide, small enough to be run again and again."""
+    folder = data / "trajectories/glu7"
+    defaults = {
+        "native": folder / "helix.pdb",
+        "trajectories": folder / "run.xtc",
+        "stride": 4,
+        "lag": "10ns",
+        "n_paths": 4,
+        "threads": 1,
+    }
+    return lambda output, **changes: quietly(foldhop.run, output=output, **defaults | changes)
+
+
+@pytest.fixture
+def stages_done(monkeypatch):
+    """The names of the stages that are computed, and "decoding" for each read of a trajectory."""
+    done, save, save_entry = [], Stage.save, cache.save_entry
+    monkeypatch.setattr(Stage, "save", lambda s, result: (done.append(s.name), save(s, result)))
+    monkeypatch.setattr(cache, "save_entry", lambda *a: done.append("decoding") or save_entry(*a))
+    return done

@@ -1,0 +1,206 @@
+"""A directory gives what a fresh one would, whatever has happened in it before."""
+
+import errno
+import json
+import shutil
+import subprocess
+import sys
+
+import mdtraj
+import pytest
+
+import foldhop
+from foldhop.errors import InputError, StoreError
+from foldhop.store import RunDirectory, Stage, directory, manifest
+from jobs import command, outputs, quietly
+
+pytestmark = pytest.mark.usefixtures("hurried")
+
+OUTPUTS = ["run-outputs"]
+MECHANISM = ["mechanism", "run", *OUTPUTS]
+FIT = ["koopman", "coordinates", "mechanism", "baseline", "run", *OUTPUTS]
+
+
+@pytest.fixture(scope="module")
+def finished(glu7, hurried, tmp_path_factory):
+    return glu7(tmp_path_factory.mktemp("finished")).directory
+
+
+@pytest.fixture
+def used(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "used")
+
+
+@pytest.mark.parametrize(
+    ("change", "redone"),
+    [
+        ({}, OUTPUTS),
+        ({"lag": "20frames"}, OUTPUTS),
+        ({"n_states": 3}, MECHANISM),
+        ({"lag": "4ns"}, FIT),
+        ({"dt": "1ns", "lag": "20ns"}, ["run", *OUTPUTS]),
+        ({"stride": 5}, ["decoding", "fitted-basis", *FIT]),
+        ({"metric": "sch"}, ["basis", "fitted-basis", *FIT]),
+        ({"with_distances": True}, ["basis", "fitted-basis", *FIT]),
+        ({"seed": 1}, ["paths", "basis", "fitted-basis", *FIT]),
+    ],
+    ids=str,
+)
+def test_a_change_redoes_what_it_touches_and_no_more(glu7, used, stages_done, change, redone):
+    glu7(used, **change)
+    assert stages_done == redone
+
+
+def test_a_file_changed_in_place_gives_the_result_of_a_fresh_directory(glu7, data, tmp_path):
+    folder, file = data / "trajectories/glu7", tmp_path / "run.xtc"
+    frames = mdtraj.load(folder / "run.xtc", top=folder / "helix.pdb")
+    frames[:4000].save(file)
+    before = glu7(tmp_path / "used", trajectories=file, n_states=3)
+    frames[4000:8000].save(file)
+    after = glu7(tmp_path / "used", trajectories=file)
+    assert outputs(after.directory) == outputs(glu7(tmp_path / "new", trajectories=file).directory)
+    assert before.koopman.timescales[0] != after.koopman.timescales[0]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ({"lag": "10"}, "has no unit"),
+        ({"lag": "9us"}, "use a shorter lag"),
+        ({"metric": "rmsd"}, "no metric 'rmsd'"),
+        ({"n_states": 99}, "number of states"),
+        ({"n_paths": 10**9}, "past the limit"),
+        ({"preset": "quick"}, "no preset 'quick'"),
+        ({"trajectories": []}, "no trajectories"),
+    ],
+    ids=str,
+)
+def test_a_mistake_costs_no_earlier_result(glu7, used, finished, mistake, message):
+    with pytest.raises(InputError, match=message):
+        glu7(used, **mistake)
+    assert outputs(used) == outputs(finished)
+
+
+def test_a_run_goes_on_from_the_paths_and_keeps_their_report(glu7, data, tmp_path, stages_done):
+    native = data / "trajectories/glu7/helix.pdb"
+    paths = quietly(foldhop.explore_paths, native, output=tmp_path, n_paths=6, seed=3, metric="sch")
+    page = (tmp_path / "report.html").read_bytes()
+    stages_done.clear()
+    run = glu7(tmp_path, n_paths=None)
+    assert stages_done == ["decoding", "fitted-basis", *FIT]
+    assert (len(run.paths), run.summary["seed"], run.basis.metric) == (6, 3, "sch")
+    assert run.routes.kept.tolist() == paths.routes.kept.tolist()
+    assert (tmp_path / "report-paths.html").read_bytes() == page
+
+    before = outputs(tmp_path)
+    shutil.rmtree(tmp_path / "tables")
+    (tmp_path / "report.html").unlink()
+    assert command("report", tmp_path).exit_code == 0
+    assert outputs(tmp_path) == before
+
+
+def test_whatever_a_kill_leaves_leads_to_the_same_result(glu7, finished, tmp_path, monkeypatch):
+    """A copy of the directory in the middle of a write is what a kill would leave of it."""
+    victim, moments = tmp_path / "victim", []
+    glu7(victim, lag="4ns", n_paths=2, stride=8)
+
+    def copy_and_flush(path, flush=manifest.flush):
+        moments.append(path)
+        if len(moments) % 13 == 1:
+            shutil.copytree(victim, tmp_path / f"killed-{len(moments)}")
+        flush(path)
+
+    with monkeypatch.context() as patch:
+        for module in ("store.manifest", "store.directory", "io.cache"):
+            patch.setattr(f"foldhop.{module}.flush", copy_and_flush)
+        glu7(victim)
+    left = sorted(tmp_path.glob("killed-*"))
+    assert len(left) > 6
+    for killed in left:
+        assert outputs(glu7(killed).directory) == outputs(finished), killed.name
+
+
+def test_a_second_process_is_refused_until_the_first_is_killed(glu7, finished, used):
+    script = """
+import sys
+from foldhop.store import RunDirectory
+with RunDirectory.locked(sys.argv[1]) as directory:
+    stage = directory.begin("koopman", "other", after=["fitted-basis"])
+    with stage.writing("report.html") as draft:
+        draft.write_text("half")
+        print(flush=True)
+        input()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, used], **pipes) as first:
+        first.stdout.readline()
+        with pytest.raises(StoreError, match="another foldhop is working"):
+            glu7(used)
+        first.kill()
+    with pytest.raises(StoreError, match="unfinished; run the same command again"):
+        foldhop.load(used)
+    assert outputs(glu7(used).directory) == outputs(finished)
+
+
+def test_the_same_command_goes_on_after_each_full_disk(glu7, finished, tmp_path, monkeypatch):
+    def fill(path, flush=manifest.flush):
+        if path.name in unwritten:
+            unwritten.remove(path.name)
+            path.write_bytes(path.read_bytes()[:10])
+            raise OSError(errno.ENOSPC, "No space left on device")
+        flush(path)
+
+    unwritten = {"manifest.draft", "arrays.npz", "report.html", "F.pdb", "summary.json"}
+    monkeypatch.setattr(manifest, "flush", fill)
+    monkeypatch.setattr(directory, "flush", fill)
+    for _ in range(len(unwritten)):
+        with pytest.raises(StoreError, match="No space left on device; free some space"):
+            glu7(tmp_path)
+        assert outputs(tmp_path).items() <= outputs(finished).items()
+    assert outputs(glu7(tmp_path).directory) == outputs(finished)
+
+
+def test_a_real_refusal_to_write_the_frames_is_named(glu7, finished, tmp_path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        with pytest.raises(StoreError, match="free some space"):
+            glu7(tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert outputs(glu7(tmp_path).directory) == outputs(finished)
+
+
+def test_the_users_files_survive(glu7, used):
+    (used / "states/mine.pdb").write_text("mine")
+    (used / "tables/states.csv").write_text("edited")
+    glu7(used, n_states=1)
+    assert (used / "states/mine.pdb").read_text() == "mine"
+    assert (used / "tables/states.csv.edited").read_text() == "edited"
+    assert len(list((used / "states").iterdir())) == 2
+
+
+def test_a_users_file_in_the_way_is_named_and_kept(glu7, finished, tmp_path, stages_done):
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "tables/states.csv").write_text("mine")
+    with pytest.raises(StoreError, match=r"states\.csv was not written by foldhop; move it"):
+        glu7(tmp_path)
+    (tmp_path / "tables/states.csv").rename(tmp_path / "mine.csv")
+    stages_done.clear()
+    assert outputs(glu7(tmp_path).directory) == outputs(finished) | {"mine.csv": b"mine"}
+    assert stages_done == OUTPUTS
+
+
+def test_loading_refuses_a_directory_that_changes_meanwhile(used, monkeypatch):
+    def load_then_change(stage, kind, load=Stage.load):
+        result = load(stage, kind)
+        if stage.name == "paths":
+            with RunDirectory.locked(used) as other:
+                other.discard("koopman")
+        return result
+
+    assert foldhop.load(used).summary == json.loads((used / "summary.json").read_text())
+    monkeypatch.setattr(Stage, "load", load_then_change)
+    with pytest.raises(StoreError, match="another foldhop is working"):
+        foldhop.load(used)
