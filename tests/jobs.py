@@ -40,4 +40,7 @@ def leaves(tree, name=""):
 
 
 def assert_same_to_rounding(summary, expected):
-    assert leaves(summary) == pytest.approx(leaves(expected), rel=1e-4, abs=1e-6)
+    assert leaves(summary) == {
+        key: pytest.approx(value, rel=1e-6, abs=1e-9) if isinstance(value, float) else value
+        for key, value in leaves(expected).items()
+    }

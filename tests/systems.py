@@ -68,7 +68,7 @@ class Jumps:
             visited.append((draws > thresholds[visited[-1]]).sum(axis=1))
         return np.transpose(visited)
 
-    def run(self, starts, n_frames, seed=0):
+    def run(self, starts, n_frames, seed=0, noise_nm=0.04):
         """The same runs as noisy (n_frames, N, 3) positions."""
         return list(shake(np.array(self.names)[self.visit(starts, n_frames, seed)], seed))
 

@@ -85,7 +85,7 @@ class TestSmallRuns:
         assert run.koopman.n_pairs == 5 * (2000 - 10)
 
     def test_exact_rates_come_out_in_physical_time_under_a_stride(self, tmp_path):
-        runs = TWO_STATE.run("UFFU", 8000)
+        runs = TWO_STATE.run("UFFU", 8000, noise_nm=0.01)
         options = {"dt": "200ps", "stride": 4, "lag": "4ns", "n_paths": 2, "threads": 1}
         summary = quietly(foldhop.run, NATIVE, runs, output=tmp_path, **options).summary
         fold, unfold = (0.2 * TWO_STATE.passage_time(*ends) for ends in ("UF", "FU"))
@@ -111,10 +111,9 @@ class TestSmallRuns:
     def test_frames_far_from_every_centre_bring_in_the_distances(self, tmp_path):
         """The chain runs in a fold that has nothing in common with the native one."""
         native = replace(NATIVE, ca_nm=helix(len(NATIVE)))
+        runs = TWO_STATE.run("UF", 1000, noise_nm=0.01)
         with pytest.warns(foldhop.FoldhopWarning) as raised:
-            run = foldhop.run(
-                native, TWO_STATE.run("UF", 1000), output=tmp_path, n_paths=2, lag="5frames"
-            )
+            run = foldhop.run(native, runs, output=tmp_path, n_paths=2, lag="5frames", threads=1)
         said = [text for text in run.summary["warnings"] if "far from every centre" in text]
         assert "distances were added" in said[0]
         assert [str(warning.message) for warning in raised] == run.summary["warnings"]
