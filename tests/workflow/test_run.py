@@ -3,7 +3,6 @@
 import csv
 import json
 import tracemalloc
-from dataclasses import replace
 from types import SimpleNamespace
 
 import mdtraj
@@ -108,18 +107,24 @@ class TestSmallRuns:
         }
         assert after == pytest.approx(expected)
 
-    def test_frames_far_from_every_centre_bring_in_the_distances(self, tmp_path):
-        """The chain runs in a fold that has nothing in common with the native one."""
-        native = replace(NATIVE, ca_nm=helix(len(NATIVE)))
-        runs = TWO_STATE.run("UF", 1000, noise_nm=0.01)
-        with pytest.warns(foldhop.FoldhopWarning) as raised:
-            run = foldhop.run(native, runs, output=tmp_path, n_paths=2, lag="5frames", threads=1)
-        said = [text for text in run.summary["warnings"] if "far from every centre" in text]
-        assert "distances were added" in said[0]
-        assert [str(warning.message) for warning in raised] == run.summary["warnings"]
-        assert run.summary["coverage"]["distances_added"]
-        assert run.basis.n_functions == len(run.koopman.eigenfunctions.origin)
-        assert "distances were added" in (tmp_path / "report.html").read_text("utf-8")
+    def test_frames_far_from_every_centre_bring_in_the_distances(self, glu7, tmp_path, monkeypatch):
+        asked = glu7(tmp_path / "asked", with_distances=True)
+        poor = SimpleNamespace(far_fraction=0.4, warnings=("far",))
+        monkeypatch.setattr(modes, "check_coverage", lambda *_: poor)
+        run = glu7(tmp_path / "added")
+        assert run.summary["coverage"] == {"far_fraction": 0.4, "distances_added": True}
+        assert run.basis.n_functions == asked.basis.n_functions
+        assert run.summary["koopman"] == asked.summary["koopman"]
+        said = "40% of the frames are far from every centre of the basis, so the inverse Cα"
+        assert any(text.startswith(said) for text in run.summary["warnings"])
+        assert said in (run.directory / "report.html").read_text("utf-8")
+
+    def test_a_reused_result_warns_like_a_new_one(self, data, tmp_path):
+        files = [data / "trajectories/glu7" / name for name in ("helix.pdb", "run.xtc")]
+        for _ in range(2):
+            with pytest.warns(foldhop.FoldhopWarning) as raised:
+                run = foldhop.run(*files, output=tmp_path, dt="1ns", stride=8, n_paths=2, threads=1)
+            assert [str(warning.message) for warning in raised] == run.summary["warnings"]
 
     def test_data_with_no_folding_event_keeps_the_keys_and_the_report(self, glu7, data, tmp_path):
         folder = data / "trajectories/glu7"
@@ -162,9 +167,3 @@ def test_large_features_are_never_held_whole():
     assert peak < 4 * Wide.n_functions * sum(lengths) / 8
     for values, frames in zip(projected.by_trajectory(), ca_nm, strict=True):
         np.testing.assert_array_equal(values, np.repeat(frames[:, 0, :1], 5, axis=1))
-
-
-def helix(n_residues):
-    turns = np.radians(100) * np.arange(n_residues)
-    xyz = 0.23 * np.cos(turns), 0.23 * np.sin(turns), 0.15 * np.arange(n_residues)
-    return np.transpose(xyz).astype(np.float32)
