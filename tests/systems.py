@@ -70,14 +70,14 @@ class Jumps:
 
     def run(self, starts, n_frames, seed=0, noise_nm=0.04):
         """The same runs as noisy (n_frames, N, 3) positions."""
-        return list(shake(np.array(self.names)[self.visit(starts, n_frames, seed)], seed))
+        return list(shake(np.array(self.names)[self.visit(starts, n_frames, seed)], seed, noise_nm))
 
 
-def shake(names, seed=0):
+def shake(names, seed=0, noise_nm=0.04):
     """Noisy positions for an array of the names of shapes."""
     kinds, indices = np.unique(names, return_inverse=True)
     ca_nm = np.array([SHAPES[name] for name in kinds])[indices]
-    return ca_nm + 0.04 * np.random.default_rng(seed).standard_normal(ca_nm.shape, np.float32)
+    return ca_nm + noise_nm * np.random.default_rng(seed).standard_normal(ca_nm.shape, np.float32)
 
 
 TWO_STATE = Jumps({"U": 0.4, "F": 0.6}, {"UF": 0.002})

@@ -61,8 +61,8 @@ class Duration:
             raise InputError(f"{self} is not a physical time; write it as in 200ps or 1ns")
         return self.value
 
-    def to_frames(self, frame_time: float, time_unit: str, stride: int = 1) -> int:
-        """The number of analysed frames that this spans, which must be whole.
+    def in_frames(self, frame_time: float, time_unit: str, stride: int = 1) -> float:
+        """The number of analysed frames that this spans.
 
         The analysed frames are every ``stride``-th of the files, and ``frame_time`` apart.
         """
@@ -73,9 +73,13 @@ class Duration:
                 f"{'reduced units' if time_unit == 'reduced' else time_unit}; "
                 f"{remedy}write it in frames, as in 20frames"
             )
-        step = stride if self.unit == "frames" else frame_time
-        count = self.value / step
+        return self.value / (stride if self.unit == "frames" else frame_time)
+
+    def to_frames(self, frame_time: float, time_unit: str, stride: int = 1) -> int:
+        """`in_frames`, which must be whole."""
+        count = self.in_frames(frame_time, time_unit, stride)
         if not math.isclose(count, round(count, 0), rel_tol=1e-3):
+            step = self.value / count
             nearest = Duration(max(1, round(count)) * step, self.unit)
             raise InputError(
                 f"{self} is not a whole number of the steps of {Duration(step, self.unit)} "

@@ -95,6 +95,9 @@ class TestSmallRuns:
         assert summary["folding"]["mfpt_fold"] == pytest.approx(fold, rel=0.25)
         assert summary["folding"]["mfpt_unfold"] == pytest.approx(unfold, rel=0.25)
 
+    def test_a_threshold_is_a_physical_time(self, glu7, tmp_path):
+        assert glu7(tmp_path, threshold="3ns").mechanism.clustering.threshold == 3 / (4 * 0.5)
+
     def test_dt_scales_every_time_in_the_summary_and_nothing_else(self, glu7, tmp_path):
         before, after = (
             leaves(glu7(tmp_path, dt=dt, lag="20frames").summary | {"warnings": []})

@@ -36,6 +36,13 @@ _BASIS = [
         help="kinetic, distance, soft-hops, sch (the paper's) or hamming. [default: kinetic]",
     ),
     click.option(
+        "--functions",
+        "n_functions",
+        metavar="N",
+        type=int,
+        help="The most Gaussians. [default: one for each Cα pair, up to 640]",
+    ),
+    click.option(
         "--with-distances/--without-distances",
         default=None,
         help="Add the inverse Cα distances to the basis. [default: without]",

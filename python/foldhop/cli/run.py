@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 @options.stride
 @options.lag
 @click.option(
+    "--threshold",
+    metavar="TIME",
+    help="Distance between clusters, as a time such as 40ns. [default: up to 200 clusters]",
+)
+@click.option(
     "--states",
     "n_states",
     metavar="N",

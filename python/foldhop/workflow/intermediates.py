@@ -44,6 +44,7 @@ def explore_paths(
     preset: Preset | None = None,
     max_hop: float | None = None,
     metric: str | None = None,
+    n_functions: int | None = None,
     with_distances: bool | None = None,
     seed: int | None = None,
     threads: int | None = None,
@@ -58,6 +59,7 @@ def explore_paths(
         preset=preset,
         max_hop=max_hop,
         metric=metric,
+        n_functions=n_functions,
         with_distances=with_distances,
         seed=seed,
     )
@@ -124,22 +126,16 @@ def prepare_basis(
     intermediates: Floats | None = None,
 ) -> Basis:
     """The stage ``basis``."""
-    build = basis_builder(paths, settings, intermediates)
-    return directory.cached("basis", Basis, build, build.keywords, after=["paths"])
-
-
-def basis_builder(
-    paths: PathEnsemble, settings: BasisSettings, intermediates: Floats | None
-) -> partial[Basis]:
-    """`build_basis` with its arguments filled in."""
-    return partial(
+    build = partial(
         build_basis,
         paths,
         metric=settings.metric,
+        n_functions=settings.n_functions,
         intermediates=intermediates,
         with_distances=settings.with_distances,
         seed=settings.seed,
     )
+    return directory.cached("basis", Basis, build, build.keywords, after=["paths"])
 
 
 def republish(directory: RunDirectory) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """From a basis and frames to the slow modes, in bounded memory."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -19,17 +20,15 @@ MAX_FEATURE_BYTES = 2**28
 _BATCH_FRAMES = 4096
 
 
-def fit_basis(
-    basis: Basis, ca_nm: Sequence[Frames], widen: Callable[[], Basis] | None
-) -> FittedBasis:
-    """``basis``, or where it misses too many frames ``widen()``, its union with the distances.
-
-    ``widen`` is ``None`` if the basis holds the distances already.
-    """
+def fit_basis(basis: Basis, ca_nm: Sequence[Frames]) -> FittedBasis:
+    """``basis``, with the inverse distances added if too many frames are far from its centres."""
     coverage = check_coverage(basis, ca_nm)
-    if coverage.warnings and widen:
-        return FittedBasis(basis=widen(), far_fraction=coverage.far_fraction, distances_added=True)
-    return FittedBasis(basis=basis, far_fraction=coverage.far_fraction, distances_added=False)
+    add = bool(coverage.warnings) and not basis.with_distances
+    return FittedBasis(
+        basis=replace(basis, with_distances=True) if add else basis,
+        far_fraction=coverage.far_fraction,
+        distances_added=add,
+    )
 
 
 class Features:

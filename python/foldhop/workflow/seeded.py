@@ -25,9 +25,6 @@ class Simulator:
     announce: Callable[[int], None] | None = None
     """Tells a watching user how long so many frames will take."""
 
-    def frames(self, time: Duration) -> int:
-        return time.to_frames(self.engine.frame_time, self.engine.time_unit)
-
 
 def prepare_simulator(
     directory: RunDirectory,
@@ -54,7 +51,9 @@ def prepare_sampling(
     engine, settings = simulator.engine, simulator.settings
     budget = engine.max_frames
     if settings.budget is not None:
-        budget = simulator.frames(Duration.parse(settings.budget))
+        budget = round(
+            Duration.parse(settings.budget).in_frames(engine.frame_time, engine.time_unit)
+        )
 
     def sample() -> Sampling:
         if simulator.announce:

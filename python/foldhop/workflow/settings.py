@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from foldhop.basis import DEFAULT_METRIC, check_metric
 from foldhop.errors import InputError
+from foldhop.mechanism.metastable import check_n_states
 from foldhop.paths.ensemble import Preset
-from foldhop.times import Duration
+from foldhop.times import Duration, TimeUnit
 
 if TYPE_CHECKING:
     from foldhop.allatom import Conditions
@@ -20,6 +21,7 @@ class BasisSettings:
     preset: Preset = "default"
     max_hop: float | None = None
     metric: str = DEFAULT_METRIC
+    n_functions: int | None = None
     with_distances: bool = False
     seed: int = 0
 
@@ -31,6 +33,30 @@ class BasisSettings:
         given = {name: value for name, value in choices.items() if value is not None}
         implied = {"metric": "sch"} if given.get("preset") == "paper" else {}
         return replace(self, **implied | given)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings:
+    """What the user fixed of the Koopman and Markov models. The data decides the rest."""
+
+    lag: Duration | None
+    threshold: Duration | None
+    n_states: int | None
+
+    @classmethod
+    def parse(cls, lag: str | None, threshold: str | None, n_states: int | None) -> Self:
+        if n_states is not None:
+            check_n_states(n_states)
+        return cls(
+            lag=None if lag is None else Duration.parse(lag, "--lag"),
+            threshold=None if threshold is None else Duration.parse(threshold, "--threshold"),
+            n_states=n_states,
+        )
+
+    def check_units(self, time_unit: TimeUnit) -> None:
+        """Refuse a time that does not convert to that of the frames, before the long work."""
+        for time in filter(None, (self.lag, self.threshold)):
+            time.in_frames(1, time_unit)
 
 
 @dataclass(frozen=True, kw_only=True)
