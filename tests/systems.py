@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import expm
 
 from foldhop import FoldhopWarning, Structure, fit_koopman
-from foldhop.basis.functions import inverse_distances
+from foldhop.basis import inverse_distances
 from foldhop.mechanism import analyse_mechanism
 
 N_RESIDUES = 24

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from foldhop import parallel
 from foldhop.arrays import Singles
-from foldhop.basis.candidates import short_runs, slipped
+from foldhop.basis.candidates import short_runs, with_decoys
 from foldhop.basis.functions import Basis
 from foldhop.basis.kinetic import Projection
 from foldhop.basis.metrics import DEFAULT_METRIC, FIXED_METRICS, check_metric
@@ -24,15 +24,13 @@ if TYPE_CHECKING:
 
 MAX_FUNCTIONS = 2800
 """With the inverse distances, this still fits a Koopman model."""
-_USUAL_FUNCTIONS = 640
+_USUAL_FUNCTIONS = 200, 640
 _PAPER_RADIUS = 0.1
 _PAPER_WIDTHS = 0.1, 0.2
 _WIDTH = 0.8
 """Times the root-mean-square distance between candidates."""
 _N_FRAMES = 24
 _CANDIDATE_FRAMES = 3, 13, 23
-_SHIFTS = np.array([1, -1, 2, -2])
-_SLIPPED_ONE_IN = 6
 
 
 def build_basis(
@@ -53,7 +51,7 @@ def build_basis(
         One of `METRICS`. ``"sch"`` is the basis of doi 10.1021/acs.jcim.6c01905: centres pruned at
         0.1, with widths of 0.1 and 0.2. The others scale both to the protein.
     n_functions
-        The most Gaussians. By default one for each Cα pair, up to 640; for ``"sch"``, 2,800.
+        The most Gaussians. By default one for each Cα pair, from 200 to 640; for ``"sch"``, 2,800.
     intermediates
         (F, N, 3) conformations to choose the centres from as they are, such as back-mapped ones.
     with_distances
@@ -62,8 +60,8 @@ def build_basis(
     check_metric(metric)
     n_residues = len(paths.structure)
     if n_functions is None:
-        n_pairs = n_residues * (n_residues - 1) // 2
-        n_functions = MAX_FUNCTIONS if metric == "sch" else min(n_pairs, _USUAL_FUNCTIONS)
+        usual = int(np.clip(n_residues * (n_residues - 1) // 2, *_USUAL_FUNCTIONS))
+        n_functions = MAX_FUNCTIONS if metric == "sch" else usual
     if n_functions < 2 or seed < 0:
         raise InputError(
             f"a basis needs 2 functions or more and a seed from 0 up, not {n_functions} and {seed}"
@@ -111,13 +109,10 @@ def _scaled_basis(
     metric = projection.metric if projection else FIXED_METRICS[name]
     if given is None:
         pool = np.concatenate([runs[:, frame] for frame in _CANDIDATE_FRAMES])
-        candidates = pool[: max(len(runs), 2 * count)]
-        is_slipped = np.arange(1, len(candidates) + 1) % _SLIPPED_ONE_IN == 0
-        shifts = np.resize(_SHIFTS, is_slipped.sum())
-        candidates[is_slipped] = slipped(candidates[is_slipped], shifts)
+        candidates, is_decoy = with_decoys(pool[: max(len(runs), 2 * count)], rng)
     else:
         candidates = given[:: -(-len(given) // (2 * MAX_FUNCTIONS))].copy()
-        is_slipped = np.zeros(len(candidates), bool)
+        is_decoy = np.zeros(len(candidates), bool)
     described = metric.describe(candidates)
     distances = metric.compare(described, described)
     if not distances.any():
@@ -131,9 +126,9 @@ def _scaled_basis(
         )
     return Basis(
         metric=name,
-        centres_nm=candidates[kept[np.argsort(is_slipped[kept], kind="stable")]],
+        centres_nm=candidates[kept[np.argsort(is_decoy[kept], kind="stable")]],
         widths=(_WIDTH * float(np.sqrt(np.mean(distances**2, dtype=float))),),
         projection=projection,
-        n_slipped=int(is_slipped[kept].sum()),
+        n_decoys=int(is_decoy[kept].sum()),
         warnings=warnings,
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldhop import progress
-from foldhop.arrays import Integers, Singles
+from foldhop.arrays import Booleans, Integers, Singles
 from foldhop.dynamics.langevin import simulate
 from foldhop.dynamics.model import GoModel
 from foldhop.dynamics.temperature import rough_folding_temperature
@@ -14,6 +14,8 @@ _STEPS_PER_FRAME = 150
 _TEMPERATURES = 0.9, 1.2
 """As multiples of the folding temperature, which is known here only roughly."""
 _BOND_NM = 0.38
+_SHIFTS = np.array([1, -1, 2, -2])
+_DECOYS_EVERY = 6
 
 
 def short_runs(
@@ -32,6 +34,34 @@ def short_runs(
             runs[batch] = done.ca_nm
             advance(_BATCH_RUNS)
     return runs
+
+
+def with_decoys(frames: Singles, rng: np.random.Generator) -> tuple[Singles, Booleans]:
+    """``frames`` with two in six replaced by what a Gō model never visits, and which those are."""
+    place = np.arange(len(frames)) % _DECOYS_EVERY
+    is_coil, is_slipped = place == 2, place == 5
+    mixed = frames.copy()
+    mixed[is_coil] = coils(int(is_coil.sum()), frames.shape[1], rng)
+    mixed[is_slipped] = slipped(frames[is_slipped], np.resize(_SHIFTS, is_slipped.sum()))
+    return mixed, is_coil | is_slipped
+
+
+def coils(n_chains: int, n_residues: int, rng: np.random.Generator) -> Singles:
+    """Random chains of helical and extended residues, with no regard to the native structure."""
+    shape = n_residues, n_chains, 1
+    is_helical = rng.random(shape) < rng.random((n_chains, 1))
+    angles = np.where(is_helical, rng.normal(93, 6, shape), rng.normal(122, 12, shape))
+    regular = np.where(is_helical, rng.normal(50, 20, shape), rng.normal(220, 35, shape))
+    is_free = (is_helical != np.roll(is_helical, 1, axis=0)) | (rng.random(shape) < 0.2)
+    dihedrals = np.where(is_free, rng.uniform(0, 360, shape), regular)
+    bond, side, normal = np.repeat(np.eye(3)[:, None], n_chains, axis=1)
+    bonds = []
+    for angle, dihedral in np.radians(np.stack([angles, dihedrals], axis=1)):
+        normal = np.cos(dihedral) * normal - np.sin(dihedral) * side
+        bond = np.sin(angle) * np.cross(normal, bond) - np.cos(angle) * bond
+        side = np.cross(normal, bond)
+        bonds.append(_BOND_NM * bond)
+    return np.cumsum(np.stack(bonds, axis=1), axis=1).astype(np.float32)
 
 
 def slipped(frames: Singles, shifts: Integers) -> Singles:

@@ -21,7 +21,7 @@ def free_pairs(n_residues: int) -> NDArray[np.uint32]:
 
 def pair_distances(frames: Singles, pairs: NDArray[np.uint32]) -> Singles:
     """(F, P) distances in nm."""
-    distances = _core.metric.pair_distances(frames, pairs, thread_count())
+    distances = _core.metric.pair_distances(np.ascontiguousarray(frames), pairs, thread_count())
     return np.maximum(distances, _SHORTEST_NM, out=distances)
 
 

@@ -13,13 +13,14 @@ from foldhop.basis.distances import inverse_distances
 from foldhop.basis.kinetic import Projection
 from foldhop.basis.metrics import FIXED_METRICS, Metric
 from foldhop.errors import InputError
-from foldhop.maps import as_frames
+from foldhop.maps import as_frames, contact_maps
 from foldhop.parallel import thread_count
 
 _BATCH_FRAMES = 2048
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+# Not frozen, because scikit-learn sets attributes on the steps of a pipeline.
+@dataclass(kw_only=True, eq=False)
 class Basis:
     """Gaussians ``exp(−d² / 2γ²)`` of the distance ``d`` from a frame to each centre.
 
@@ -33,8 +34,8 @@ class Basis:
     """The values of γ. The functions are all centres at the first, then all at the second."""
     projection: Projection | None = None
     """What the kinetic metric measures in."""
-    n_slipped: int = 0
-    """How many of the last centres are out of register, and so are no physical chains."""
+    n_decoys: int = 0
+    """How many of the last centres are coils or out of register, and may have clashes."""
     with_distances: bool = False
     """Whether `inverse_distances` follow the Gaussians."""
     warnings: tuple[str, ...] = ()
@@ -51,7 +52,7 @@ class Basis:
     @property
     def intermediates_nm(self) -> Singles:
         """The centres that simulations can start from."""
-        return self.centres_nm[: self.n_centres - self.n_slipped]
+        return self.centres_nm[: self.n_centres - self.n_decoys]
 
     def distances(self, ca_nm: ArrayLike) -> Singles:
         """(F, C) distances from (F, N, 3) Cα positions to the centres."""
@@ -62,6 +63,8 @@ class Basis:
         frames = self._frames(ca_nm)
         if len(frames) <= _BATCH_FRAMES:
             return self._evaluate(frames)
+        if not np.isfinite(frames).all():
+            contact_maps(frames)  # Its error counts the frames from the first batch.
         values = np.empty((len(frames), self.n_functions), np.float32)
         for start in range(0, len(frames), _BATCH_FRAMES):
             batch = slice(start, start + _BATCH_FRAMES)

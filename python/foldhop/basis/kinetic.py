@@ -80,7 +80,7 @@ def _choose_pairs(native_nm: Singles, rng: np.random.Generator) -> NDArray[np.ui
 def _covariances(runs_nm: Singles, pairs: NDArray[np.uint32]) -> tuple[Floats, Floats]:
     """C and D of `Projection.learn`."""
     n_runs, n_frames, *shape = runs_nm.shape
-    origin = _log_distances(np.ascontiguousarray(runs_nm[:, 0]), pairs).mean(axis=0)
+    origin = _log_distances(runs_nm[:, 0], pairs).mean(axis=0)
     mean, (spread, motion) = np.zeros(len(pairs)), np.zeros((2, len(pairs), len(pairs)))
     for first in range(0, n_runs, _BATCH_RUNS):
         logs = _log_distances(runs_nm[first : first + _BATCH_RUNS].reshape(-1, *shape), pairs)

@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 
 use foldhop_core::hops::{Algorithm, HopMatrix, hop_matrices};
 use foldhop_core::maps::{ContactMap, ContactMaps};
-use foldhop_core::metric::{gaussians, hamming_matrix, sch, sch_matrix};
+use foldhop_core::metric::{
+    dot_matrix, euclidean_matrix, gaussians, hamming_matrix, pair_distances, sch, sch_matrix,
+};
 use foldhop_core::{Error, Interrupt, Point, pairs, rng};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -52,6 +54,25 @@ proptest! {
         failure_persistence: None,
         ..ProptestConfig::default()
     })]
+
+    #[test]
+    fn vector_matrices_are_the_plain_sums(
+        seed: u64, rows in 0..70_usize, columns in 1..140_usize, dimension in 1..40_usize
+    ) {
+        let mut generator = rng::stream(seed, 0);
+        let values: Vec<f32> = (0..(rows + columns) * dimension).map(|_| generator.random()).collect();
+        let (a, b) = values.split_at(rows * dimension);
+        let (mut dots, mut distances) = (vec![0.0; rows * columns], vec![0.0; rows * columns]);
+        dot_matrix(a, b, dimension, &mut dots, &Interrupt::default()).unwrap();
+        euclidean_matrix(a, b, dimension, &mut distances, &Interrupt::default()).unwrap();
+        for entry in 0..rows * columns {
+            let row = &a[entry / columns * dimension..][..dimension];
+            let both = || row.iter().zip(&b[entry % columns * dimension..]);
+            let square: f32 = both().map(|(x, y)| (x - y).powi(2)).sum();
+            prop_assert!((dots[entry] - both().map(|(x, y)| x * y).sum::<f32>()).abs() < 1e-4);
+            prop_assert!((distances[entry] - square.sqrt()).abs() < 1e-4);
+        }
+    }
 
     #[test]
     fn every_algorithm_agrees_with_breadth_first_search(seed: u64, n in lengths()) {
@@ -156,4 +177,14 @@ fn mismatched_arguments_are_errors() {
         ContactMap::empty(pairs::MAX_RESIDUES + 1),
         Err(Error::Limit(_))
     ));
+}
+
+#[test]
+fn pair_distances_measure_the_chosen_pairs_and_refuse_others() {
+    let frame = [[0.0, 0.0, 0.0], [3.0, 4.0, 0.0], [3.0, 4.0, 12.0]];
+    let (mut out, interrupt) = ([0.0; 2], Interrupt::default());
+    pair_distances(&frame, 3, &[[0, 1], [2, 0]], &mut out, &interrupt).unwrap();
+    assert_eq!(out, [5.0, 13.0]);
+    let refused = pair_distances(&frame, 3, &[[0, 1], [3, 0]], &mut out, &interrupt);
+    assert!(matches!(refused, Err(Error::Input(_))));
 }
