@@ -19,6 +19,8 @@ from timing import DATA, print_table
 PROTEINS = "2HBA", "ww", "1PGB", "2F4K", "ci2", "glu7"
 FILES = {"ci2": ("native.gro", "run.dcd"), "glu7": ("helix.pdb", "run.xtc")}
 PAIRS_PER_LAG = 4
+# At shorter lags, inertia makes any smooth function look slower than the true process.
+SHORTEST_LAG_STEPS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +45,15 @@ def load_case(name):
         opened = foldhop.io.open_trajectories([trajectory], native=structure, top=native)
         ca_nm = np.array(foldhop.io.read_ca(opened).ca_nm)
         q = GoModel.from_structure(structure).native_fraction(ca_nm)
+        shortest = 1
     else:
         run = reference_run(name)
         structure, ca_nm, q = run.structure, run.ca_nm, run.q
+        shortest = SHORTEST_LAG_STEPS / run.steps_per_frame
     counted = count_transitions(q).relaxation_time
-    stride = max(1, round(counted / 10 / PAIRS_PER_LAG))
-    lag = max(1, round(counted / 10 / stride))
+    wanted = max(counted / 10, shortest)
+    stride = max(1, round(wanted / PAIRS_PER_LAG))
+    lag = max(1, round(wanted / stride))
     return Case(structure, np.ascontiguousarray(ca_nm[:, ::stride]), stride, lag, counted)
 
 
@@ -94,7 +99,8 @@ def train_on_a_tenth(features, lag, tenth):
     """The slowest timescale and VAMP-2, on the other nine tenths, of a model fitted to one."""
     start, stop = (features.shape[1] * edge // 10 for edge in (tenth, tenth + 1))
     try:
-        model = foldhop.fit_koopman(list(features[:, start:stop]), lag, n_modes=3, scan=False)
+        part = list(features[:, start:stop])
+        model = foldhop.fit_koopman(part, lag, n_modes=3, reweight=False, scan=False)
     except DataError:
         return 0.0, 1.0
     modes = np.array([model.transform(run) for run in features])
@@ -110,7 +116,7 @@ def train_on_a_tenth(features, lag, tenth):
 
 def long_lag_limit(features, case):
     """The held-out timescale at a lag of half the counted relaxation time."""
-    scores = cross_validate(list(features), 5 * case.lag)
+    scores = cross_validate(list(features), 5 * case.lag, reweight=False)
     return with_error(scores.timescale * case.stride, scores.timescale_error * case.stride)
 
 
@@ -124,7 +130,7 @@ def rows(name, case):
         features = transform(case.frames).reshape(*case.ca_nm.shape[:2], -1)
         if reference is None:
             limit = long_lag_limit(features, case)
-        scores = cross_validate(list(features), case.lag)
+        scores = cross_validate(list(features), case.lag, reweight=False)
         tenths = np.array([train_on_a_tenth(features, case.lag, k) for k in range(0, 10, 2)])
         times = tenths[:, 0] * case.stride
         reference = reference or (scores, times)

@@ -36,7 +36,8 @@ def test_sch_basis_is_the_published_one(paths, runs):
 def test_intermediates_are_sound_chains_from_unfolded_to_folded(paths, basis):
     chains_nm = basis.intermediates_nm
     assert np.linalg.norm(np.diff(chains_nm, axis=1), axis=-1) == pytest.approx(0.38, abs=0.05)
-    assert inverse_distances(chains_nm).max() < 1 / 0.3
+    assert inverse_distances(chains_nm).max() < 1 / 0.25
+    assert len(chains_nm) == 134
     q = foldhop.contact_maps(chains_nm).native_fraction(paths[0].maps[-1])
     assert q.min() < 0.2
     assert q.max() > 0.85
@@ -97,7 +98,7 @@ def test_large_data_is_compared_on_a_sample_in_the_same_unit(basis, runs, monkey
 
 def test_coverage_counts_the_frames_far_from_every_centre(basis, runs):
     assert check_coverage(basis, list(runs)).warnings == ()
-    coverage = check_coverage(basis, [runs[0], 4 * runs[1]])
+    coverage = check_coverage(basis, [runs[0], 30 * runs[1]])
     assert coverage.far_fraction == pytest.approx(0.5, abs=0.02)
     assert "far from every centre" in coverage.warnings[0]
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from foldhop import parallel
 from foldhop.arrays import Singles
-from foldhop.basis.candidates import short_runs, with_decoys
+from foldhop.basis.candidates import decoys, short_runs
 from foldhop.basis.functions import Basis
 from foldhop.basis.kinetic import Projection
 from foldhop.basis.metrics import DEFAULT_METRIC, FIXED_METRICS, check_metric
@@ -16,7 +16,7 @@ from foldhop.basis.selection import prune, prune_to_count
 from foldhop.dynamics.langevin import relax
 from foldhop.dynamics.model import GoModel
 from foldhop.dynamics.temperature import rough_folding_temperature
-from foldhop.errors import InputError, LimitError, warn_all
+from foldhop.errors import InputError, LimitError, check_seed, warn_all
 from foldhop.maps import as_frames, contact_maps, sch
 
 if TYPE_CHECKING:
@@ -58,14 +58,13 @@ def build_basis(
         Whether to add `inverse_distances` to the Gaussians.
     """
     check_metric(metric)
+    check_seed(seed)
     n_residues = len(paths.structure)
     if n_functions is None:
         usual = int(np.clip(n_residues * (n_residues - 1) // 2, *_USUAL_FUNCTIONS))
         n_functions = MAX_FUNCTIONS if metric == "sch" else usual
-    if n_functions < 2 or seed < 0:
-        raise InputError(
-            f"a basis needs 2 functions or more and a seed from 0 up, not {n_functions} and {seed}"
-        )
+    if n_functions < 2:
+        raise InputError(f"a basis needs 2 functions or more, not {n_functions}")
     if n_functions > MAX_FUNCTIONS:
         raise LimitError(f"{n_functions:,} functions are past the limit of {MAX_FUNCTIONS:,}")
     given = None if intermediates is None else as_frames(intermediates)
@@ -109,15 +108,19 @@ def _scaled_basis(
     metric = projection.metric if projection else FIXED_METRICS[name]
     if given is None:
         pool = np.concatenate([runs[:, frame] for frame in _CANDIDATE_FRAMES])
-        candidates, is_decoy = with_decoys(pool[: max(len(runs), 2 * count)], rng)
+        pool, n_decoys = pool[: max(len(runs), 2 * count)], count // 3
+        split = len(pool) - 2 * n_decoys
+        candidates = np.concatenate([pool[:split], decoys(pool[split:], rng)])
     else:
-        candidates = given[:: -(-len(given) // (2 * MAX_FUNCTIONS))].copy()
-        is_decoy = np.zeros(len(candidates), bool)
+        candidates = given[:: -(-len(given) // (2 * MAX_FUNCTIONS))]
+        split, n_decoys = len(candidates), 0
     described = metric.describe(candidates)
     distances = metric.compare(described, described)
     if not distances.any():
         raise InputError(f"the intermediates are all alike under the metric {name}")
-    kept = prune_to_count(distances, count)
+    # Decoys lie far apart, and pruned with the rest would crowd it out.
+    kept_decoys = split + prune_to_count(distances[split:, split:], n_decoys)
+    kept = np.r_[prune_to_count(distances[:split, :split], count - n_decoys), kept_decoys]
     warnings: tuple[str, ...] = ()
     if given is not None and 3 * len(kept) < count:
         warnings = (
@@ -126,9 +129,9 @@ def _scaled_basis(
         )
     return Basis(
         metric=name,
-        centres_nm=candidates[kept[np.argsort(is_decoy[kept], kind="stable")]],
+        centres_nm=candidates[kept],
         widths=(_WIDTH * float(np.sqrt(np.mean(distances**2, dtype=float))),),
         projection=projection,
-        n_decoys=int(is_decoy[kept].sum()),
+        n_decoys=len(kept_decoys),
         warnings=warnings,
     )

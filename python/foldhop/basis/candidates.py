@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldhop import progress
-from foldhop.arrays import Booleans, Integers, Singles
+from foldhop.arrays import Integers, Singles
 from foldhop.dynamics.langevin import simulate
 from foldhop.dynamics.model import GoModel
 from foldhop.dynamics.temperature import rough_folding_temperature
@@ -15,7 +15,6 @@ _TEMPERATURES = 0.9, 1.2
 """As multiples of the folding temperature, which is known here only roughly."""
 _BOND_NM = 0.38
 _SHIFTS = np.array([1, -1, 2, -2])
-_DECOYS_EVERY = 6
 
 
 def short_runs(
@@ -36,14 +35,11 @@ def short_runs(
     return runs
 
 
-def with_decoys(frames: Singles, rng: np.random.Generator) -> tuple[Singles, Booleans]:
-    """``frames`` with two in six replaced by what a Gō model never visits, and which those are."""
-    place = np.arange(len(frames)) % _DECOYS_EVERY
-    is_coil, is_slipped = place == 2, place == 5
-    mixed = frames.copy()
-    mixed[is_coil] = coils(int(is_coil.sum()), frames.shape[1], rng)
-    mixed[is_slipped] = slipped(frames[is_slipped], np.resize(_SHIFTS, is_slipped.sum()))
-    return mixed, is_coil | is_slipped
+def decoys(frames: Singles, rng: np.random.Generator) -> Singles:
+    """As many conformations that a Gō model never visits: in turn a coil and a slipped frame."""
+    mixed = slipped(frames, np.resize(_SHIFTS.repeat(2), len(frames)))
+    mixed[::2] = coils(len(mixed[::2]), frames.shape[1], rng)
+    return mixed
 
 
 def coils(n_chains: int, n_residues: int, rng: np.random.Generator) -> Singles:

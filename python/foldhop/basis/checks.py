@@ -92,7 +92,7 @@ def _sample(trajectories: Sequence[Frames], n_frames: int, length: int) -> Seque
 
 
 def _verdict(ours: float, theirs: float, error: float, with_distances: bool) -> str:
-    """Held out, a longer timescale is a better one: no basis can exceed the true value."""
+    """Held out, a longer timescale is a better one, as a poor basis mixes in faster modes."""
     if not ours and not theirs:
         return "Neither the basis nor inverse Cα distances find a slow process in held-out frames."
     if not ours or not theirs:

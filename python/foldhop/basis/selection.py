@@ -30,7 +30,7 @@ def prune(distances_between: Distances, n: int, radius: float) -> Integers:
 
 def prune_to_count(distances: Floats, count: int) -> Integers:
     """`prune` at the widest radius that leaves ``count``. Fewer remain if fewer are distinct."""
-    enough, too_wide = 0.0, float(distances.max())
+    enough, too_wide = 0.0, float(distances.max(initial=0))
     for _ in range(_BISECTIONS):
         radius = (enough + too_wide) / 2
         if len(_keep_in_order(distances > radius)) >= count:
