@@ -2,37 +2,27 @@
 
 ``python benches/scale.py [FRAMES]``: 320,000 frames unless told otherwise; the paper has 5700000.
 They are Gō runs of the 35-residue WW domain, kept as XTC files in FOLDHOP_BENCH_CACHE. The full
-size needs 4 GB of disk, and 4 GB of memory for the usual libraries.
+size needs 4 GB of disk. The pipelines get a tenth of the frames, which the usual one holds whole.
 """
 
 import json
-import multiprocessing
-import subprocess
 import sys
-import time
-import warnings
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
-from threadpoolctl import threadpool_limits
 
-import foldhop
+import pipelines
 from foldhop import parallel
 from foldhop.dynamics import simulate
-from foldhop.io import open_trajectories, read_ca, write_pdb, write_xtc
-from reference_runs import CACHE, count_transitions, native_structure, reference_run
-from timing import DATA, best_time, print_table
+from foldhop.io import write_pdb, write_xtc
+from reference_runs import CACHE, count_transitions, reference_run
+from timing import DATA, print_table, run_command
 
+FOLDHOP = sys.executable, "-m", "foldhop"
 NATIVE = DATA / "structures/ww.pdb"
 FILES_PER_TENTH = 16
 FRAME_NS = 0.2
-LAG = 20
-EPSILON = 1e-6
-PAPER_WIDTHS = 0.1, 0.2
 
 
 def trajectory_files(n_frames):
@@ -51,95 +41,29 @@ def trajectory_files(n_frames):
     return files, folder / "topology.pdb"
 
 
-def with_peak_memory(work):
-    """What ``work`` returns, and the most megabytes that its processes held together."""
-    peak = 0
-    with ThreadPoolExecutor(1) as pool:
-        future = pool.submit(work)
-        while not wait([future], 0.05).done:
-            with suppress(psutil.NoSuchProcess):
-                children = psutil.Process().children(recursive=True)
-                peak = max(peak, sum(child.memory_info().rss for child in children))
-    return future.result(), round(peak / 1e6)
-
-
-def foldhop_command(*arguments):
-    subprocess.run([sys.executable, "-m", "foldhop", *arguments], check=True, capture_output=True)
-
-
 def main_job(files, top):
-    """Default settings into a new directory, and then again at another lag."""
+    """Default settings into a new directory, and then again with another lag."""
     with TemporaryDirectory(dir=CACHE) as output:
-        for name, options in ("new directory", ()), ("another lag", ("--lag", f"{LAG * 2}frames")):
-            line = "run", NATIVE, *files, "--top", top, "-o", output, *options
-            seconds, megabytes = with_peak_memory(
-                lambda line=line: best_time(lambda: foldhop_command(*line), 1)
-            )
+        for name, options in ("new directory", ()), ("another lag", ("--lag", "40frames")):
+            line = *FOLDHOP, "run", NATIVE, *files, "--top", top, "-o", output, *options
+            seconds, peak = run_command(line)
             summary = json.loads(Path(output, "summary.json").read_bytes())
-            sizes = summary["data"]["n_frames"], summary["basis"]["n_functions"]
-            yield name, *sizes, seconds, megabytes, summary["msm"]["timescales"][0] / FRAME_NS
+            sizes = f"{summary['data']['n_frames']:,}", summary["basis"]["n_functions"]
+            yield name, *sizes, seconds, peak // 10**6, summary["msm"]["timescales"][0] / FRAME_NS
 
 
-def usual_libraries(files, top, basis):
-    """Features in single precision, file by file, and deeptime's reweighted TICA on them."""
-    import mdtraj
-    from deeptime.covariance import KoopmanWeightingEstimator
-    from deeptime.decomposition import TICA
-
-    from kernels import numba_sch, scipy_hops
-
-    n_residues = basis.centres_nm.shape[1]
-    i, j = np.tril_indices(n_residues, -1)
-
-    def hops(ca_nm):
-        return np.ascontiguousarray(scipy_hops(ca_nm)[:, i, j], np.float32)
-
-    def gaussians(ca_nm):
-        squares = numba_sch(hops(ca_nm), centres, n_residues) ** 2
-        return np.hstack([np.exp(squares / (-2 * width**2)) for width in PAPER_WIDTHS])
-
-    centres = hops(basis.centres_nm)
-    gaussians(basis.centres_nm[:2])  # Compiling is not counted.
-    start = time.perf_counter()
-    with threadpool_limits(1):
-        features = [
-            np.concatenate([gaussians(chunk.xyz) for chunk in mdtraj.iterload(file, 1000, top=top)])
-            for file in files
-        ]
-        weights = KoopmanWeightingEstimator(LAG, epsilon=EPSILON).fit(features).fetch_model()
-        model = TICA(LAG, epsilon=EPSILON, scaling=None).fit(features, weights=weights)
-    return time.perf_counter() - start, model.fetch_model().timescales(1, LAG)[0]
-
-
-def foldhop_functions(files, top, basis, options):
-    """The steps of ``foldhop run`` as far as the Koopman model."""
-    from foldhop.workflow.modes import Features
-
-    warnings.simplefilter("ignore", foldhop.FoldhopWarning)
-    with parallel.using(threads=1), TemporaryDirectory(dir=CACHE) as cache:
-        start = time.perf_counter()
-        frames = read_ca(open_trajectories(files, NATIVE, top=top), cache)
-        model = foldhop.fit_koopman(Features(basis, frames.ca_nm).trajectories, LAG, **options)
-        return time.perf_counter() - start, model.timescales[0]
-
-
-def files_to_timescales(files, top, basis):
-    def measure(pipeline, *more):
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            return with_peak_memory(lambda: pool.apply(pipeline, (files, top, basis, *more)))
-
-    (baseline, timescale), most = measure(usual_libraries)
-    yield "mdtraj + SciPy + numba + deeptime", baseline, 1.0, most, 1.0, timescale
-    for name, options in ("same cut-off", {"epsilon": EPSILON}), ("default", {}):
-        (seconds, timescale), megabytes = measure(foldhop_functions, options)
-        yield (
-            f"foldhop, {name}",
-            seconds,
-            baseline / seconds,
-            megabytes,
-            most / megabytes,
-            timescale,
-        )
+def files_to_timescales(files, top):
+    """In the paper's basis, which is made beforehand."""
+    with TemporaryDirectory() as folder:
+        run_command((*FOLDHOP, "paths", NATIVE, "--metric", "sch", "-o", folder))
+        size = json.loads(Path(folder, "summary.json").read_bytes())["basis"]["n_functions"]
+        result, usual = Path(folder, "result.json"), None
+        for name in pipelines.PIPELINES:
+            line = sys.executable, pipelines.__file__, name, folder, result, top, *files
+            peak = run_command(line)[1]
+            seconds, timescale = json.loads(result.read_bytes())
+            usual = usual or (seconds, peak)
+            yield name, size, seconds, usual[0] / seconds, peak // 10**6, usual[1] / peak, timescale
 
 
 if __name__ == "__main__":
@@ -147,20 +71,12 @@ if __name__ == "__main__":
     files, top = trajectory_files(n_frames)
     tenth = files[:FILES_PER_TENTH]
     counted = count_transitions(reference_run("ww").q).relaxation_time
-    print(f"foldhop --help takes {best_time(lambda: foldhop_command('--help'), 5):.2f} s")
+    timescale = f"timescale in frames ({counted:.0f} by counting)"
 
-    print(f"\nXTC files to the report on {parallel.thread_count()} threads")
-    header = (
-        "run",
-        "frames",
-        "functions",
-        "seconds",
-        "peak MB",
-        f"timescale ({counted:.0f} counted)",
-    )
+    print(f"XTC files to the report, {parallel.thread_count()} threads")
+    header = "run", "frames", "functions", "seconds", "peak MB", timescale
     print_table(header, (row for part in (tenth, files) for row in main_job(part, top)))
 
-    basis = foldhop.build_basis(foldhop.sample_paths(native_structure("ww")), metric="sch")
-    print(f"\n{n_frames // 10:,} frames to timescales, {basis.n_functions} SCH functions, 1 thread")
-    header = "pipeline", "seconds", "times faster", "peak MB", "times less memory", "timescale"
-    print_table(header, files_to_timescales(tenth, top, basis))
+    print(f"\nXTC files of {n_frames // 10:,} frames to timescales, one thread")
+    header = "pipeline", "functions", "seconds", "ratio", "peak MB", "ratio", timescale
+    print_table(header, files_to_timescales(tenth, top))

@@ -1,5 +1,6 @@
 """What the commands say, to a question and to a mistake."""
 
+import os
 import subprocess
 import sys
 
@@ -27,6 +28,14 @@ finally:
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (ended.returncode, ended.stderr) == (0, "")
     assert {"run", "paths", "simulate", "backmap", "network", "report"} <= set(ended.stdout.split())
+
+
+def test_an_output_that_lacks_greek_letters_gets_the_rest():
+    line = sys.executable, "-m", "foldhop", "run", "--help"
+    ended = subprocess.run(
+        line, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True
+    )
+    assert b"inverse C? distances" in ended.stdout
 
 
 def test_help_names_every_metric():

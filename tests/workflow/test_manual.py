@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 import pytest
-from jobs import command
 
 from foldhop.cli import main
+from jobs import command
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 

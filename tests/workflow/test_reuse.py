@@ -102,6 +102,16 @@ def test_a_run_goes_on_from_the_paths_and_keeps_their_report(glu7, data, tmp_pat
     assert outputs(tmp_path) == before
 
 
+def test_the_settings_of_the_paths_outlast_a_run_that_replaces_them(glu7, data, tmp_path):
+    """Or a killed run, started again, would fall back on the defaults."""
+    native = data / "trajectories/glu7/helix.pdb"
+    quietly(foldhop.explore_paths, native, output=tmp_path, n_paths=2, metric="hamming")
+    for _ in range(2):
+        run = glu7(tmp_path, n_paths=3)
+        assert (len(run.paths), run.basis.metric, run.routes) == (3, "hamming", None)
+    assert not (tmp_path / "routes").exists()
+
+
 def test_whatever_a_kill_leaves_leads_to_the_same_result(glu7, finished, tmp_path, monkeypatch):
     """A copy of the directory in the middle of a write is what a kill would leave of it."""
     victim, moments = tmp_path / "victim", []

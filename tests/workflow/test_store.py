@@ -144,6 +144,14 @@ def test_commands_share_a_summary_unless_they_disagree(tmp_path):
     assert (tmp_path / "report-network.html").read_text() == "network"
 
 
+def test_a_kill_while_one_commands_outputs_go_does_not_block_another(tmp_path):
+    with open_output(tmp_path) as directory:
+        publish(directory, "paths", {}, after=[])
+    (tmp_path / "foldhop-store/paths-outputs/arrays.npz").unlink()
+    with open_output(tmp_path) as directory:
+        assert publish(directory, "run", {}, after=[])["commands"] == ["run"]
+
+
 def test_a_directory_has_one_writer(tmp_path):
     with RunDirectory.locked(tmp_path), pytest.raises(StoreError, match="another foldhop"):
         chain(tmp_path, 0, 0)

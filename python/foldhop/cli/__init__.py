@@ -1,6 +1,7 @@
 """The ``foldhop`` command. A command's module imports the science only when it is run."""
 
 import importlib
+import io
 import sys
 import warnings
 from typing import Any, NoReturn
@@ -26,6 +27,8 @@ class _Program(click.Group):
         return importlib.import_module(f"{__name__}.{cmd_name}").command
 
     def main(self, *args: Any, **kwargs: Any) -> NoReturn:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # A redirected one on Windows has no α or ō.
         try:
             with warnings.catch_warnings():
                 # Commands print their result's own warnings; the libraries' are noise to a user.

@@ -83,6 +83,11 @@ def save(value: object, folder: Path) -> None:
     np.savez(folder / ARRAYS, allow_pickle=False, **arrays)
 
 
+def exists(folder: Path) -> bool:
+    """Whether ``folder`` has the files that `save` writes."""
+    return (folder / FIELDS).is_file() and (folder / ARRAYS).is_file()
+
+
 def load(kind: type[Value], folder: Path) -> Value:
     """Read what `save` wrote, as the type ``kind``."""
     with (folder / ARRAYS).open("rb") as file, np.load(file, allow_pickle=False) as arrays:

@@ -76,12 +76,18 @@ class RunDirectory:
 
     def __contains__(self, name: str) -> bool:
         """Whether the stage ``name`` has saved its result."""
-        return name in self._manifest.stages and self._manifest.stages[name].saved
+        record = self._manifest.stages.get(name)
+        # A kill in the middle of `discard` leaves a record without its files.
+        return record is not None and record.saved and codec.exists(self._store / name)
 
     def __getitem__(self, name: str) -> "Stage":
         if name not in self._manifest.stages:
             raise StoreError(f"{self.path} holds no {name}; run the command that makes it first")
         return Stage(self, name)
+
+    def cache(self, name: str) -> Path:
+        """A folder for files that are named by their content's origin, and so never go stale."""
+        return self._store / name
 
     def has_changed(self) -> bool:
         """Whether another process has written to the directory since it was opened."""

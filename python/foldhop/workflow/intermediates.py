@@ -26,9 +26,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class _Exploration:
-    """What `explore_paths` was asked and made. A run with other settings leaves it in place."""
+    """What the report of the paths needs beside them, whatever basis a later run puts here."""
 
-    structure_digest: str
     settings: BasisSettings
     basis_summary: dict[str, Any]
     warnings: tuple[str, ...]
@@ -67,17 +66,16 @@ def explore_paths(
         structure = load_native(native, chain, residues)
         with open_output(output) as directory:
             paths = prepare_paths(directory, structure, settings)
-            stage = directory.begin("exploration", (structure, settings))
             basis = prepare_basis(directory, paths, settings)
             directory.cached("routes", Routes, partial(find_routes, paths), after=["paths"])
-            stage.save(
-                _Exploration(
-                    structure_digest=fingerprint(paths.structure),
-                    settings=settings,
-                    basis_summary=summaries.of_basis(basis),
-                    warnings=(*structure.warnings, *paths.warnings, *basis.warnings),
-                )
+            done = _Exploration(
+                settings=settings,
+                basis_summary=summaries.of_basis(basis),
+                warnings=(*structure.warnings, *paths.warnings, *basis.warnings),
             )
+            directory.begin("exploration", done, after=["routes"]).save(done)
+            # Without a stage before it, this outlasts a run that replaces the paths and is killed.
+            directory.begin("path-settings").save((fingerprint(paths.structure), settings))
             republish(directory)
             result = read_run(directory)
     warn_all(result.summary["warnings"])
@@ -97,10 +95,10 @@ def load_native(native: "Structure | Source", chain: str | None, residues: str |
 
 def starting_settings(directory: RunDirectory, structure: Structure) -> BasisSettings:
     """Those that `explore_paths` last used here for this structure, or else the defaults."""
-    if "exploration" in directory:
-        earlier = directory.load("exploration", _Exploration)
-        if earlier.structure_digest == fingerprint(_bare(structure)):
-            return earlier.settings
+    if "path-settings" in directory:
+        digest, settings = directory.load("path-settings", tuple[str, BasisSettings])
+        if digest == fingerprint(_bare(structure)):
+            return settings
     return BasisSettings()
 
 
@@ -157,7 +155,7 @@ def republish(directory: RunDirectory) -> dict[str, Any]:
         "path_routes": summaries.of_routes(routes),
         "warnings": done.warnings,
     }
-    return publish(directory, "paths", summary, after=["routes", "exploration"], files=files)
+    return publish(directory, "paths", summary, after=["exploration"], files=files)
 
 
 def _bare(structure: Structure) -> Structure:

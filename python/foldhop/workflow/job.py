@@ -11,7 +11,7 @@ from foldhop.frames import Frames
 from foldhop.io import TrajectorySet, read_ca
 from foldhop.koopman import KoopmanModel, fit_koopman
 from foldhop.mechanism import Mechanism, analyse_mechanism
-from foldhop.store import RunDirectory
+from foldhop.store import RunDirectory, fingerprint
 from foldhop.structure import Structure
 from foldhop.workflow import intermediates, modes, seeded
 from foldhop.workflow.results import Baseline, Coordinates, FittedBasis, Provenance
@@ -41,7 +41,7 @@ class Job:
 
     def on_trajectories(self, opened: TrajectorySet) -> None:
         # Reading comes first, so that a bad file or lag costs no earlier result.
-        frames = read_ca(opened, self.directory.begin("frames").folder)
+        frames = read_ca(opened, self.directory.cache("frames"))
         self.model.check_units(frames.time_unit)
         lagtime = self.model.lag and frames.lag_frames(self.model.lag)
         basis, drift_sch = self._basis()
@@ -78,7 +78,7 @@ class Job:
         )
         data = _Data(
             ca_nm=sampling.ca_nm,
-            digest=directory["sampling"].key,
+            digest=fingerprint(sampling.ca_nm),
             lagtime=lagtime,
             fitted=sampling.koopman,
         )

@@ -76,7 +76,7 @@ def run_network(
         )
         with open_output(output) as directory:
             directory.check_free(_GRAPHML, _STRUCTURES)
-            cache = directory.begin("network-frames").folder
+            cache = directory.cache("network-frames")
             frames = read_ca(opened, cache, dssp=settings.states == "dssp")
             lagtime = frames.lag_frames(f"{stride}frames" if lag is None else lag)
             provenance = _provenance(frames, lagtime, has_native=native is not None)

@@ -8,12 +8,12 @@ from foldhop.errors import StoreError
 from foldhop.workflow.outputs import holding_warnings, open_output, published
 
 _ANALYSES = {
-    "paths": ("intermediates", ("routes", "exploration")),
-    "network": ("network", ("network",)),
-    "funnel": ("funnel", ("funnel",)),
-    "run": ("kinetics_outputs", ("run",)),
+    "paths": ("intermediates", "exploration"),
+    "network": ("network", "network"),
+    "funnel": ("funnel", "funnel"),
+    "run": ("kinetics_outputs", "run"),
 }
-"""For each command, the module whose ``republish`` writes its outputs, and the stages it needs."""
+"""For each command, the module whose ``republish`` writes its outputs, and its last stage."""
 
 
 def rebuild_reports(directory: str | PathLike[str]) -> dict[str, Any]:
@@ -22,11 +22,7 @@ def rebuild_reports(directory: str | PathLike[str]) -> dict[str, Any]:
     Nothing is computed, and the trajectories are not needed.
     """
     with holding_warnings(), open_output(directory, create=False) as store:
-        finished = [
-            command
-            for command, (_, stages) in _ANALYSES.items()
-            if all(stage in store for stage in stages)
-        ]
+        finished = [command for command, (_, stage) in _ANALYSES.items() if stage in store]
         if not finished:
             raise StoreError(f"{directory} holds no finished analysis; run the same command again")
         # The latest command comes last, and so keeps report.html.

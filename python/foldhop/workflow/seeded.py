@@ -79,10 +79,8 @@ def _prepare_openmm(
     conditions = settings.conditions()
     timing = {} if dt is None else {"frame_time": Duration.parse(dt, "--dt").ns}
     engine = OpenMMEngine(structure=structure, conditions=conditions, **timing)
-    # The stage depends on nothing, so that no change of settings deletes days of dynamics.
-    folder = directory.begin("openmm-runs").folder
     return Simulator(
-        engine=KeptRuns(engine, folder, fingerprint(engine)),
+        engine=KeptRuns(engine, directory.cache("openmm-runs"), fingerprint(engine)),
         settings=replace(
             settings,
             temperature=conditions.temperature_k,

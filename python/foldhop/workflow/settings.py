@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from foldhop.basis import DEFAULT_METRIC, check_metric
-from foldhop.errors import InputError
+from foldhop.errors import InputError, check_seed
 from foldhop.mechanism.metastable import check_n_states
 from foldhop.paths.ensemble import Preset
 from foldhop.times import Duration, TimeUnit
@@ -27,6 +27,7 @@ class BasisSettings:
 
     def __post_init__(self) -> None:
         check_metric(self.metric)
+        check_seed(self.seed)
 
     def overridden(self, **choices: Any) -> Self:
         """These settings, with each of ``choices`` that is not ``None`` in place of its own."""
