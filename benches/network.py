@@ -1,6 +1,7 @@
 """Building a folding network against NumPy and NetworkX, and the memory of the whole command.
 
-``python benches/network.py [FRAMES]``: the command gets a million frames unless told otherwise.
+``python benches/network.py [FRAMES [OPTION ...]]``: the command gets a million frames unless told
+otherwise, and options such as ``--states maps``.
 """
 
 import json
@@ -60,7 +61,8 @@ def ours(runs, threads):
     return len(graph), graph.transitions.nnz, len(graph.manifold_edges)
 
 
-def building(runs):
+def building(ca_nm, n_residues):
+    runs = list(np.ascontiguousarray(ca_nm[: 100_000 // N_FRAMES, :, :n_residues]))
     expected, slow = baseline(runs), best_time(lambda: baseline(runs), 2)
     yield "NumPy and NetworkX", 1, *expected, slow, 1.0
     for threads in sorted({1, parallel.thread_count()}):
@@ -78,26 +80,26 @@ def write_trajectories(reference, n_frames, folder):
     return paths
 
 
-def whole_command(reference, n_frames):
+def whole_command(reference, n_frames, options):
     with TemporaryDirectory() as name:
         native, output = Path(name, "native.pdb"), Path(name, "out")
         write_pdb(native, reference.structure, reference.structure.ca_nm)
         paths = write_trajectories(reference, n_frames, Path(name))
         command = [sys.executable, "-m", "foldhop", "network", *paths, "--native", native]
-        for case, options in ("from XTC", []), ("unclustered, cached", ["--states", "maps"]):
-            seconds, peak = run_command([*command, "-o", output, *options])
-            found = json.loads((output / "summary.json").read_text())["network"]
-            sizes = found["n_frames"], found["n_nodes"], found["analysed"]["n_nodes"]
-            yield case, *(f"{size:,}" for size in sizes), seconds, peak / 1e9
+        seconds, peak = run_command([*command, "-o", output, *options])
+        found = json.loads((output / "summary.json").read_text())["network"]
+    sizes = found["n_frames"], found["n_nodes"], found["analysed"]["n_nodes"]
+    return *(f"{size:,}" for size in sizes), seconds, peak / 1e9
 
 
 if __name__ == "__main__":
     reference = reference_run(PROTEIN)
+    columns = "threads", "nodes", "arcs", "manifold edges", "seconds", "ratio"
+    for n_residues in (35, 10):
+        title = f"100,000 frames of {n_residues} residues"
+        print_table([title, *columns], building(reference.ca_nm, n_residues))
+    n_frames = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
     print_table(
-        ["100,000 frames", "threads", "nodes", "arcs", "manifold edges", "seconds", "ratio"],
-        building(list(reference.ca_nm[: 100_000 // N_FRAMES])),
-    )
-    print_table(
-        ["foldhop network", "frames", "distinct maps", "nodes", "seconds", "peak GB"],
-        whole_command(reference, int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000),
+        ["frames from XTC to the report", "distinct maps", "nodes", "seconds", "peak GB"],
+        [whole_command(reference, n_frames, sys.argv[2:])],
     )

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from deeptime.markov.tools import analysis, estimation
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from foldhop import markov
 from foldhop.errors import DataError, InputError
@@ -100,6 +100,17 @@ def test_a_walk_on_a_line_of_100_000_states_has_its_known_answers():
     np.testing.assert_allclose(
         markov.committor(transitions, 0, n - 1), np.linspace(0, 1, n), atol=1e-7
     )
+
+
+def test_a_long_band_on_which_iteration_fails_is_factorised(monkeypatch):
+    offsets = [-5, -4, -3, -2, -1, 1, 2, 3, 4, 5]
+    band = diags_array([1.0] * 10, offsets=offsets, shape=(1500, 1500))
+    monkeypatch.setattr(laplacian, "_MAX_RESTARTS", 1)
+    values = markov.committor(band, range(5), range(1495, 1500))
+    np.testing.assert_allclose(values, np.linspace(0, 1, 1500), atol=0.005)
+    monkeypatch.setattr(laplacian, "_MOST_FACTORISED", 1000)
+    with pytest.raises(DataError, match="did not converge"):
+        markov.committor(band, 0, 1499)
 
 
 def test_long_runs_that_cross_each_other_at_a_few_states_are_solved():

@@ -47,10 +47,9 @@ def test_clusters_do_not_depend_on_the_threads(ci2):
 def test_umap_clusters_and_lays_out_the_two_states_apart(ci2):
     pytest.importorskip("umap")
     maps = contact_maps(ci2[0][0][::3])
-    settings = NetworkSettings(states="hdbscan")
-    labels = network.analyse_network(maps, 1, settings).network.labels[0]
+    analysis = network.analyse_network(maps, 1, NetworkSettings(states="hdbscan"))
     folded = maps.native_fraction(ci2[1]) > 0.55
-    assert separation(labels, folded) > 0.95
+    assert separation(analysis.network.labels[0], folded) > 0.95
     positions = network.layout(network.build_network(maps), "umap")
     apart = pdist(folded[:, None]) > 0
     assert pdist(positions)[apart].mean() > 2 * pdist(positions)[~apart].mean()

@@ -131,6 +131,16 @@ def test_disconnected_nodes_are_reported_and_not_bridged(maps_from):
         network.committors(net, 0, 3)
 
 
+def test_one_way_runs_have_no_reversible_estimate_but_still_a_committor(maps_from):
+    strands = [np.r_[0, 2 + 300 * run : 302 + 300 * run, 1] for run in range(4)]
+    net = network.build_network([*map(maps_from, strands), maps_from([1, 0])])
+    with pytest.raises(DataError, match="mostly go one way"):
+        network.populations(net, "reversible")
+    with pytest.warns(FoldhopWarning, match=r"seen in reverse|crossings"):
+        committors = network.committors(net, 0, 301)
+    np.testing.assert_allclose(committors.values[net.labels[2]], np.linspace(0, 1, 302))
+
+
 @pytest.mark.parametrize("lagtime", [1, 3])
 def test_contact_rates_are_those_of_the_process_at_any_lag(maps_from, walk, lagtime):
     slow = walk(expm(np.array([[-0.1, 0.1], [0.3, -0.3]])), 100_000)

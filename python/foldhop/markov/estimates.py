@@ -11,6 +11,10 @@ from foldhop.markov.laplacian import solve_laplacian
 
 _LAST_NEWTON_STEP = 1e-6  # It leaves an error of about its square.
 _MAX_NEWTON_STEPS = 200
+_WIDEST_GAP = 36
+"""In ln v between neighbours. Past it, one direction of their edge is lost to rounding."""
+_WIDEST_RANGE = 500
+"""In ln v. Past it, populations underflow."""
 
 
 def plain_estimate(counts: Matrix) -> csr_array:
@@ -68,6 +72,11 @@ def _maximise_likelihood(counts: csr_array) -> Floats:
             return log_v + step
         # The curvature changes by at most exp(size) along the step, so this much always gains.
         log_v += step * np.log1p(size) / size
+        if np.abs(log_v[i] - log_v[j]).max() > _WIDEST_GAP or np.ptp(log_v) > _WIDEST_RANGE:
+            raise DataError(
+                f"the transitions among the {n_states} states mostly go one way, so no chain with "
+                "detailed balance fits them; use fewer states or more data"
+            )
     raise DataError(
         f"the reversible estimate on {n_states} states did not converge; use fewer states"
     )

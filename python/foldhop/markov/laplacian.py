@@ -6,7 +6,7 @@ dense core, on which a factorisation fills in. So the runs are eliminated and th
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
-from scipy.sparse.linalg import lgmres
+from scipy.sparse.linalg import lgmres, spsolve
 
 from foldhop.arrays import Booleans, Floats
 from foldhop.errors import DataError
@@ -16,7 +16,8 @@ DENSE_LIMIT = 1000
 _MOST_NEIGHBOURS = 6
 _LEAST_ELIMINATED = 0.03
 _BACKWARD_ERROR = 1e-13
-_MAX_RESTARTS = 100
+_MAX_RESTARTS = 30
+_MOST_FACTORISED = 10_000
 
 
 def solve_laplacian(
@@ -49,7 +50,7 @@ def solve_laplacian(
         )
         solution[gone] = own + onward @ solution[kept]
     else:
-        solution[free] = _iterate(diags_array(degrees[free]) - links[free][:, free], right[free])
+        solution[free] = _solve_core(diags_array(degrees[free]) - links[free][:, free], right[free])
     return solution
 
 
@@ -63,7 +64,7 @@ def _thin_states(between: csr_array, free: Booleans) -> Booleans:
     return thin
 
 
-def _iterate(matrix: csr_array, right: Floats) -> Floats:
+def _solve_core(matrix: csr_array, right: Floats) -> Floats:
     scale = diags_array(1 / matrix.diagonal())
     magnitudes = abs(matrix)
     solution = np.zeros(len(right))
@@ -75,6 +76,9 @@ def _iterate(matrix: csr_array, right: Floats) -> Floats:
         solution, _ = lgmres(
             matrix, right, solution, rtol=1e-16, maxiter=1, M=scale, outer_v=directions
         )
+    # Iteration is slow only on a long and narrow graph, whose factors stay sparse.
+    if len(right) <= _MOST_FACTORISED:
+        return spsolve(matrix.tocsc(), right, permc_spec="MMD_AT_PLUS_A")
     raise DataError(
         f"the equations of a chain of {len(right)} states did not converge; cluster the states"
     )

@@ -64,12 +64,12 @@ class TransitionStates:
 def committors(graph: Graph, source: ArrayLike, target: ArrayLike) -> Committors:
     """Solve (L q)_i = 0 with q = 0 on the nodes ``source`` and q = 1 on the nodes ``target``.
 
-    The conductances are π_i P_ij of the reversible estimate. That needs both ends within
-    ``graph.connected``; where they are not, as after a single folding event, the conductances are
-    C_ij + C_ji, with a warning. Raises `DataError` if no temporal edges join the ends at all.
+    The conductances are π_i P_ij of the reversible estimate. Where there is none that holds both
+    ends, as after a single folding event, they are C_ij + C_ji, with a warning. Raises `DataError`
+    if no temporal edges join the ends at all.
     """
     in_source, in_target = markov.as_mask(source, len(graph)), markov.as_mask(target, len(graph))
-    reversible = _within_connected_set(graph, in_source, in_target)
+    reversible = _has_reversible_chain(graph, in_source, in_target)
     conductances = graph.reversible_flux if reversible else graph.transitions + graph.transitions.T
     values = markov.committor(conductances, in_source, in_target)
     if not (conductances @ np.nan_to_num(values))[in_source].any():
@@ -111,9 +111,9 @@ def transition_states(
     return TransitionStates(nodes=nodes, frames=frames, mean_map=mean_map)
 
 
-def _within_connected_set(graph: Graph, *ends: Booleans) -> bool:
+def _has_reversible_chain(graph: Graph, *ends: Booleans) -> bool:
     try:
-        return all(end[graph.connected].any() for end in ends)
+        return all(graph.reversible_flux.sum(axis=1)[end].any() for end in ends)
     except DataError:
         return False
 
@@ -136,8 +136,8 @@ def _caveats(graph: Graph, values: Floats, reversible: bool, crossings: int) -> 
     caveats = []
     if not reversible:
         caveats.append(
-            "the ends are not both in the largest set of nodes that transitions join both ways, "
-            "so the committors count each transition as if it had also been seen in reverse"
+            "the transitions give no chain with detailed balance that holds both ends, so the "
+            "committors count each transition as if it had also been seen in reverse"
         )
     if (cut_off := np.isnan(values)).any():
         caveats.append(
