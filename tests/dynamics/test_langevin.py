@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from foldhop import InputError
+from foldhop import InputError, load_structure
 from foldhop.dynamics import (
+    GoModel,
     folding_temperature,
     relax,
     rough_folding_temperature,
@@ -97,7 +98,7 @@ def test_ctrl_c_stops_an_endless_run(ww):
         ({"temperature": 0}, InputError, "temperature must be positive"),
         ({"temperature": np.ones(3)}, InputError, "one temperature, or one each"),
         ({"n_frames": 0}, InputError, "must be positive"),
-        ({"seed": -1}, InputError, "not negative"),
+        ({"seed": -1}, InputError, "seed must be an integer"),
         ({"starts_nm": np.ones((1, 9, 3))}, InputError, "of 9 residues"),
         ({"n_frames": 10**12}, LimitError, "simulate in parts"),
     ],
@@ -115,6 +116,11 @@ def test_plain_runs_vary_most_at_the_folding_temperature(chignolin):
     assert q.var(axis=1).argmax() == 1
     assert q[1].mean() == pytest.approx(0.5, abs=0.1)
     assert rough_folding_temperature(chignolin) == pytest.approx(found, rel=0.2)
+
+
+def test_a_helix_that_never_melts_fully_still_has_a_folding_temperature(data):
+    model = GoModel.from_structure(load_structure(data / "trajectories/glu7/helix.pdb"))
+    assert 0.8 < folding_temperature(model) < 1.2
 
 
 def test_a_chain_without_contacts_has_no_folding_temperature(chignolin):

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from foldhop import parallel, progress
-from foldhop.arrays import Floats
+from foldhop.arrays import Floats, Singles
 from foldhop.dynamics.allocation import draw, survey
 from foldhop.dynamics.engine import Engine
 from foldhop.dynamics.pool import Featuriser, Pool
 from foldhop.dynamics.schedule import Schedule, is_short
-from foldhop.errors import DataError, FoldhopWarning, warn_all
+from foldhop.errors import DataError, FoldhopWarning, check_seed, warn_all
 from foldhop.koopman import KoopmanModel, fit_koopman
 from foldhop.maps import as_frames
 
@@ -43,7 +43,7 @@ class Round:
 class Sampling:
     """Short runs, and the model fitted to them."""
 
-    ca_nm: tuple[NDArray[np.float32], ...]
+    ca_nm: tuple[Singles, ...]
     """(F, N, 3) for each run. They are not in equilibrium until `koopman` reweights them."""
     koopman: KoopmanModel
     stride: int
@@ -94,6 +94,7 @@ def sample_adaptively(
     max_frames
         The budget, in the engine's frames of all runs together. By default the engine's own.
     """
+    check_seed(seed)
     schedule = Schedule(
         target_error=target_error,
         budget=engine.max_frames if max_frames is None else max_frames,
@@ -119,7 +120,7 @@ class _Campaign:
         engine: Engine,
         featurise: Featuriser,
         schedule: Schedule,
-        seeds_nm: NDArray[np.float32],
+        seeds_nm: Singles,
         seed: int,
     ) -> None:
         self.schedule, self.frame_time = schedule, engine.frame_time

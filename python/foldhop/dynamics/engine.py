@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
+from foldhop.arrays import Singles
 from foldhop.dynamics.langevin import simulate
 from foldhop.dynamics.model import GoModel
 from foldhop.dynamics.temperature import folding_temperature
@@ -26,7 +24,7 @@ class Start:
 
     number: int
     """Counts the runs from 0. With the seed, it decides the run's random numbers."""
-    ca_nm: NDArray[np.float32]
+    ca_nm: Singles
     """(N, 3)"""
     checkpoint: bytes | None = None
     """The engine's own record of an earlier frame, or ``None`` for an intermediate, which the
@@ -37,7 +35,7 @@ class Start:
 class Run:
     """One unbiased trajectory."""
 
-    ca_nm: NDArray[np.float32]
+    ca_nm: Singles
     """(F, N, 3)"""
     checkpoints: Mapping[int, bytes]
     """For each frame from which another run can start, what the engine needs beside `ca_nm`."""

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from foldhop.arrays import Floats
+from foldhop.arrays import Floats, Singles
 from foldhop.dynamics.model import GoModel
-from foldhop.errors import InputError
+from foldhop.errors import InputError, check_seed
 from foldhop.maps import as_frames
 from foldhop.parallel import thread_count
 
@@ -18,13 +18,13 @@ RELAXATION_STEPS = 500
 class Runs:
     """R runs of F frames each."""
 
-    ca_nm: NDArray[np.float32]
+    ca_nm: Singles
     """(R, F, N, 3) positions, each frame centred on the origin."""
-    energy: NDArray[np.float32]
+    energy: Singles
     """(R, F) potential energy in ε, without any umbrella's."""
-    q: NDArray[np.float32]
+    q: Singles
     """(R, F) `GoModel.native_fraction`."""
-    kinetic_temperature: NDArray[np.float32]
+    kinetic_temperature: Singles
     """(R, F)"""
     frame_time: float
     """In reduced units."""
@@ -52,10 +52,11 @@ def simulate(
     from an earlier frame. ``umbrellas`` holds (R, 2) values k and Q₀ of biases ½ k (Q − Q₀)².
     """
     starts = as_frames(starts_nm)
-    if min(n_frames, steps_per_frame) < 1 or not 0 <= seed < 2**64 or first_number < 0:
+    check_seed(seed)
+    if min(n_frames, steps_per_frame) < 1 or first_number < 0:
         raise InputError(
-            f"frames and steps must be positive and the seed and first number not negative, "
-            f"not {n_frames}, {steps_per_frame}, {seed} and {first_number}"
+            f"frames and steps must be positive and the first number not negative, "
+            f"not {n_frames}, {steps_per_frame} and {first_number}"
         )
     if np.shape(temperature) not in ((), (len(starts),)):
         raise InputError(f"{len(starts)} starts need one temperature, or one each")
@@ -91,7 +92,7 @@ def relax(
     *,
     n_steps: int = RELAXATION_STEPS,
     threads: int | None = None,
-) -> NDArray[np.float32]:
+) -> Singles:
     """(F, N, 3) thermal conformations, each a short run away from one of ``ca_nm``.
 
     The run is long enough for bonds, angles and dihedrals, and far too short to fold or unfold.

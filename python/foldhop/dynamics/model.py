@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 
 from foldhop import _core
-from foldhop.arrays import Floats, Integers
+from foldhop.arrays import Floats, Integers, Singles
 from foldhop.errors import InputError
 from foldhop.maps import CUTOFF_NM
 from foldhop.parallel import thread_count
@@ -32,7 +32,7 @@ class GoModel:
     Units are reduced: energies and temperatures in ε, masses of 1, times in nm √(m/ε).
     """
 
-    native_nm: NDArray[np.float32]
+    native_nm: Singles
     """(N, 3)"""
     contacts: Integers
     """(C, 2) positions in the chain, from 0, of the residues of each native contact."""

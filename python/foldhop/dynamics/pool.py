@@ -6,17 +6,16 @@ from functools import partial
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from foldhop import parallel
-from foldhop.arrays import Floats
+from foldhop.arrays import Floats, Singles
 from foldhop.dynamics.allocation import draw
 from foldhop.dynamics.engine import Engine, Run, Start
 from foldhop.frames import locate
 
-Featuriser: TypeAlias = Callable[[NDArray[np.float32]], Floats]
+Featuriser: TypeAlias = Callable[[Singles], Floats]
 """From (F, N, 3) Cα positions to (F, K) values."""
-Origin: TypeAlias = tuple[NDArray[np.float32], bytes | None]
+Origin: TypeAlias = tuple[Singles, bytes | None]
 """The positions and the checkpoint of a `Start`."""
 
 

@@ -10,7 +10,7 @@ from foldhop import parallel, progress
 from foldhop.arrays import Floats, Integers
 from foldhop.dynamics.langevin import simulate
 from foldhop.dynamics.model import GoModel
-from foldhop.errors import InputError, SimulationError
+from foldhop.errors import InputError, SimulationError, check_seed
 
 _CENTRES = np.linspace(0.02, 0.98, 32)
 _STEPS_PER_FRAME = 100
@@ -21,10 +21,15 @@ _MAX_SEARCHES = 20
 _TRUSTED_FACTORS = np.linspace(0.9, 1.1, 401)
 """Reweighting is trusted for these multiples of the sampled temperature."""
 _N_BINS = 200
+_HOT = 1.2
+"""Above this multiple of the rough estimate, the variance of Q is divided by the temperature.
+
+That of a short helix would otherwise rise for ever. A real peak is too sharp to be moved.
+"""
 
 
 def rough_folding_temperature(model: GoModel) -> float:
-    """An estimate from the contact energy per residue alone, at no cost and good to about 10%."""
+    """An estimate from the contact energy per residue alone, at no cost and good to about 20%."""
     return float(0.58 + 0.24 * model.strengths.sum() / len(model.native_nm))
 
 
@@ -34,6 +39,7 @@ def folding_temperature(model: GoModel, seed: int = 0, *, threads: int | None = 
     A two-state folder is then folded half of the time, and a peptide is midway through melting.
     Umbrellas hold replicas all along Q, so no barrier has to be crossed.
     """
+    check_seed(seed)
     if not len(model.contacts):
         raise InputError(
             "the structure has no contact between residues 4 or more apart, so nothing folds; "
@@ -42,12 +48,13 @@ def folding_temperature(model: GoModel, seed: int = 0, *, threads: int | None = 
     with parallel.using(threads), progress.task("Finding the folding temperature", None) as advance:
         ladder = _Ladder(model, np.random.default_rng(seed))
         temperature = rough_folding_temperature(model)
+        hot = _HOT * temperature
         for _ in range(_MAX_SEARCHES):
             previous = temperature
-            temperature = ladder.sample(temperature, _SEARCH_EXCHANGES).midpoint()
+            temperature = ladder.sample(temperature, _SEARCH_EXCHANGES).midpoint(hot)
             advance(1)
             if abs(temperature / previous - 1) < 0.03:
-                return round(ladder.sample(temperature, _FINAL_EXCHANGES).midpoint(), 4)
+                return round(ladder.sample(temperature, _FINAL_EXCHANGES).midpoint(hot), 4)
     raise SimulationError(
         f"the search for a folding temperature had not settled at {temperature:.3g}; "
         "give a temperature"
@@ -66,10 +73,10 @@ class _Ensemble:
     def weights(self, temperature: float) -> Floats:
         return softmax(self.log_weights + self.energy * (1 / self.temperature - 1 / temperature))
 
-    def midpoint(self) -> float:
+    def midpoint(self, hot: float) -> float:
         def variance(temperature: float) -> float:
             weights = self.weights(temperature)
-            return float(weights @ (self.q - weights @ self.q) ** 2)
+            return float(weights @ (self.q - weights @ self.q) ** 2) / max(temperature, hot)
 
         return float(max(self.temperature * _TRUSTED_FACTORS, key=variance))
 
