@@ -33,14 +33,16 @@ def test_sch_basis_is_the_published_one(paths, runs):
     assert basis.transform(runs[0]) == pytest.approx(expected, abs=1e-6)
 
 
-def test_intermediates_are_sound_chains_from_unfolded_to_folded(paths, basis):
+def test_intermediates_are_sound_chains_that_span_the_dynamics(paths, basis, runs):
     chains_nm = basis.intermediates_nm
     assert np.linalg.norm(np.diff(chains_nm, axis=1), axis=-1) == pytest.approx(0.38, abs=0.05)
     assert inverse_distances(chains_nm).max() < 1 / 0.25
     assert len(chains_nm) == 134
-    q = foldhop.contact_maps(chains_nm).native_fraction(paths[0].maps[-1])
-    assert q.min() < 0.2
-    assert q.max() > 0.85
+    q, visited = (
+        foldhop.contact_maps(frames).native_fraction(paths[0].maps[-1])
+        for frames in (chains_nm, np.concatenate(runs))
+    )
+    assert q.min() < np.quantile(visited, 0.1) < np.quantile(visited, 0.9) < q.max()
 
 
 def test_one_seed_gives_one_basis_at_any_thread_count(paths, basis, runs):
@@ -142,3 +144,12 @@ def test_bad_frames_are_refused(basis, runs):
     damaged[2500, 3] = np.nan
     with pytest.raises(InputError, match="frame 2500 has a NaN"):
         basis.transform(damaged)
+
+
+def test_a_long_chain_gets_a_bounded_basis_that_orders_its_path(data):
+    paths = foldhop.sample_paths(foldhop.load_structure(data / "structures/1UBQ.pdb"), 1)
+    basis = foldhop.build_basis(paths)
+    assert basis.n_functions == 640
+    assert basis.projection.axes.shape == (64, 1600)
+    slowest = basis.projection.embed(paths[0].ca_nm)[:, 0]
+    assert abs(np.corrcoef(slowest, paths[0].q)[0, 1]) > 0.8

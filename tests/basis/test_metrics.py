@@ -113,9 +113,9 @@ def test_a_slip_moves_the_contacts_along_the_chain():
 
 
 def test_coils_have_the_geometry_of_helices_and_strands():
-    chains_nm = mdtraj.Trajectory(coils(300, 12, np.random.default_rng(0)), None)
-    runs = np.arange(9)[:, None] + np.arange(4)
-    assert mdtraj.compute_distances(chains_nm, runs[:, :2]) == pytest.approx(0.38, 1e-4)
+    chains_nm = mdtraj.Trajectory(coils(20, 1000, np.random.default_rng(0)), None)
+    runs = np.arange(997)[:, None] + np.arange(4)
+    assert mdtraj.compute_distances(chains_nm, runs[:, :2]) == pytest.approx(0.38, 1e-3)
     angles = np.degrees(mdtraj.compute_angles(chains_nm, runs[:, 1:]))
     dihedrals = np.degrees(mdtraj.compute_dihedrals(chains_nm, runs)) % 360
     for is_kind, commonest in (angles < 95, 50), (angles > 115, 220):

@@ -44,19 +44,18 @@ def decoys(frames: Singles, rng: np.random.Generator) -> Singles:
 
 def coils(n_chains: int, n_residues: int, rng: np.random.Generator) -> Singles:
     """Random chains of helical and extended residues, with no regard to the native structure."""
+    from scipy.spatial.transform import Rotation
+
     shape = n_residues, n_chains, 1
     is_helical = rng.random(shape) < rng.random((n_chains, 1))
     angles = np.where(is_helical, rng.normal(93, 6, shape), rng.normal(122, 12, shape))
     regular = np.where(is_helical, rng.normal(50, 20, shape), rng.normal(220, 35, shape))
     is_free = (is_helical != np.roll(is_helical, 1, axis=0)) | (rng.random(shape) < 0.2)
     dihedrals = np.where(is_free, rng.uniform(0, 360, shape), regular)
-    bond, side, normal = np.repeat(np.eye(3)[:, None], n_chains, axis=1)
-    bonds = []
-    for angle, dihedral in np.radians(np.stack([angles, dihedrals], axis=1)):
-        normal = np.cos(dihedral) * normal - np.sin(dihedral) * side
-        bond = np.sin(angle) * np.cross(normal, bond) - np.cos(angle) * bond
-        side = np.cross(normal, bond)
-        bonds.append(_BOND_NM * bond)
+    heading, bonds = Rotation.identity(n_chains), []
+    for turns in np.concatenate([dihedrals, 180 - angles], axis=-1):
+        heading = heading * Rotation.from_euler("XZ", turns, degrees=True)
+        bonds.append(heading.apply([_BOND_NM, 0, 0]))
     return np.cumsum(np.stack(bonds, axis=1), axis=1).astype(np.float32)
 
 

@@ -40,7 +40,7 @@ _BASIS = [
         "n_functions",
         metavar="N",
         type=int,
-        help="The most Gaussians. [default: one for each Cα pair, up to 640]",
+        help="The most Gaussians. [default: one for each Cα pair, 200 to 640]",
     ),
     click.option(
         "--with-distances/--without-distances",
