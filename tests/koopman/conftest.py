@@ -37,6 +37,12 @@ def one_way():
 
 
 @pytest.fixture(scope="session")
+def inertial(relaxing):
+    """A coordinate that relaxes in 80 frames, and whose velocity lasts for one."""
+    return lfilter([1], [1, -np.exp(-1)], relaxing([80], 200_000), axis=0)
+
+
+@pytest.fixture(scope="session")
 def relaxing():
     """Makes independent Ornstein-Uhlenbeck coordinates of unit variance and given timescales."""
 

@@ -110,6 +110,13 @@ def test_the_automatic_lag_is_short_for_markovian_data_and_outlasts_noise(folder
         assert model.timescales[0] == pytest.approx(folder.timescales[0], rel=0.15)
 
 
+def test_the_automatic_lag_outlasts_inertia(inertial):
+    model = fit_koopman(inertial)
+    assert model.implied_timescales.timescales[0, 0] > 160
+    assert model.timescales[0] == pytest.approx(80, rel=0.12)
+    assert model.warnings == ()
+
+
 def test_the_automatic_lag_passes_over_a_flat_stretch(relaxing):
     # Where two processes share one feature, the timescale is level at lags below the faster one.
     model = fit_koopman(relaxing([400, 60], 400_000).sum(axis=1))

@@ -58,6 +58,10 @@ def test_too_short_a_lag_is_flagged(folder):
     assert model.timescales[0] < folder.timescales[0] / 2
 
 
+def test_a_lag_within_the_time_of_inertia_is_flagged(inertial):
+    assert fit_warning("still falls with the lag", inertial, 2).timescales[0] > 120
+
+
 def test_too_long_a_lag_is_flagged(relaxing):
     fit_warning("below the lag of 20", relaxing([10], 20_000), 20)
 

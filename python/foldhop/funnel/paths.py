@@ -157,7 +157,7 @@ class _Grid:
         is_valid = limits.shape in ((2,), (2, 2)) and np.isfinite(limits).all()
         if not is_valid or np.diff(limits).min() <= 0:
             raise InputError(
-                f"bounds must be a finite (low, high), or one for x and one for y, not {bounds}"
+                f"bounds must be a finite (low, high), or one for x and one for y, not {bounds!r}"
             )
         low, high = np.broadcast_to(limits, (2, 2)).T
         return cls(low, high, (high - low) / (n_cells - 1))

@@ -12,7 +12,7 @@ from foldhop.koopman.validation import CrossValidation
 
 _FEW_RELAXATIONS = 30
 _LARGE_ERROR = 0.3
-_STILL_RISING = 1.2
+_UNSETTLED = 1.2
 _IMBALANCE = 0.2
 _HIDDEN = 3
 _OVERFITTED = 1.5
@@ -97,19 +97,27 @@ def _lag(model: KoopmanModel, scan: Scan) -> Iterator[str]:
             "is not resolved; use a shorter lag or frames saved more often"
         )
     timescales = scan.implied.timescales[:, 0]
-    # Errors at different lags are correlated, so the fall in the rate is tested block by block.
+    # Errors at different lags are correlated, so the change in the rate is tested block by block.
     rates = 1 / spectrum.timescales(np.clip(scan.replicates, 1e-9, None), lags.astype(float))
-    fall = rates[:, [row]] - rates
-    significant = fall.mean(axis=0) > 2 * spectrum.jackknife_error(fall)
-    rising = significant & (lags > model.lagtime) & (timescales > lags)
-    rising &= timescales > _STILL_RISING * timescales[row]
-    if rising.any():
-        last = np.flatnonzero(rising)[-1]
-        yield (
-            f"the slowest timescale still rises with the lag, from {timescales[row]:.3g} frames at "
-            f"{model.lagtime} to {timescales[last]:.3g} at {lags[last]}, so it is a lower bound; "
-            "use a longer lag or a better basis"
+    change = rates - rates[:, [row]]
+    differs = np.abs(change.mean(axis=0)) > 2 * spectrum.jackknife_error(change)
+    differs &= (lags > model.lagtime) & (timescales > lags)
+
+    def trend(verb: str, other: np.intp) -> str:
+        return (
+            f"the slowest timescale still {verb} with the lag, from {timescales[row]:.3g} frames "
+            f"at {model.lagtime} to {timescales[other]:.3g} at {lags[other]}"
         )
+
+    if (falling := differs & (_UNSETTLED * timescales < timescales[row])).any():
+        lowest = np.argmin(np.where(falling, timescales, np.inf))
+        yield (
+            f"{trend('falls', lowest)}, so it is too long: over so short a time the motion is "
+            "inertial or smoothed; use a longer lag"
+        )
+    elif (rising := differs & (timescales > _UNSETTLED * timescales[row])).any():
+        last = np.flatnonzero(rising)[-1]
+        yield f"{trend('rises', last)}, so it is a lower bound; use a longer lag or a better basis"
 
 
 def _fit(model: KoopmanModel) -> Iterator[str]:

@@ -34,7 +34,8 @@ def loses_slowest(
 
     A state that is left and never entered gets no weight, and its relaxation goes with it.
     """
-    before, after = (spectrum.timescales(m.eigenvalues[0], lagtime) for m in (plain, weighted))
+    eigenvalues = np.array([plain.eigenvalues[0], weighted.eigenvalues[0]])
+    before, after = spectrum.timescales(eigenvalues, lagtime)
     return bool(after < min(observed / 2, before) and observed > lagtime)
 
 

@@ -17,8 +17,8 @@ _LADDER = np.outer(10 ** np.arange(5), [1, 2, 3, 5]).ravel()
 _DECAYED = 20
 # A task computes features this far past its own frames.
 _LONGEST = TASK_FRAMES // 4
-# A lag is long enough when one four times longer adds less than this to the slowest timescale.
-_PLATEAU = 0.08
+# A lag is long enough when the slowest timescale stays within this factor up to four times the lag.
+_PLATEAU = 1.05
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -105,23 +105,31 @@ def scan(
 def choose_lag(implied: ImpliedTimescales, *, stationary: bool) -> int:
     """The shortest lag at which the slowest timescale has levelled off.
 
-    If it never does, the lag is as long as it can be: a third of that timescale, beyond which the
-    errors grow quickly, and short enough for the scan to go on past it. Weights settle later
-    than timescales do, so data that is not ``stationary`` gets up to four times the lag.
+    It rises with the lag where the basis misses part of the mode, and falls where inertia keeps
+    the motion smooth. If it never levels off, the lag is as long as it can be: a third of that
+    timescale, beyond which the errors grow quickly, and short enough for the scan to go on past it.
+    Weights settle later than timescales, so data that is not ``stationary`` gets up to four times
+    the lag.
     """
     lags, slowest = implied.lagtimes, implied.timescales[:, 0]
     usable = np.isfinite(slowest) & (slowest >= lags / 2)
     if not usable.any():
         return int(lags[0])
-    lags, slowest = lags[usable], slowest[usable]
-    at_least = slowest - 2 * implied.errors[usable, 0]
-    allowed = lags[(lags <= slowest.max() / 3) & (lags < implied.lagtimes[-1])]
-    for lag, timescale in zip(allowed, slowest, strict=False):
-        # Vibrations can make a flat stretch at short lags, so later lags must not contradict it.
-        later = at_least[(lags > lag) & (lags < slowest)].max(initial=0)
-        if max(np.interp(4 * lag, lags, slowest), later) <= (1 + _PLATEAU) * timescale:
+    lags, slowest, errors = lags[usable], slowest[usable], implied.errors[usable, 0]
+    longest_ahead = np.maximum.accumulate(slowest[::-1])[::-1]
+    allowed = lags[(lags <= longest_ahead / 3) & (lags < implied.lagtimes[-1])]
+    for row, lag in enumerate(allowed):
+        if _is_level(lags[row:], slowest[row:], errors[row:]):
             return int(lag if stationary else allowed[allowed <= 4 * lag][-1])
     return int(allowed[-1] if len(allowed) else lags[0])
+
+
+def _is_level(lags: Integers, timescales: Floats, errors: Floats) -> bool:
+    """Whether the first timescale holds up to four times its lag, and within errors beyond."""
+    near = np.interp(np.minimum(lags, 4 * lags[0]), lags, timescales)
+    later = np.clip(timescales[0], timescales - 2 * errors, timescales + 2 * errors)
+    ratios = np.append(near, later[lags < timescales]) / timescales[0]
+    return bool(np.all((ratios <= _PLATEAU) & (ratios >= 1 / _PLATEAU)))
 
 
 def _task_sums(
