@@ -84,8 +84,9 @@ def analyse_mechanism(
     with parallel.using(threads):
         contacts = measure_contacts(ca_nm, structure)
         timescales = koopman.timescales[: modes[0].shape[1]]
-        # A mode that dies within a lag would spend the clusters on noise.
-        n_slow = max(int(np.sum(timescales >= koopman.lagtime)), (n_states or 0) - 1, 1)
+        # A mode that dies within a lag spends clusters on noise, unless it rivals the slowest.
+        shortest = np.clip(timescales[0] / 5, koopman.lagtime / 2, koopman.lagtime)
+        n_slow = max(int(np.sum(timescales >= shortest)), (n_states or 0) - 1, 1)
         clustering = cluster(modes, timescales[:n_slow], threshold, seed=seed)
         dtrajs = clustering.assign(modes)
         try:

@@ -17,6 +17,7 @@ MAX_DRIFT = 0.2
 MAX_CK_DEVIATION = 0.05
 MAX_DISAGREEMENT = 0.25
 SIGMAS = 2
+DEFINITIONS = "Definitions"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +67,7 @@ def check_prediction(test: ChapmanKolmogorov) -> Check:
     passed = not (deviations - SIGMAS * test.errors > MAX_CK_DEVIATION).any()
     finding = (
         "in the Chapman-Kolmogorov test, predicted and observed probabilities differ by up to "
-        f"{deviations.max():.2f}"
+        f"{deviations.max():.3f}"
     )
     finding += (
         f", which is within {MAX_CK_DEVIATION} plus two errors"
@@ -118,7 +119,7 @@ def check_definitions(folding: Folding) -> Check:
     states, cores = folding.between_states, folding.between_q_cores
     if cores is None:
         finding = "Q does not tell the folded from the unfolded state, and gives no passage times"
-        return Check(topic="Definitions", passed=False, finding=finding)
+        return Check(topic=DEFINITIONS, passed=False, finding=finding)
     changes = np.array([cores.fold / states.fold, cores.unfold / states.unfold]) - 1
     errors = np.array([cores.fold_error / states.fold, cores.unfold_error / states.unfold])
     passed = bool((np.abs(changes) <= MAX_DISAGREEMENT + errors).all())
@@ -128,4 +129,4 @@ def check_definitions(folding: Folding) -> Check:
     )
     if not passed:
         finding += ", so say which definition you quote"
-    return Check(topic="Definitions", passed=passed, finding=finding)
+    return Check(topic=DEFINITIONS, passed=passed, finding=finding)

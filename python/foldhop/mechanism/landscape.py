@@ -36,7 +36,8 @@ class Landscape:
 
     def marginal(self, *modes: int) -> Floats:
         """The histogram over ``modes`` alone, in that order."""
-        return np.einsum(self.histogram, range(self.histogram.ndim), modes)
+        wanted = "".join("xyz"[mode] for mode in modes)
+        return np.einsum(f"{'xyz'[: self.histogram.ndim]}->{wanted}", self.histogram)
 
 
 def survey_landscape(

@@ -59,7 +59,7 @@ class Partition:
 
         A fixed membership would not do: between 0.2 and 0.8, two crossings in five turn back.
         """
-        cores = []
+        cores: list[Integers] = []
         for depth, inside in zip(self.memberships.T, self.members.T, strict=True):
             weights = self.stationary * inside
             median = np.quantile(depth, 0.5, weights=weights, method="inverted_cdf")
@@ -150,7 +150,7 @@ def _fewest_for_folding(partitions: Iterable[Partition], nativeness: Floats) -> 
 
 def _n_revisited(partition: Partition, runs: Runs) -> int:
     counts = Visits.of_microstates(runs, partition.cores()).counts(partition.sides)
-    return np.count_nonzero(count_visits(counts) >= MIN_VISITS)
+    return int(np.sum(count_visits(counts) >= MIN_VISITS))
 
 
 def count_visits(crossings: Integers) -> Integers:

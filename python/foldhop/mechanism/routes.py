@@ -32,6 +32,7 @@ def split_flux(net_fluxes: Floats, sources: Booleans, targets: Booleans) -> tupl
     """
     leaving = net_fluxes.sum(axis=2)
     branching = net_fluxes / np.where(leaving > 0, leaving, np.inf)[..., None]
+    unfinished: list[tuple[tuple[int, ...], Floats]]
     unfinished = [((int(node),), leaving[:, node]) for node in np.flatnonzero(sources)]
     flux_of = {}
     while unfinished:

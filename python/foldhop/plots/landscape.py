@@ -14,6 +14,7 @@ from foldhop.mechanism.landscape import Landscape
 from foldhop.plots.common import free_energy, plot_free_energy
 from foldhop.plots.style import GREY, INK, LABEL_COLOURS
 
+_MAX_Q_BINS = 36
 _DOTS: dict[str, Any] = {"s": 5, "linewidths": 0}
 
 
@@ -54,7 +55,12 @@ def plot_mode_profile(ax: Axes, landscape: Landscape, mode: int = 0) -> None:
 def plot_q_profile(ax: Axes, mechanism: Mechanism) -> None:
     """The free energy along Q, with the cores shaded."""
     histogram = mechanism.landscape.q_histogram
-    ax.plot(np.linspace(0, 1, len(histogram)), free_energy(histogram), ".-", color=INK)
+    bins = np.arange(len(histogram)) // -(-len(histogram) // _MAX_Q_BINS)
+    q, density = (
+        np.bincount(bins, values) / np.bincount(bins)
+        for values in (np.linspace(0, 1, len(histogram)), histogram)
+    )
+    ax.plot(q, free_energy(density), ".-", color=INK)
     if mechanism.folding:
         low, high = mechanism.folding.q_cores
         ax.axvspan(-0.02, low, color=LABEL_COLOURS["unfolded"], alpha=0.15, linewidth=0)
@@ -72,13 +78,15 @@ def plot_frames_by_state(ax: Axes, mechanism: Mechanism, x: int = 0, y: int | No
         ax.scatter(*inside, color=LABEL_COLOURS[state.label], alpha=0.4, **_DOTS)
         if inside.size:
             tag = {"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8}
-            place = np.median(inside, axis=1)
+            place = tuple(np.median(inside, axis=1))
             ax.annotate(state.name, place, ha="center", va="center", weight="bold", bbox=tag)
 
 
 def plot_eigenvector(ax: Axes, landscape: Landscape, eigenvector: Floats) -> PathCollection:
     """Frames over the two slowest modes, coloured by the (n,) eigenvector of a Markov model."""
-    return _colour_frames(ax, landscape, eigenvector, CenteredNorm())
+    # It has unit variance, and a rare microstate far beyond that would wash out the rest.
+    limit = min(np.abs(eigenvector).max(), 4)
+    return _colour_frames(ax, landscape, eigenvector, CenteredNorm(halfrange=limit))
 
 
 def plot_committor(ax: Axes, landscape: Landscape, committor: Floats) -> PathCollection:
@@ -92,7 +100,8 @@ def _colour_frames(
     points = _plane(ax, landscape, 0, 1 if len(landscape.edges) > 1 else None)
     known = landscape.sample_microstates >= 0
     colours = values[landscape.sample_microstates[known]]
-    return ax.scatter(*points[:, known], c=colours, cmap="coolwarm_r", norm=norm, **_DOTS)
+    x, y = points[:, known]
+    return ax.scatter(x, y, c=colours, cmap="coolwarm_r", norm=norm, **_DOTS)
 
 
 def _plane(ax: Axes, landscape: Landscape, x: int, y: int | None) -> Floats:

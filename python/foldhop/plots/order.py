@@ -2,8 +2,8 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.image import AxesImage
-from matplotlib.patches import Rectangle
 
 from foldhop.mechanism.order import ContactOrder
 from foldhop.plots.common import plot_contact_map
@@ -12,14 +12,16 @@ from foldhop.structure import Structure
 
 
 def plot_contact_order(ax: Axes, order: ContactOrder, structure: Structure) -> AxesImage:
-    """The probability of each native contact on transition paths, with the elements framed."""
+    """Native contacts by their probability on transition paths, and below by their element."""
     values = np.full(order.ensemble.contact_map.shape, np.nan)
+    elements = np.zeros((*values.shape, 4))
     i, j = order.pairs.T
-    values[i, j] = values[j, i] = order.ensemble.contact_map[i, j]
-    image = plot_contact_map(ax, values, structure.labels, cmap="viridis")
+    values[j, i], elements[i, j] = order.ensemble.contact_map[i, j], to_rgba(GREY, 0.3)
     for index, element in enumerate(order.elements):
-        corner, size = element.pairs.min(axis=0) - 0.5, np.ptp(element.pairs, axis=0) + 1
-        ax.add_patch(Rectangle(corner, *size, fill=False, color=colour(index), linewidth=1.5))
+        elements[*element.pairs.T] = to_rgba(colour(index))
+    ax.imshow(elements, origin="lower", interpolation="nearest")
+    ax.axline((0, 0), slope=1, color=GREY, linewidth=0.5)
+    image = plot_contact_map(ax, values, structure.labels, cmap="viridis")
     ax.set(xlabel="residue", ylabel="residue")
     return image
 
@@ -31,4 +33,4 @@ def plot_element_progress(ax: Axes, order: ContactOrder) -> None:
         ax.plot(order.q, q, "o-", color=colour(index), label=literal(element.name))
     ax.set(xlabel="Q of the chain", ylabel="Q of the element", xlim=(0, 1), ylim=(0, 1.02))
     if order.elements:
-        ax.legend(loc="lower right")
+        ax.legend()

@@ -63,7 +63,7 @@ def plot_net_flux(ax: Axes, decomposition: Decomposition) -> None:
         tag = {"color": "white", "pad": 1}
         ax.annotate(f"{flux[i, j]:.0%}", (0.5, 0.5), xycoords=arrow, ha="center", bbox=tag)
     for state, place in zip(states, places, strict=True):
-        ax.scatter(*place, s=500, color=LABEL_COLOURS[state.label])
+        ax.scatter(place[0], place[1], s=500, color=LABEL_COLOURS[state.label])
         ax.annotate(state.name, place, ha="center", va="center", color="white", weight="bold")
     ax.set_yticks(range(len(states)), [f"{state.q:.2f}" for state in states])
     ax.set(xlabel="committor", ylabel="Q", xlim=(-0.1, 1.1), ylim=(-0.5, len(states) - 0.5))

@@ -53,7 +53,8 @@ def use_log_scales(ax: Axes) -> None:
     ax.set(xscale="log", yscale="log")
     for axis in (ax.xaxis, ax.yaxis):
         low, high = axis.get_view_interval()
-        axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
+        decades = LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5))
+        axis.set_major_locator(decades if high > 5 * low else MaxNLocator(5))
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axis.set_minor_locator(NullLocator())
 

@@ -26,16 +26,16 @@ widgets.structures = (element, { labels, unitsPerNm, panels }) => {
     pen.fillText(text, x + 10, y - 10);
   }
 
-  // Far pieces are painted first, and paler.
+  // Far pieces are painted first, and paler. They overlap, which keeps the outline whole.
   function drawTube(pen, atoms, width) {
     const size = pen.canvas.width;
     const pieces = Array.from({ length: last * PIECES_PER_BOND }, (_, k) => ({
-      from: along(atoms, k / PIECES_PER_BOND),
-      to: along(atoms, (k + 1) / PIECES_PER_BOND),
+      from: along(atoms, Math.max(k - 0.5, 0) / PIECES_PER_BOND),
+      to: along(atoms, Math.min((k + 1.5) / PIECES_PER_BOND, last)),
       hue: 240 * (1 - k / (last * PIECES_PER_BOND)),
     }));
     for (const { from, to, hue } of pieces.sort((a, b) => a.from[2] - b.from[2])) {
-      stroke(pen, from, to, width + 3, "#1d2733", "butt");
+      stroke(pen, from, to, width + 4, "#1d2733", "butt");
       stroke(pen, from, to, width, `hsl(${hue} 70% ${55 - 45 * from[2] / size}%)`, "round");
     }
   }
@@ -53,7 +53,7 @@ widgets.structures = (element, { labels, unitsPerNm, panels }) => {
         return [half + scale * x, half - scale * y, scale * z];
       });
       pen.clearRect(0, 0, 2 * half, 2 * half);
-      drawTube(pen, atoms, Math.max(TUBE_NM * unitsPerNm * scale, 5));
+      drawTube(pen, atoms, Math.min(Math.max(TUBE_NM * unitsPerNm * scale, 5), 26));
       const foot = 2 * half - 12, bar = 8 + unitsPerNm * scale;
       stroke(pen, [8, foot], [bar, foot], 3, "#5d6b7a", "butt");
       write(pen, "1 nm", [bar, foot + 17]);

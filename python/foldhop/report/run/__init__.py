@@ -39,7 +39,7 @@ def run_report(
     clock, landscape = Clock(frame_time, time_unit), mechanism.landscape
     parts = [
         answer_section(koopman, mechanism, clock, warnings),
-        landscape_section(mechanism),
+        landscape_section(mechanism, clock),
         states_section(structure, mechanism, clock),
         routes_section(structure, mechanism, clock),
         validation_section(koopman, mechanism, clock),

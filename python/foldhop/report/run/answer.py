@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from foldhop.koopman import KoopmanModel
 from foldhop.mechanism import Decomposition, Mechanism, State
+from foldhop.mechanism.checks import DEFINITIONS
+from foldhop.mechanism.elements import Element
 from foldhop.mechanism.metastable import MIN_GAP
 from foldhop.mechanism.order import ContactOrder
 from foldhop.plots.clock import Clock
@@ -70,6 +72,11 @@ def _verdict(mechanism: Mechanism, koopman: KoopmanModel) -> Note:
         return Note(f"What cannot be concluded: {mechanism.limitation}.", "bad")
     n_checks = len(mechanism.checks)
     if failed := [check.topic.lower() for check in mechanism.checks if not check.passed]:
+        if failed == [DEFINITIONS.lower()]:
+            return Note(
+                "The data supports the model, but the passage times depend on where the two ends "
+                "are drawn."
+            )
         return Note(
             f"The data supports this only in part. The model fails {len(failed)} of its "
             f"{n_checks} checks: {', '.join(failed)}.",
@@ -89,7 +96,10 @@ def _states_in_words(decomposition: Decomposition, clock: Clock) -> str:
     if not others:
         is_sharp = (decomposition.spectral_gap or 0) >= MIN_GAP
         kind = "two-state" if is_sharp else "gradual, with no sharp barrier"
-        return f"Folding is {kind}: no intermediate or trap is resolved at this lag."
+        return (
+            f"Folding is {kind}, from Q = {states[0].q:.2f} to {states[-1].q:.2f}, where Q is the "
+            "fraction of native contacts. No intermediate or trap is resolved at this lag."
+        )
     main = decomposition.routes[0]
     return " ".join(
         [
@@ -111,20 +121,24 @@ def _state_in_words(state: State, clock: Clock) -> str:
 
 
 def _order_in_words(order: ContactOrder) -> str:
-    text = f"Folding forms {_listed([element.name for element in order.elements])}."
+    text = f"Folding forms {_listed([_named(element) for element in order.elements])}."
     if not order.openings:
         return text
     alone = [route for route in order.openings if len(order.steps(route)[0]) == 1]
     if sum(route.share for route in alone) < 0.5:
-        return f"{text} The frames are too far apart to tell which comes first."
+        return f"{text} Mostly several form within one frame, so their order is not resolved."
     firsts = [
-        f"{order.steps(route)[0][0].name} in {percentage(route.share, route.share_error)}"
+        f"{_named(order.steps(route)[0][0])} in {percentage(route.share, route.share_error)}"
         for route in alone
     ]
     ties = (
         "; in the rest, several form within one frame" if len(alone) < len(order.openings) else ""
     )
     return f"{text} The first to form is {_listed(firsts)} of the foldings{ties}."
+
+
+def _named(element: Element) -> str:
+    return element.name if element.name[0].isalpha() else f"the contacts of {element.name}"
 
 
 def _listed(items: Sequence[str]) -> str:

@@ -8,10 +8,12 @@ import numpy as np
 from foldhop.mechanism import MarkovStateModel, Mechanism
 from foldhop.mechanism.landscape import Landscape
 from foldhop.plots import landscape as plots
+from foldhop.plots.clock import Clock
 from foldhop.report.blocks import Block, Figure, Section
+from foldhop.report.numbers import duration
 
 
-def landscape_section(mechanism: Mechanism) -> Section:
+def landscape_section(mechanism: Mechanism, clock: Clock) -> Section:
     landscape, n_modes = mechanism.landscape, len(mechanism.landscape.edges)
     weighting = (
         "Frames are weighted to equilibrium by the Markov model."
@@ -42,9 +44,9 @@ def landscape_section(mechanism: Mechanism) -> Section:
         blocks.append(
             Figure(
                 "eigenvectors",
-                "Frames coloured by the slowest eigenvectors of the Markov model. Each process "
-                "moves population between its red and its blue frames.",
-                partial(_draw_eigenvectors, landscape, mechanism.msm),
+                "Frames coloured by the slowest eigenvectors of the Markov model, with their "
+                "timescales. Each process moves population between its red and its blue frames.",
+                partial(_draw_eigenvectors, landscape, mechanism.msm, clock),
                 (9, 2.8),
             )
         )
@@ -61,9 +63,11 @@ def _draw_q(mechanism: Mechanism, figure: matplotlib.figure.Figure) -> None:
 
 
 def _draw_eigenvectors(
-    landscape: Landscape, msm: MarkovStateModel, figure: matplotlib.figure.Figure
+    landscape: Landscape, msm: MarkovStateModel, clock: Clock, figure: matplotlib.figure.Figure
 ) -> None:
     axes = figure.subplots(1, min(len(msm.timescales), 3), squeeze=False)[0]
     for mode, ax in enumerate(axes):
         figure.colorbar(plots.plot_eigenvector(ax, landscape, msm.eigenvectors[:, mode]))
-        ax.set_title(f"eigenvector {mode + 1}")
+        timescale = msm.timescales[mode]
+        time = duration(clock, timescale) if timescale >= msm.lagtime else "faster than the lag"
+        ax.set_title(f"{mode + 1}: {time}")

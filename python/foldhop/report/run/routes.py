@@ -21,26 +21,11 @@ def routes_section(structure: Structure, mechanism: Mechanism, clock: Clock) -> 
     folding, decomposition = mechanism.folding, mechanism.decomposition
     if not (folding and decomposition):
         return Section("Folding routes", [])
-    blocks: list[Block] = [
-        _passage_table(folding, clock),
-        Figure(
-            "flux",
-            "The committor is the probability of folding before unfolding. Left: frames coloured "
-            "by it. Right: the states, and the share of the net folding flux between them.",
-            partial(_draw_flux, mechanism.landscape, folding, decomposition),
-        ),
-        Table(
-            "state_routes",
-            "Routes through the states, and their shares of the net folding flux.",
-            ("route", "share"),
-            [
-                (route_in_words(route, mechanism.states), Estimate(route.share, route.share_error))
-                for route in decomposition.routes
-            ],
-        ),
-    ]
+    blocks: list[Block] = [_passage_table(folding, clock)]
+    blocks += _flux_blocks(mechanism.landscape, folding, decomposition)
     if folding.order:
         blocks += _order_blocks(folding.order, structure)
+        blocks.append(_contact_table(folding.order, structure, decomposition.states))
     else:
         blocks.append(
             Note(
@@ -53,11 +38,6 @@ def routes_section(structure: Structure, mechanism: Mechanism, clock: Clock) -> 
 
 def route_in_words(route: Route, states: Sequence[State]) -> str:
     return " → ".join(states[node].name for node in route.nodes)
-
-
-def order_in_words(route: Route, order: ContactOrder) -> str:
-    steps = (" + ".join(element.name for element in step) for step in order.steps(route))
-    return " → ".join(steps)
 
 
 def _passage_table(folding: Folding, clock: Clock) -> Table:
@@ -86,51 +66,75 @@ def _passage_table(folding: Folding, clock: Clock) -> Table:
     )
 
 
-def _order_blocks(order: ContactOrder, structure: Structure) -> list[Block]:
-    blocks: list[Block] = [
-        Figure(
-            "contact_order",
-            "Left: how often each native contact is present on transition paths; bright ones form "
-            "early. Right: the framed elements as the chain folds; one above the diagonal leads.",
-            partial(_draw_order, order, structure),
-            (9, 3.8),
-        )
+def _flux_blocks(
+    landscape: Landscape, folding: Folding, decomposition: Decomposition
+) -> list[Block]:
+    states = decomposition.states
+    has_choices = len(states) > 2
+
+    def draw(figure: matplotlib.figure.Figure) -> None:
+        axes = figure.subplots(1, 1 + has_choices, squeeze=False)[0]
+        figure.colorbar(plot_committor(axes[0], landscape, folding.committor), label="committor")
+        if has_choices:
+            plot_net_flux(axes[1], decomposition)
+
+    caption = "Frames coloured by the committor, the probability of folding before unfolding."
+    if not has_choices:
+        return [Figure("committor", caption, draw, (5.2, 3.6))]
+    rows = [
+        (route_in_words(route, states), Estimate(route.share, route.share_error))
+        for route in decomposition.routes
     ]
-    if order.routes:
-        blocks.append(
-            Table(
-                "element_order",
-                "The order in which the elements form, named by their residues. Those joined by + "
-                "form within the same frame.",
-                ("order", "share"),
-                [
-                    (order_in_words(r, order), Estimate(r.share, r.share_error))
-                    for r in order.routes
-                ],
-                max_shown=8,
-            )
-        )
-    labels, names = structure.labels, structure.residue_names
-    probabilities = order.ensemble.contact_map
-    contacts = Table(
+    return [
+        Figure("committor", f"{caption} Right: the net folding flux between the states.", draw),
+        Table(
+            "state_routes",
+            "Routes through the states, and their shares of the net folding flux.",
+            ("route", "share"),
+            rows,
+        ),
+    ]
+
+
+def _order_blocks(order: ContactOrder, structure: Structure) -> list[Block]:
+    figure = Figure(
         "contact_order",
-        "Native contacts, earliest first.",
-        ("residue i", "name i", "residue j", "name j", "probability on transition paths"),
-        [(labels[i], names[i], labels[j], names[j], probabilities[i, j]) for i, j in order.pairs],
+        "Left: how often each native contact is present on transition paths, where bright ones "
+        "form early, and below the diagonal the element that it belongs to. Right: the elements as "
+        "the chain folds; one above the dotted line leads.",
+        partial(_draw_order, order, structure),
+        (9, 3.8),
+    )
+    if not order.routes:
+        return [figure]
+    rows = [
+        (
+            " → ".join(" + ".join(f"[{one.name}]" for one in step) for step in order.steps(route)),
+            Estimate(route.share, route.share_error),
+        )
+        for route in order.routes
+    ]
+    caption = "The order in which the elements form. Those joined by + form within the same frame."
+    return [figure, Table("element_order", caption, ("order", "share"), rows, max_shown=6)]
+
+
+def _contact_table(order: ContactOrder, structure: Structure, states: Sequence[State]) -> Table:
+    unfolded, folded = (
+        max((state for state in states if state.label == end), key=lambda state: state.population)
+        for end in ("unfolded", "folded")
+    )
+    maps = [one.ensemble.contact_map for one in (unfolded, order, folded)]
+    labels, names = structure.labels, structure.residue_names
+    return Table(
+        "contact_order",
+        "The probabilities of the native contacts, earliest first.",
+        ("residue i", "name i", "residue j", "name j", "unfolded", "on transition paths", "folded"),
+        [
+            (labels[i], names[i], labels[j], names[j], *(one[i, j] for one in maps))
+            for i, j in order.pairs
+        ],
         max_shown=6,
     )
-    return [*blocks, contacts]
-
-
-def _draw_flux(
-    landscape: Landscape,
-    folding: Folding,
-    decomposition: Decomposition,
-    figure: matplotlib.figure.Figure,
-) -> None:
-    left, right = figure.subplots(1, 2)
-    figure.colorbar(plot_committor(left, landscape, folding.committor), label="committor")
-    plot_net_flux(right, decomposition)
 
 
 def _draw_order(

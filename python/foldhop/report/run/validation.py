@@ -30,8 +30,8 @@ def validation_section(koopman: KoopmanModel, mechanism: Mechanism, clock: Clock
     blocks += [
         Figure(
             "implied_timescales",
-            "A timescale has converged where it stops rising with the lag. The dotted line is the "
-            "lag in use, and the grey region is too fast to resolve.",
+            "A timescale has converged where it stops changing with the lag. The dotted line is "
+            "the lag in use, and the grey region is too fast to resolve.",
             partial(_draw_timescales, koopman, mechanism, clock),
         ),
         _timescale_table(koopman, mechanism, clock),
