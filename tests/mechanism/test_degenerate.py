@@ -51,11 +51,18 @@ def test_a_slow_process_that_is_not_folding_is_not_called_folding():
     assert "is not a folding time" in answer(koopman, mechanism)
 
 
-def test_one_round_trip_is_called_rough():
+def test_one_round_trip_supports_no_number():
     koopman, mechanism = analyse([shake(["U"] * 300 + ["F"] * 400 + ["U"] * 300)])
     times = mechanism.folding.between_states
     assert times.fold_error >= times.fold
-    assert "supports this only in part" in answer(koopman, mechanism)
+    assert "does not support these numbers" in answer(koopman, mechanism)
+
+
+def test_frames_that_flicker_into_another_state_are_noticed():
+    states = TWO_STATE.visit("U", 8000)[0]
+    states[::25] = 1 - states[::25]
+    _, mechanism = analyse([shake(np.array(["U", "F"])[states])], lagtime=40, threshold=5)
+    assert any("lifetimes may be too short" in text for text in mechanism.warnings)
 
 
 @pytest.fixture(scope="module")

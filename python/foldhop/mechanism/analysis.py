@@ -134,7 +134,7 @@ def _interpret(
         except DataError as error:
             folding, limitation = None, str(error)
         advance(1)
-    found = [*result.checks, checks.check_states(decomposition, n_states)]
+    found = [*result.checks, checks.check_states(msm, decomposition, n_states)]
     if len(states) > 1:
         found.append(checks.check_lag(msm, scan))
     if testable:

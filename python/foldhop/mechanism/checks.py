@@ -7,7 +7,7 @@ import numpy as np
 from foldhop.arrays import Floats, Integers
 from foldhop.mechanism.folding import Folding
 from foldhop.mechanism.metastable import MIN_GAP, MIN_VISITS
-from foldhop.mechanism.msm import MarkovStateModel
+from foldhop.mechanism.msm import MarkovStateModel, relaxation_times
 from foldhop.mechanism.states import Decomposition
 from foldhop.mechanism.validation import ChapmanKolmogorov, ImpliedTimescales
 
@@ -16,6 +16,7 @@ MAX_RELATIVE_ERROR = 0.3
 MAX_DRIFT = 0.2
 MAX_CK_DEVIATION = 0.05
 MAX_DISAGREEMENT = 0.25
+MAX_CORE_SPEED_UP = 2.0
 SIGMAS = 2
 DEFINITIONS = "Definitions"
 
@@ -77,7 +78,7 @@ def check_prediction(test: ChapmanKolmogorov) -> Check:
     return Check(topic="Prediction", passed=passed, finding=finding)
 
 
-def check_states(decomposition: Decomposition, n_asked: int | None) -> Check:
+def check_states(msm: MarkovStateModel, decomposition: Decomposition, n_asked: int | None) -> Check:
     n_states, gap = len(decomposition.states), decomposition.spectral_gap
     rare = [state.name for state in decomposition.states if state.n_visits < MIN_VISITS]
     problems = []
@@ -99,13 +100,25 @@ def check_states(decomposition: Decomposition, n_asked: int | None) -> Check:
             f"the runs hold fewer than {MIN_VISITS} passages to or from {' or '.join(rare)}, "
             "too few to be sure of a label, population or lifetime"
         )
+    if gap is not None and (speed_up := _core_speed_up(msm, decomposition)) > MAX_CORE_SPEED_UP:
+        problems.append(
+            f"brief visits between the states make them relax {speed_up:.1f} times faster than the "
+            "Markov model does, so their lifetimes may be too short"
+        )
     finding = "; ".join(problems) or f"a spectral gap of {gap:.1f} sets {n_states} states apart"
     return Check(topic="States", passed=not problems, finding=finding)
 
 
+def _core_speed_up(msm: MarkovStateModel, decomposition: Decomposition) -> float:
+    """The largest ratio of a timescale of the model to the same one of the moves between cores."""
+    values = np.sort(np.linalg.eigvals(decomposition.transition_probabilities).real)[-2::-1]
+    between_cores = relaxation_times(values, msm.lagtime).clip(1)
+    return float(np.max(msm.timescales[: len(values)] / between_cores))
+
+
 def check_sampling(folding: Folding) -> Check:
     times = folding.between_states
-    error = max(times.fold_error / times.fold, times.unfold_error / times.unfold)
+    error = times.relative_error
     finding = (
         f"the passage times rest on {times.n_foldings:,} folding and {times.n_unfoldings:,} "
         f"unfolding events, and have errors of up to {error:.0%}"

@@ -31,6 +31,11 @@ class Passage:
     """Arrivals in the folded core from the unfolded side, in any trajectory."""
     n_unfoldings: int
 
+    @property
+    def relative_error(self) -> float:
+        """The larger of those of the two times."""
+        return max(self.fold_error / self.fold, self.unfold_error / self.unfold)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Folding:

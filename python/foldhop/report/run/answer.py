@@ -14,6 +14,8 @@ from foldhop.report.numbers import duration, percentage
 from foldhop.report.run.routes import route_in_words
 from foldhop.times import TimeUnit
 
+_MOST_FAILURES = 2
+_LARGEST_ERROR = 0.7
 _UNIT_NOTES = {
     "reduced": "Times are in the reduced units of a coarse-grained Gō model. They compare with "
     "each other, and do not convert to seconds.",
@@ -77,11 +79,11 @@ def _verdict(mechanism: Mechanism, koopman: KoopmanModel) -> Note:
                 "The data supports the model, but the passage times depend on where the two ends "
                 "are drawn."
             )
-        return Note(
-            f"The data supports this only in part. The model fails {len(failed)} of its "
-            f"{n_checks} checks: {', '.join(failed)}.",
-            "bad" if len(failed) > 2 else "caution",
-        )
+        fails = f"The model fails {len(failed)} of its {n_checks} checks: {', '.join(failed)}."
+        error = mechanism.folding.between_states.relative_error if mechanism.folding else 0
+        if len(failed) > _MOST_FAILURES or error > _LARGEST_ERROR:
+            return Note(f"The data does not support these numbers. {fails}", "bad")
+        return Note(f"The data supports this only in part. {fails}")
     if koopman.warnings:
         return Note(
             f"The data supports this with care. The Markov model passes all {n_checks} checks, "
