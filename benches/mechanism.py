@@ -6,14 +6,14 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from reference_runs import count_transitions, reference_run
-from timing import print_table
 
 import foldhop
 from foldhop.dynamics import GoEngine, sample_adaptively
 from foldhop.frames import Transformed
 from foldhop.mechanism import analyse_mechanism, estimate_msm, measure_contacts, passage_times
 from foldhop.report.numbers import with_error
+from reference_runs import count_transitions, reference_run
+from timing import print_table
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from systems import TRAPPED, analyse
