@@ -132,6 +132,11 @@ def test_the_go_model_agrees_with_plain_runs_at_any_thread_count(chignolin, tmp_
     assert codec.fingerprint(codec.load(Sampling, tmp_path)) == codec.fingerprint(one)
 
 
+def test_there_must_be_a_seed():
+    with pytest.raises(InputError, match="at least one intermediate"):
+        sample_adaptively(DoubleWell(barrier=1), SEEDS_NM[:0], featurise)
+
+
 def test_draws_follow_the_merits_as_closely_as_whole_numbers_can():
     merits = np.array([0, 5.5, 0, 1.2, 3.3])
     counts = np.bincount(draw(merits, 100, np.random.default_rng(0)), minlength=5)

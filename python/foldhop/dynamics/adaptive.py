@@ -15,7 +15,7 @@ from foldhop.dynamics.allocation import draw, survey
 from foldhop.dynamics.engine import Engine
 from foldhop.dynamics.pool import Featuriser, Pool
 from foldhop.dynamics.schedule import Schedule, is_short
-from foldhop.errors import DataError, FoldhopWarning, check_seed, warn_all
+from foldhop.errors import DataError, FoldhopWarning, InputError, check_seed, warn_all
 from foldhop.koopman import KoopmanModel, fit_koopman
 from foldhop.maps import as_frames
 
@@ -95,6 +95,8 @@ def sample_adaptively(
         The budget, in the engine's frames of all runs together. By default the engine's own.
     """
     check_seed(seed)
+    if not len(seeds := as_frames(seeds_nm)):
+        raise InputError("seeded sampling needs at least one intermediate to start from")
     schedule = Schedule(
         target_error=target_error,
         budget=engine.max_frames if max_frames is None else max_frames,
@@ -102,7 +104,7 @@ def sample_adaptively(
         runs_per_thread=engine.runs_per_thread,
     )
     with parallel.using(threads, client), progress.task("Rounds of sampling", None) as advance:
-        campaign = _Campaign(engine, featurise, schedule, as_frames(seeds_nm), seed)
+        campaign = _Campaign(engine, featurise, schedule, seeds, seed)
         while campaign.extend():
             advance(1)
             if campaign.is_finished():
@@ -114,6 +116,12 @@ def sample_adaptively(
 
 class _Campaign:
     """A sampling under way. Lags, lengths and timescales are in the engine's frames."""
+
+    timescale: float
+    error: float
+    merits: Floats
+    model: KoopmanModel | None
+    """The full fit to the present runs, once it has been needed."""
 
     def __init__(
         self,
@@ -159,8 +167,11 @@ class _Campaign:
         wanted = self.schedule.frames_wanted(self.error, self.timescale, held)
         if wanted > held or self._next_lag() != self.lag:
             return False
-        self.error = max(self.error, _relative_error(self._fit()))
-        return not self._shortfall()
+        if not self._shortfall():
+            return True
+        # Full fits are dear, so the next one waits for about twice the frames.
+        self.error = max(self.error, _relative_error(self._fit()), 1.3 * self.schedule.target_error)
+        return False
 
     def result(self) -> Sampling:
         model, pool, shortfall = self._fit(), self.pool, self._shortfall()
@@ -210,7 +221,7 @@ class _Campaign:
         rough = survey(self.pool.features, self.lag // self.pool.stride)
         self.timescale = rough.timescale * self.pool.stride
         self.error, self.merits = rough.relative_error, rough.merits
-        self.model: KoopmanModel | None = None
+        self.model = None
         self.rounds.append(
             Round(
                 n_runs=n_runs,
@@ -223,7 +234,7 @@ class _Campaign:
 
     def _fit(self) -> KoopmanModel:
         if self.model is None:
-            self.model = _fit(self.pool.features, self.lag // self.pool.stride)
+            self.model = _fit_quietly(self.pool.features, self.lag // self.pool.stride)
         return self.model
 
     def _next_lag(self) -> int:
@@ -237,7 +248,7 @@ class _Campaign:
         return self.lag if is_near or stranded > self.schedule.budget - pool.spent else wanted
 
 
-def _fit(features: Sequence[Floats], lagtime: int) -> KoopmanModel:
+def _fit_quietly(features: Sequence[Floats], lagtime: int) -> KoopmanModel:
     """Runs that are too few for weights still give a model, which then says that it has none."""
     with warnings.catch_warnings(action="ignore", category=FoldhopWarning):
         with suppress(DataError):

@@ -15,6 +15,8 @@ _N_FUNCTIONS = 200
 _N_CELLS = 16
 _LINK = 0.01
 """A count between neighbouring cells, so that those which no run has joined still connect."""
+_DECAYED = 0.01
+"""The least eigenvalue: such a process is over well within one lag."""
 _EXPLORING = 0.25
 """The share of starts that is spread evenly over the cells, in case the model is wrong."""
 
@@ -48,18 +50,17 @@ def survey(features: Sequence[Floats], lagtime: int) -> Survey:
     transitions, populations = markov.reversible_estimate(counts + links)
     root = np.sqrt(populations)
     eigenvalues, vectors = np.linalg.eigh(root[:, None] * transitions.toarray() / root)
-    eigenvalue, mode = eigenvalues[-2], vectors[:, -2] / root
+    eigenvalue, mode = eigenvalues.clip(_DECAYED)[-2], vectors[:, -2] / root
 
     surprises = mode - eigenvalue * mode[:, None]
     needed = populations * np.sqrt((transitions * surprises**2).sum(axis=1))
     shares = (1 - _EXPLORING) * needed / needed.sum() + _EXPLORING / n_cells
     effects = (populations * mode / (counts + links).sum(axis=1))[:, None] * surprises
     error = np.linalg.norm([effects[run[:-lagtime], run[lagtime:]].sum() for run in cells])
-    # Below this eigenvalue the process is over well within one lag.
-    timescale = float(spectrum.timescales(max(eigenvalue, 0.01), lagtime))
+    timescale = float(spectrum.timescales(eigenvalue, lagtime))
     return Survey(
         timescale=timescale,
-        relative_error=float(error * timescale / (lagtime * max(eigenvalue, 0.01))),
+        relative_error=float(error * timescale / (lagtime * eigenvalue)),
         merits=(shares / sizes)[np.concatenate(cells)],
     )
 
@@ -74,7 +75,8 @@ def _slice_slowest_mode(features: Sequence[Floats], lagtime: int) -> list[Intege
     with parallel.using(1), warnings.catch_warnings(action="ignore", category=FoldhopWarning):
         model = fit_koopman(runs, lagtime, n_modes=1, reweight=False, scan=False)
         mode = model.transform(np.concatenate(runs))[:, 0]
-    edges = np.linspace(*np.quantile(mode, [0.01, 0.99]), _N_CELLS + 1)[1:-1]
+    low, high = np.quantile(mode, [0.01, 0.99])
+    edges = np.linspace(low, high, _N_CELLS + 1)[1:-1]
     cells = np.unique(np.digitize(mode, edges), return_inverse=True)[1]
     return np.split(cells, np.cumsum([len(run) for run in runs[:-1]]))
 
