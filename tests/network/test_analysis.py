@@ -1,4 +1,6 @@
+import multiprocessing
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
@@ -44,13 +46,15 @@ def test_clusters_do_not_depend_on_the_threads(ci2):
     assert len(set(one)) == 20
 
 
-def test_umap_clusters_and_lays_out_the_two_states_apart(ci2):
-    pytest.importorskip("umap")
-    maps = contact_maps(ci2[0][0][::3])
-    analysis = network.analyse_network(maps, 1, NetworkSettings(states="hdbscan"))
+def test_umap_clusters_and_lays_out_the_two_states_apart(ci2, monkeypatch):
+    maps = contact_maps(ci2[0][0][::25])
+    # Compiling UMAP takes over a minute, far longer than interpreting it on 40 maps.
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        (labels,) = fresh.submit(network.cluster_by_density, maps, 5).result()
+        positions = fresh.submit(network.layout, network.build_network(maps), "umap").result()
     folded = maps.native_fraction(ci2[1]) > 0.55
-    assert separation(analysis.network.labels[0], folded) > 0.95
-    positions = network.layout(network.build_network(maps), "umap")
+    assert separation(labels, folded) > 0.95
     apart = pdist(folded[:, None]) > 0
     assert pdist(positions)[apart].mean() > 2 * pdist(positions)[~apart].mean()
 

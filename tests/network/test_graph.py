@@ -64,6 +64,7 @@ def test_chunks_and_threads_do_not_change_the_result(chignolin, monkeypatch):
     whole = network.build_network([contact_maps(run) for run in chignolin], 7, threads=1)
     flips = network.count_flips(chignolin, 700)
     monkeypatch.setattr(stream, "_CHUNK_BYTES", 80_000)
+    monkeypatch.setattr(stream, "_MOST_KEPT_BYTES", 0)
     parts = network.build_network(chignolin, 7, threads=2)
     assert parts.maps == whole.maps
     assert (parts.transitions != whole.transitions).nnz == 0

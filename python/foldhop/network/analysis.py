@@ -67,10 +67,10 @@ def analyse_network(
     if (settings.states == "dssp") != (dssp is not None):
         raise InputError("the states dssp and the argument dssp go together; give both or neither")
     settings.check_native(given=native is not None)
-    runs = MapStream(trajectories).runs
     strings = None if dssp is None else [_join_codes(codes) for codes in dssp]
     caveats: list[str] = []
     with parallel.using(threads, client):
+        runs = MapStream(trajectories).kept_if_small().runs
         unique_maps, states, network = _build(runs, lagtime, settings, strings, caveats)
         fractions = None if native is None else ends.native_fractions(network, runs, native)
         stationary, reversible = _equilibria(network, caveats)

@@ -29,7 +29,7 @@ def build_network(
     ``lagtime`` is in frames.
     """
     with parallel.using(threads):
-        stream = MapStream(trajectories)
+        stream = MapStream(trajectories).kept_if_small()
         unique, fields = _number_maps(stream, lagtime)
         maps = stream.gather(fields["first_visits"])
         return Network(
@@ -43,9 +43,9 @@ def build_network(
 def build_graph(
     trajectories: Sequence[Run] | Run, lagtime: int = 1, *, threads: int | None = None
 ) -> Graph:
-    """`build_network` without the maps, in memory that does not grow with the chain's length."""
+    """`build_network` without the maps, which may be too many for memory."""
     with parallel.using(threads):
-        stream = MapStream(trajectories)
+        stream = MapStream(trajectories).kept_if_small()
         unique, fields = _number_maps(stream, lagtime)
         batches = stream.read("Finding manifold edges", fields["first_visits"])
         return Graph(**fields, manifold_edges=_manifold_edges(unique, batches))

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from foldhop import parallel
 from foldhop.arrays import Floats, Integers
@@ -79,7 +80,7 @@ def cluster_by_density(
     with parallel.using(threads, client):
         stream = MapStream(trajectories)
         scaling, points, _ = _sample(stream, euclidean, n_components=30, n_frames=5000)
-        embedded = embed_by_umap(points, 5, seed, min_dist=0)
+        embedded = embed_by_umap(cdist(points, points), 5, seed, min_dist=0)
         # The leaves of the cluster tree: its default cut gives only folded and unfolded.
         finder = HDBSCAN(min_cluster_size, cluster_selection_method="leaf", copy=True)
         labels = finder.fit_predict(embedded)

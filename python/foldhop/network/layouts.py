@@ -55,7 +55,7 @@ def layout(
     maps = network.maps[nodes]
     with parallel.using(threads):
         if method == "umap":
-            return embed_by_umap(nonlocal_hamming(maps, maps), 2, seed, metric="precomputed")
+            return embed_by_umap(nonlocal_hamming(maps, maps), 2, seed)
         positions = scale_classically(maps, sch if method == "mds-sch" else nonlocal_hamming)
         if method != "force":
             return positions
@@ -115,16 +115,24 @@ def import_umap() -> ModuleType:
     return umap
 
 
-def embed_by_umap(points: NDArray[Any], n_components: int, seed: int, **options: Any) -> Floats:
-    """(len(points), n_components) coordinates. ``options`` go to ``umap.UMAP``."""
-    if len(points) <= _UMAP_NEIGHBOURS:
+def embed_by_umap(
+    distances: NDArray[Any], n_components: int, seed: int, min_dist: float = 0.1
+) -> Floats:
+    """(n, n_components) coordinates from (n, n) distances."""
+    if len(distances) <= _UMAP_NEIGHBOURS:
         raise DataError(
-            f"UMAP needs more than {_UMAP_NEIGHBOURS} distinct maps, not {len(points)}; "
+            f"UMAP needs more than {_UMAP_NEIGHBOURS} distinct maps, not {len(distances)}; "
             "choose another method"
         )
     reducer = import_umap().UMAP(
-        _UMAP_NEIGHBOURS, n_components, random_state=seed, n_jobs=1, **options
+        _UMAP_NEIGHBOURS,
+        n_components,
+        metric="precomputed",
+        min_dist=min_dist,
+        random_state=seed,
+        n_jobs=1,
     )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "using precomputed metric")
-        return reducer.fit_transform(points.astype(np.float32))
+        warnings.filterwarnings("ignore", "compatibility_layout")
+        return reducer.fit_transform(distances.astype(np.float32))

@@ -1,6 +1,7 @@
 """The contact maps of many trajectories, made a chunk at a time."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ Run: TypeAlias = Frames | ContactMaps
 """One trajectory: (F, N, 3) Cα positions in nm, or its maps."""
 
 MAX_MAP_BYTES = 2**30
+_MOST_KEPT_BYTES = 2**27
 _CHUNK_BYTES = 2**23
 
 
@@ -41,6 +43,14 @@ class MapStream:
 
     def __len__(self) -> int:
         return int(self.starts[-1])
+
+    def kept_if_small(self) -> "MapStream":
+        """The same frames for several passes: as maps in memory, where those take little room."""
+        is_small = 8 * self._n_words * len(self) <= _MOST_KEPT_BYTES
+        if not is_small or all(isinstance(run, ContactMaps) for run in self.runs):
+            return self
+        maps = self.gather(np.arange(len(self)))
+        return MapStream([maps[start:stop] for start, stop in pairwise(self.starts)])
 
     def check_lag(self, lagtime: int) -> None:
         """Refuse a lag, in frames, that no trajectory spans."""
