@@ -68,7 +68,7 @@ def command(
     from foldhop.network import EnergyScale, NetworkSettings
     from foldhop.workflow.network import run_network
 
-    unit = energy_unit or ("kJ/mol" if temperature else "kT")
+    unit: Any = energy_unit or ("kJ/mol" if temperature else "kT")
     settings = NetworkSettings(
         states=states,
         n_clusters=clusters,

@@ -169,7 +169,8 @@ def _choose_ends(
     caveats: list[str],
 ) -> tuple[End, End]:
     source, target = (
-        named and named.resolve(network, fractions) for named in settings.selections()
+        None if named is None else named.resolve(network, fractions)
+        for named in settings.selections()
     )
     if source is None or target is None:
         defaults = _default_ends(network, runs, fractions, caveats)

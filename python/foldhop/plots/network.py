@@ -1,7 +1,7 @@
 """Figures of folding networks."""
 
 from collections.abc import Iterable, Sequence
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -65,13 +65,13 @@ def plot_paths(ax: Axes, positions: Floats, nodes: Integers, paths: Sequence[Net
     shown = [path for path in paths if np.isin(path.nodes, nodes).all()]
     for rank, path in enumerate(shown):
         x, y = positions[nodes.searchsorted(path.nodes)].T
-        ink, width = colour(get_args(Cost).index(path.kind)), 1.1 * (len(shown) - rank)
+        ink, width = colour(get_args(Cost).index(path.kind)), 0.8 * (len(shown) - rank) + 0.3
         ax.plot(x, y, color=ink, lw=width, label=path.kind, zorder=3, solid_capstyle="round")
 
 
 def mark_ends(ax: Axes, start: Floats, end: Floats) -> None:
     """Ring the start, and put a star on the end."""
-    style = {"ls": "", "markeredgecolor": INK, "markeredgewidth": 1.1, "zorder": 4}
+    style: dict[str, Any] = {"ls": "", "markeredgecolor": INK, "markeredgewidth": 1.1, "zorder": 4}
     ax.plot(*start, marker="o", markersize=9, markerfacecolor="white", label="start", **style)
     ax.plot(*end, marker="*", markersize=13, markerfacecolor="gold", label="end", **style)
 
@@ -93,7 +93,7 @@ def plot_edge_lengths(ax: Axes, manifold: Floats, temporal: Floats) -> None:
     """Histogram the lengths of the manifold and of the temporal edges."""
     longest = max(manifold.max(initial=1), temporal.max(initial=1))
     edges = np.linspace(0, longest, 50)
-    styles = {
+    styles: dict[str, tuple[Floats, dict[str, Any]]] = {
         "manifold": (manifold, {"fill": True, "color": GREY, "alpha": 0.5}),
         "temporal": (temporal, {"color": colour(1), "lw": 1.5}),
     }

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
 from foldhop.arrays import Integers
 from foldhop.network import NetworkAnalysis
+from foldhop.network.energies import Weighting
 from foldhop.network.graph import spread
 from foldhop.network.layouts import backbone
 from foldhop.plots import network as plots
@@ -173,17 +174,19 @@ def _node_table(analysis: NetworkAnalysis, provenance: Provenance) -> Table:
     nodes = network.most_populated(MOST_ROWS)
     nodes = nodes[np.argsort(-network.counts[nodes], kind="stable")]
     columns = {
-        "node": nodes.tolist(),
+        "node": nodes.astype(str).tolist(),
         "frames": network.counts[nodes].tolist(),
         "contacts": network.maps[nodes].count().tolist(),
     }
     if analysis.dssp is not None:
         columns["DSSP"] = analysis.dssp[nodes].astype(str).tolist()
-    for name, values in analysis.node_values().items():
-        energy = name.removeprefix("free_energy_")
-        columns[name if energy == name else f"F {energy} ({unit})"] = values[nodes].tolist()
+    values = analysis.node_values()
+    titles = {f"free_energy_{name}": f"F {name} ({unit})" for name in get_args(Weighting)}
+    for name, title in (titles | {"committor": "committor", "q": "Q"}).items():
+        if name in values:
+            columns[title] = values[name][nodes].tolist()
     columns |= _file_columns(analysis, provenance, network.representatives[nodes])
-    caption = f"One row, with a typical frame, for each of {_some_of(len(nodes), len(network))}."
+    caption = f"The table holds {_some_of(len(nodes), len(network))}, each with a typical frame."
     rows = list(zip(*columns.values(), strict=True))
     return Table("network_nodes", caption, list(columns), rows, max_shown=10)
 
@@ -195,7 +198,10 @@ def _transition_frames(analysis: NetworkAnalysis, provenance: Provenance) -> Tab
     frames = spread(every, MOST_ROWS)
     nodes = np.concatenate(analysis.network.labels)[frames]
     columns = _file_columns(analysis, provenance, frames)
-    columns |= {"node": nodes.tolist(), "committor": analysis.committors.values[nodes].tolist()}
+    columns |= {
+        "node": nodes.astype(str).tolist(),
+        "committor": analysis.committors.values[nodes].tolist(),
+    }
     thinned = "" if len(frames) == len(every) else f", thinned evenly from {len(every):,}"
     caption = (
         f"The transition-state frames{thinned}, counted from 0 in their files. The file "

@@ -94,7 +94,7 @@ def _step_table(passage: Passage, labels: Sequence[str]) -> Table:
         return " ".join(f"({labels[i]},{labels[j]})" for i, j in pairs)
 
     rows = [
-        (path.kind, path.edges, int(node), step.cost, listed(step.made), listed(step.broken))
+        (path.kind, path.edges, str(node), step.cost, listed(step.made), listed(step.broken))
         for path in passage.paths
         for node, step in islice(zip(path.nodes[1:], path.steps(), strict=True), _MOST_STEPS)
     ]
@@ -201,7 +201,7 @@ def _draw_ensemble(
     first, *others = figure.subplots(1, 1 + len(maps))
     progress = network.maps[drawn].count() if fractions is None else fractions[drawn]
     values = committors.values[drawn]
-    positions = np.column_stack([progress, values])
+    positions = np.column_stack([progress, values]).astype(float)
     plots.plot_nodes(first, positions, network.counts[drawn], values).set_clim(0, 1)
     first.set(xlabel="contacts" if fractions is None else "Q", ylabel="committor")
     first.xaxis.set_major_locator(MaxNLocator(4, integer=fractions is None, steps=[1, 2, 5, 10]))

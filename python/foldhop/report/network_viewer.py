@@ -86,4 +86,4 @@ def _fitted(positions: Floats) -> Floats:
 
 
 def _listed(values: Floats | Integers) -> list[float | None]:
-    return [value if np.isfinite(value) else None for value in values.round(3).tolist()]
+    return [value if np.isfinite(value) else None for value in values.round(5).tolist()]
