@@ -15,13 +15,13 @@ from pathlib import Path
 import numpy as np
 import openmm
 from openmm import app
-from timing import DATA, print_table
 
 import foldhop
 from foldhop.allatom import Conditions, backmap, charmm, choose_intermediates, protocol
 from foldhop.allatom.force_fields import create_system
 from foldhop.allatom.molecule import Molecule
 from foldhop.times import Duration
+from timing import DATA, print_table
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from all_atom_oracle import cis_bonds, closest_contact_angstrom, inverted_centres

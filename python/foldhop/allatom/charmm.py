@@ -70,7 +70,7 @@ def split_lennard_jones(system: openmm.System) -> None:
     for table, rest in zip(tables, (a - a_rule, b - b_rule), strict=True):
         table.setFunctionParameters(n_types, n_types, (rest * corrected).ravel())
     # Every corrected pair lies within this group. With no group at all, all pairs would be summed.
-    group = np.flatnonzero(corrected.any(axis=1)[types]).tolist()
+    group = np.flatnonzero(np.any(corrected[types], axis=1)).tolist()
     tabulated.addInteractionGroup(group, group)
 
 

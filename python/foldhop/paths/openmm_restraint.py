@@ -66,8 +66,8 @@ class GraphRestraint:
             parameters = self._pair_parameters(contacts[index])
             self._springs.setBondParameters(index, *self._pairs[index], parameters)
         self._contacts = contacts
-        for index, parameters in enumerate(self._turn_parameters(target)):
-            self._turns.setBondParameters(index, self._turn_atoms[index], parameters)
+        for index, turn in enumerate(self._turn_parameters(target)):
+            self._turns.setBondParameters(index, self._turn_atoms[index], turn)
         self._springs.updateParametersInContext(context)
         self._turns.updateParametersInContext(context)
 
