@@ -1,18 +1,18 @@
-"""The mechanism against exact answers and against counting. --all adds three more proteins."""
+"""The mechanism against exact answers and against counting."""
 
 import argparse
 import sys
 import warnings
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 import foldhop
 from foldhop.dynamics import GoEngine, sample_adaptively
-from foldhop.frames import Transformed
 from foldhop.mechanism import analyse_mechanism, estimate_msm, measure_contacts, passage_times
 from foldhop.report.numbers import with_error
-from reference_runs import count_transitions, reference_run
+from reference_runs import STEPS_PER_FRAME, count_transitions, reference_run
 from timing import print_table
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
@@ -49,8 +49,8 @@ def constructed_row(design):
     )
 
 
-def count_first_element(q, element_q, cores):
-    """In how many transition paths each of two elements is the first to form for good."""
+def counted_share(q, element_q, cores):
+    """The share of transition paths in which the first of two elements forms for good first."""
     core = np.select([q <= cores[0], q >= cores[1]], [0, 1], -1)
     halves = [(values[core == 0].mean() + values[core == 1].mean()) / 2 for values in element_q]
     missing = element_q <= np.reshape(halves, (2, 1, 1))
@@ -62,7 +62,7 @@ def count_first_element(q, element_q, cores):
             path = path if visited[inside[step]] == 0 else path[:, ::-1]
             formed_at = (path * np.arange(1, path.shape[1] + 1)).max(axis=1)
             firsts[formed_at.argmin()] += formed_at[0] != formed_at[1]
-    return firsts
+    return f"{firsts[0] / firsts.sum():.0%}"
 
 
 def first_share(order, names):
@@ -75,54 +75,67 @@ def first_share(order, names):
     return f"{leads[0] / leads.sum():.0%}"
 
 
+def depth_in_states(mechanism, modes):
+    """(runs, frames): 0 in an unfolded core, 1 in a folded one, and ½ elsewhere."""
+    microstates = mechanism.msm.microstates(mechanism.clustering.assign(modes))
+    depth = np.full(len(microstates), 0.5)
+    for state in mechanism.states:
+        depth[np.isin(microstates, state.core)] = {"unfolded": 0, "folded": 1}.get(state.label, 0.5)
+    return depth.reshape(len(modes), -1)
+
+
 def protein_rows(name):
-    """Long runs, then seeded short ones, beside counting at their Q cores and frame spacing."""
+    """Long runs, then seeded short ones, beside counting in the long runs between the same ends."""
     reference = reference_run(name)
     structure, long_runs = reference.structure, list(reference.ca_nm)
     basis = foldhop.build_basis(foldhop.sample_paths(structure, n_paths=30))
+    features = [basis.transform(run) for run in long_runs]
     contacts = measure_contacts(long_runs, structure)
     q = contacts.q.reshape(len(long_runs), -1)
-    hairpins = {
-        element.name: values.reshape(q.shape)
-        for element, values in zip(contacts.elements, contacts.element_q, strict=True)
-        if element.name.startswith("hairpin")
-    }
+    is_hairpin = [element.name.startswith("hairpin") for element in contacts.elements]
+    hairpins = [element.name for element in compress(contacts.elements, is_hairpin)]
+    hairpin_q = contacts.element_q[is_hairpin].reshape(-1, *q.shape)
     engine = GoEngine(
         model=reference.model,
         temperature=reference.temperature,
         steps_per_frame=reference.steps_per_frame,
     )
     sampling = sample_adaptively(engine, basis.intermediates_nm, basis.transform)
-    plain = foldhop.fit_koopman([basis.transform(run) for run in long_runs])
-    fits = (plain, long_runs, 1), (sampling.koopman, sampling.ca_nm, sampling.stride)
-    for koopman, ca_nm, stride in fits:
-        modes = [koopman.transform(Transformed(run, basis.transform)) for run in ca_nm]
-        mechanism = analyse_mechanism(koopman, modes, ca_nm, structure)
-        folding = mechanism.folding
-        counted = count_transitions(q[:, ::stride], folding.q_cores)
-        shares = "–", "–"
-        if len(hairpins) == 2:
-            element_q = np.array(list(hairpins.values()))[..., ::stride]
-            firsts = count_first_element(q[:, ::stride], element_q, folding.q_cores)
-            shares = first_share(folding.order, hairpins), f"{firsts[0] / firsts.sum():.0%}"
-        yield (
-            name,
-            f"{len(ca_nm):,} × {stride * np.mean([len(run) for run in ca_nm]):,.0f}",
-            " ".join(state.name for state in mechanism.states),
-            ", ".join(times(folding.between_states, stride)),
-            ", ".join(times(folding.between_q_cores, stride)),
-            f"{stride * counted.mfpt_fold:.0f}, {stride * counted.mfpt_unfold:.0f}",
-            *shares,
+    for koopman, ca_nm, values, stride in (
+        (foldhop.fit_koopman(features), long_runs, features, 1),
+        (sampling.koopman, sampling.ca_nm, map(basis.transform, sampling.ca_nm), sampling.stride),
+    ):
+        mechanism = analyse_mechanism(
+            koopman, list(map(koopman.transform, values)), ca_nm, structure
         )
+        folding = mechanism.folding
+        depth = depth_in_states(mechanism, [koopman.transform(run[::stride]) for run in features])
+        for ends, passage, order_parameter, cores in (
+            ("states", folding.between_states, depth, (0, 1)),
+            ("Q", folding.between_q_cores, q[:, ::stride], folding.q_cores),
+        ):
+            counted, shares = count_transitions(order_parameter, cores), ["–", "–"]
+            if len(hairpins) == 2:
+                shares[0] = first_share(folding.order, hairpins) if ends == "states" else "–"
+                shares[1] = counted_share(order_parameter, hairpin_q[..., ::stride], cores)
+            fold, unfold = times(passage, stride)
+            yield (
+                name,
+                f"{len(ca_nm):,} × {stride * np.mean([len(run) for run in ca_nm]):,.0f}",
+                ends,
+                *(fold, f"{stride * counted.mfpt_fold:.0f}"),
+                *(unfold, f"{stride * counted.mfpt_unfold:.0f}"),
+                *shares,
+            )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--all", action="store_true")
-    proteins = ("ww", "2HBA", "1PGB", "2F4K") if parser.parse_args().all else ("ww",)
+    parser.add_argument("proteins", nargs="*", default=["ww"], help=", ".join(STEPS_PER_FRAME))
+    proteins = parser.parse_args().proteins
     warnings.simplefilter("ignore", foldhop.FoldhopWarning)
     header = "runs × frames", "states", "folding (exact 500)", "unfolding (exact 500)"
     print_table((*header, "within 1 error", "within 2"), map(constructed_row, DESIGNS))
-    header = "protein", "runs × frames", "states", "fold, unfold: states", "Q cores", "counted"
+    header = "protein", "runs × frames", "ends", "folding", "counted", "unfolding", "counted"
     rows = (row for name in proteins for row in protein_rows(name))
-    print_table((*header, "N-terminal hairpin first", "counted"), rows)
+    print_table((*header, "first hairpin leads", "counted"), rows)

@@ -5,6 +5,7 @@ import pytest
 
 from foldhop import InputError
 from foldhop.mechanism import analyse_mechanism, estimate_msm, find_states, measure_contacts
+from foldhop.report import render
 from foldhop.report.run import run_report
 from systems import NATIVE, TWO_STATE, Jumps, analyse, shake
 
@@ -80,8 +81,8 @@ def test_a_single_cluster(two_state):
     koopman, mechanism = analyse(two_state, threshold=1e9)
     assert mechanism.msm is None
     assert "no two of the clusters (1 in all)" in answer(koopman, mechanism)
-    titles = [section.title for section in run_report(NATIVE, koopman, mechanism).sections]
-    assert {"Landscape", "Validation", "Settings"} <= set(titles)
+    files = render(run_report(NATIVE, koopman, mechanism))
+    assert {"figures/free_energy.png", "figures/implied_timescales.png"} <= set(files)
 
 
 def test_bad_settings_are_refused(two_state):
