@@ -82,6 +82,16 @@ def test_a_mistake_gets_one_line_and_a_failing_status(line, message, data, tmp_p
     assert message in ended.stderr
 
 
+def test_ctrl_c_says_how_to_go_on(data, tmp_path, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("foldhop.workflow.intermediates.sample_paths", interrupt)
+    ended = command("paths", data / "structures/5AWL.pdb", "-o", tmp_path)
+    assert ended.exit_code == 130
+    assert "the same command will go on" in ended.stderr
+
+
 def test_report_leaves_a_folder_that_is_not_foldhops_alone(tmp_path):
     ended = command("report", tmp_path)
     assert ended.exit_code == 1

@@ -29,6 +29,17 @@ def test_the_command_gives_the_local_result(client, local, data, tmp_path):
     assert_same_to_rounding(foldhop.load(tmp_path).summary, local)
 
 
+def test_seeded_sampling_gives_the_local_result(client, glu7, tmp_path):
+    simulation = foldhop.SimulationSettings(temperature=0.8, budget="1000frames")
+    seeded = {"trajectories": None, "stride": 1, "lag": None, "simulation": simulation}
+    there = glu7(tmp_path / "there", client=client, **seeded)
+    assert_same_to_rounding(there.summary, glu7(tmp_path / "here", **seeded).summary)
+
+
+def test_two_threads_give_the_result_of_one(local, glu7, tmp_path):
+    assert_same_to_rounding(glu7(tmp_path, n_paths=12, threads=2).summary, local)
+
+
 def test_a_worker_killed_in_the_covariances_changes_nothing(
     client, local, glu7, tmp_path, monkeypatch
 ):

@@ -34,7 +34,8 @@ class _Program(click.Group):
                 # Commands print their result's own warnings; the libraries' are noise to a user.
                 if not sys.warnoptions:
                     warnings.simplefilter("ignore")
-                sys.exit(super().main(*args, **kwargs | {"standalone_mode": False}))
+                kwargs["standalone_mode"] = False
+                sys.exit(super().main(*args, **kwargs))
         except click.exceptions.NoArgsIsHelpError as error:
             error.show()
             sys.exit(error.exit_code)

@@ -10,6 +10,7 @@ import matplotlib.style
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
+from foldhop import progress
 from foldhop.plots.style import STYLE
 from foldhop.report.blocks import Estimate, Figure, Report, Table, Widget
 from foldhop.report.numbers import rounded, with_error
@@ -21,7 +22,11 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 def render(report: Report) -> dict[str, str | bytes]:
     """The contents of ``report.html``, ``figures/*.png`` and ``tables/*.csv``, by relative path."""
     blocks = [block for section in report.sections for block in section.blocks]
-    images = {block.name: to_png(block) for block in blocks if isinstance(block, Figure)}
+    figures, images = [block for block in blocks if isinstance(block, Figure)], {}
+    with progress.task("Drawing the report", len(figures)) as advance:
+        for figure in figures:
+            images[figure.name] = to_png(figure)
+            advance(1)
     page = _templates().get_template("page.html")
     return {
         "report.html": page.render(

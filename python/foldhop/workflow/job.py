@@ -43,7 +43,7 @@ class Job:
         # Reading comes first, so that a bad file or lag costs no earlier result.
         frames = read_ca(opened, self.directory.cache("frames"))
         self.model.check_units(frames.time_unit)
-        lagtime = self.model.lag and frames.lag_frames(self.model.lag)
+        lagtime = frames.lag_frames(self.model.lag) if self.model.lag else None
         basis, drift_sch = self._basis()
         provenance = Provenance(
             settings=self.settings,
@@ -112,7 +112,7 @@ class Job:
             data.ca_nm,
             self.structure,
             n_states=self.model.n_states,
-            threshold=threshold and threshold.in_frames(*timing),
+            threshold=threshold.in_frames(*timing) if threshold else None,
             seed=self.settings.seed,
         )
         cached("mechanism", Mechanism, analyse, analyse.keywords, after=["coordinates"])

@@ -59,11 +59,6 @@ def published(directory: RunDirectory) -> list[str]:
     return [name.removesuffix(_SUFFIX) for name in names]
 
 
-def withdraw(directory: RunDirectory, command: str) -> None:
-    """Remove the outputs of ``command``, and with them ``summary.json``."""
-    directory.discard(command + _SUFFIX)
-
-
 def _keep_other_report(directory: RunDirectory) -> None:
     owner: Stage | None = directory.owner(REPORT)
     if owner and owner.has(REPORT):

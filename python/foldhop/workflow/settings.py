@@ -32,8 +32,9 @@ class BasisSettings:
     def overridden(self, **choices: Any) -> Self:
         """These settings, with each of ``choices`` that is not ``None`` in place of its own."""
         given = {name: value for name, value in choices.items() if value is not None}
-        implied = {"metric": "sch"} if given.get("preset") == "paper" else {}
-        return replace(self, **implied | given)
+        if given.get("preset") == "paper":
+            given.setdefault("metric", "sch")
+        return replace(self, **given)
 
 
 @dataclass(frozen=True, kw_only=True)
