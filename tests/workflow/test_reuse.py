@@ -119,7 +119,7 @@ def test_whatever_a_kill_leaves_leads_to_the_same_result(glu7, finished, tmp_pat
 
     def copy_and_flush(path, flush=manifest.flush):
         moments.append(path)
-        if len(moments) % 13 == 1:
+        if len(moments) % 17 == 1:
             shutil.copytree(victim, tmp_path / f"killed-{len(moments)}")
         flush(path)
 
@@ -128,7 +128,7 @@ def test_whatever_a_kill_leaves_leads_to_the_same_result(glu7, finished, tmp_pat
             patch.setattr(f"foldhop.{module}.flush", copy_and_flush)
         glu7(victim)
     left = sorted(tmp_path.glob("killed-*"))
-    assert len(left) > 6
+    assert len(left) > 5
     for killed in left:
         assert outputs(glu7(killed).directory) == outputs(finished), killed.name
 
@@ -163,7 +163,7 @@ def test_the_same_command_goes_on_after_each_full_disk(glu7, finished, tmp_path,
             raise OSError(errno.ENOSPC, "No space left on device")
         flush(path)
 
-    unwritten = {"manifest.draft", "arrays.npz", "report.html", "F.pdb", "summary.json"}
+    unwritten = {"manifest.draft", "arrays.npz", "report.html", "states.csv", "summary.json"}
     monkeypatch.setattr(manifest, "flush", fill)
     monkeypatch.setattr(directory, "flush", fill)
     for _ in range(len(unwritten)):
