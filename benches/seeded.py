@@ -49,11 +49,11 @@ class Protein:
         return [*np.ravel(times) * steps_per_frame / 1000, *folded]
 
 
-def accuracy(protein: Protein, n_seeds: int) -> Iterator[tuple]:
+def accuracy(protein: Protein, n_seeds: int, budget: int | None) -> Iterator[tuple]:
     plain = protein.printed(protein.plain_model, protein.plain_nm, protein.plain_steps)
     seeded, spent = [], []
     for seed in range(n_seeds):
-        sampling, steps = protein.sample(seed), protein.engine.steps_per_frame
+        sampling, steps = protein.sample(seed, max_frames=budget), protein.engine.steps_per_frame
         seeded.append(protein.printed(sampling.koopman, sampling.ca_nm, sampling.stride * steps))
         spent.append(sampling.n_frames_simulated * steps / 1e6)
     label = (
@@ -109,6 +109,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("proteins", nargs="*", default=["ww", "2HBA", "1PGB"])
     parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--budget", type=int, metavar="FRAMES", help="in place of the default")
     parser.add_argument("--cost", type=int, nargs="+", metavar="RELAXATIONS", help="the budgets")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", FoldhopWarning)
@@ -118,5 +119,7 @@ if __name__ == "__main__":
         rows = (row for each in proteins for row in cost(each, arguments.seeds, arguments.cost))
     else:
         header = "protein", "quantity", "plain", "seeded (range)", "stated error", "spread"
-        rows = (row for each in proteins for row in accuracy(each, arguments.seeds))
+        rows = (
+            row for each in proteins for row in accuracy(each, arguments.seeds, arguments.budget)
+        )
     print_table(header, rows)

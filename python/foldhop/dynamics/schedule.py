@@ -16,7 +16,7 @@ _SHORT_LAG = 16
 _LONG_LAG = 128
 """A passage is so small a part of this lag that it hardly biases the timescale."""
 _TRUSTED_RELAXATIONS = 40
-_CHEAP_SHARE = 1 / 12
+_CHEAP_SHARE = 1 / 4
 _GROWTH = 3
 
 
@@ -60,7 +60,7 @@ class Schedule:
         """How many frames to hold in the end, if ``held`` of them give the relative ``error``.
 
         An error from few transitions is itself unsure, so there is a least number of relaxations.
-        And where it costs only a small share of the budget, the error is brought lower than
+        And where it costs only a share of the budget, the error is brought lower than
         wanted, for the sake of the populations and routes that rest on the same runs.
         """
         needed = held * (error / self.target_error) ** 2
