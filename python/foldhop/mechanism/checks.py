@@ -88,7 +88,7 @@ def check_states(msm: MarkovStateModel, decomposition: Decomposition, n_asked: i
         )
     if gap is None:
         problems.append(
-            "no slow process divides the frames into states; a shorter lag might show one"
+            "no slow process divides the model into states; a shorter lag might show one"
         )
     elif gap < MIN_GAP:
         problems.append(

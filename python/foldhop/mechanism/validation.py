@@ -88,10 +88,10 @@ def _eigenvalues(counts: Floats) -> Floats:
     """(1 + R, m) from (1 + R, n, n) counts. The replicates are to first order: δλ = ⟨ψ, δP ψ⟩."""
     try:
         connected = markov.largest_connected_set(counts[0])
+        counts = counts[:, connected[:, None], connected]
+        transitions, stationary = fit(counts[0])
     except DataError:
         return np.empty((len(counts), 0))
-    counts = counts[:, connected[:, None], connected]
-    transitions, stationary = fit(counts[0])
     values, vectors = slow_modes(transitions, stationary)
     ahead = counts @ vectors / counts.sum(axis=2, keepdims=True)
     return values + stationary @ (vectors * (ahead - ahead[0]))

@@ -1,5 +1,7 @@
 """The metastable states and the traffic between them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -49,24 +51,33 @@ def plot_state_diagram(ax: Axes, decomposition: Decomposition, structure: Struct
 
 
 def plot_net_flux(ax: Axes, decomposition: Decomposition) -> None:
-    """The states by committor and Q, joined by their shares of the net folding flux."""
+    """The states by committor, joined by their shares of the net folding flux."""
     if decomposition.committors is None or decomposition.net_flux is None:
         return
     states, flux = decomposition.states, decomposition.net_flux
-    # One row for each state, so that a trap does not hide the unfolded state beside it.
-    places = np.column_stack([decomposition.committors, np.arange(len(states))])
+    places = np.column_stack([decomposition.committors, _rows(states)])
     for i, j in np.argwhere(flux >= 0.02):
-        bend = 0.25 * (abs(j - i) > 1)
         style = {"arrowstyle": "-|>", "color": INK, "shrinkA": 13, "shrinkB": 13}
-        shape = {"linewidth": 0.5 + 3 * flux[i, j], "connectionstyle": f"arc3,rad={bend}"}
-        arrow = ax.annotate("", places[j], places[i], arrowprops=style | shape)
-        tag = {"color": "white", "pad": 1}
-        ax.annotate(f"{flux[i, j]:.0%}", (0.5, 0.5), xycoords=arrow, ha="center", bbox=tag)
+        ax.annotate(
+            "", places[j], places[i], arrowprops=style | {"linewidth": 0.5 + 3 * flux[i, j]}
+        )
+        middle, tag = (places[i] + places[j]) / 2, {"color": "white", "pad": 1}
+        ax.annotate(f"{flux[i, j]:.0%}", middle, ha="center", va="center", bbox=tag)
     for state, place in zip(states, places, strict=True):
         ax.scatter(place[0], place[1], s=500, color=LABEL_COLOURS[state.label])
         ax.annotate(state.name, place, ha="center", va="center", color="white", weight="bold")
-    ax.set_yticks(range(len(states)), [f"{state.q:.2f}" for state in states])
-    ax.set(xlabel="committor", ylabel="Q", xlim=(-0.1, 1.1), ylim=(-0.5, len(states) - 0.5))
+    heights = places[:, 1].min() - 0.5, places[:, 1].max() + 0.5
+    ax.set(xlabel="committor", xlim=(-0.1, 1.1), ylim=heights, yticks=[])
+    ax.spines["left"].set_visible(False)
+
+
+def _rows(states: Sequence[State]) -> Floats:
+    """Row 0 for the first unfolded and folded states; the others go above and below it in turn."""
+    labels = [state.label for state in states]
+    others = np.setdiff1d(range(len(states)), [labels.index("unfolded"), labels.index("folded")])
+    rows, turns = np.zeros(len(states)), np.arange(len(others))
+    rows[others] = (turns // 2 + 1) * (-1) ** turns
+    return rows
 
 
 def _ring(decomposition: Decomposition) -> Floats:

@@ -71,7 +71,7 @@ def sentence(message: str) -> str:
 
 def _verdict(mechanism: Mechanism, koopman: KoopmanModel) -> Note:
     if mechanism.limitation:
-        return Note(f"What cannot be concluded: {mechanism.limitation}.", "bad")
+        return Note(sentence(mechanism.limitation), "bad")
     n_checks = len(mechanism.checks)
     if failed := [check.topic.lower() for check in mechanism.checks if not check.passed]:
         if failed == [DEFINITIONS.lower()]:
@@ -128,7 +128,7 @@ def _order_in_words(order: ContactOrder) -> str:
         return text
     alone = [route for route in order.openings if len(order.steps(route)[0]) == 1]
     if sum(route.share for route in alone) < 0.5:
-        return f"{text} Mostly several form within one frame, so their order is not resolved."
+        return f"{text} Usually more than one forms in the same frame, so none leads clearly."
     firsts = [
         f"{_named(order.steps(route)[0][0])} in {percentage(route.share, route.share_error)}"
         for route in alone
