@@ -80,7 +80,7 @@ def test_more_states_than_the_data_holds(two_state):
 def test_a_single_cluster(two_state):
     koopman, mechanism = analyse(two_state, threshold=1e9)
     assert mechanism.msm is None
-    assert "no two of the clusters (1 in all)" in answer(koopman, mechanism)
+    assert "No two of the clusters (1 in all)" in answer(koopman, mechanism)
     files = render(run_report(NATIVE, koopman, mechanism))
     assert {"figures/free_energy.png", "figures/implied_timescales.png"} <= set(files)
 

@@ -42,8 +42,7 @@ def test_errors_repeat_by_seed(dtrajs):
 
 
 @pytest.mark.parametrize(("starts", "n_frames"), [("UF", 6000), ("UUUUF" * 120, 20)])
-def test_errors_match_the_scatter_of_repeats(starts, n_frames, monkeypatch):
-    monkeypatch.setattr("foldhop.mechanism.bootstrap.N_REPLICATES", 30)
+def test_errors_match_the_scatter_of_repeats(starts, n_frames):
     n_repeats, scores = 12, []
     for runs in np.split(TWO_STATE.visit(starts * n_repeats, n_frames), n_repeats):
         msm = estimate_msm(list(runs), 2)
