@@ -5,10 +5,10 @@ import functools
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
-from timing import DATA
 
 import foldhop
-from foldhop.dynamics import GoModel, simulate
+from foldhop.dynamics import GoModel, rough_folding_temperature, simulate
+from timing import DATA
 
 _FILES = {10: "5AWL.pdb", 35: "2F4K.pdb", 76: "1UBQ.pdb", 226: "1O1Z.pdb"}
 SIZES = (*_FILES, 500)
@@ -31,12 +31,16 @@ def protein(n_residues):
     return foldhop.load_structure(ca_nm[:n_residues])
 
 
+def thermal_runs(n_residues, n_frames):
+    """16 runs of (F, N, 3) frames, on a ladder of temperatures at whose top the structure melts."""
+    native, length = protein(n_residues), -(-n_frames // 16)
+    model = GoModel.from_structure(native)
+    temperatures = rough_folding_temperature(model) * np.linspace(0.95, 1.15, 16)
+    steps = max(50, 20_000 // length)
+    return simulate(model, [native.ca_nm] * 16, temperatures, length, steps).ca_nm
+
+
 def thermal_frames(n_residues, n_frames):
-    """(F, N, 3) frames of runs in which the native structure melts."""
-    native = protein(n_residues)
-    length = -(-n_frames // 16)
-    starts = np.repeat(native.ca_nm[None], 16, axis=0)
-    runs = simulate(
-        GoModel.from_structure(native), starts, 1.4, length, max(10, 10_000 // length), 0
-    )
-    return np.random.default_rng(0).permutation(np.concatenate(runs.ca_nm))[:n_frames]
+    """(F, N, 3) frames of `thermal_runs`, in random order."""
+    frames = np.concatenate(thermal_runs(n_residues, n_frames))
+    return np.random.default_rng(0).permutation(frames)[:n_frames]

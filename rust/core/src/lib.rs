@@ -1,8 +1,4 @@
-//! The numerical core of foldhop: contact maps of a protein's Cα trace, hop distances on them, the
-//! shortest-contact-hop (SCH) metric, folding paths and coarse-grained dynamics.
-//!
-//! Lengths are in nm. Batch functions run on the current [rayon] pool, stop early when their
-//! [`Interrupt`] is raised, and give the same result at any thread count.
+#![doc = include_str!("../README.md")]
 
 pub mod dynamics;
 mod error;
