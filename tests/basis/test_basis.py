@@ -90,6 +90,10 @@ def test_a_poor_basis_is_called_worse(basis, runs):
     assert "is worse than" in compare_with_distances(poor, list(runs), 4).verdict
 
 
+def test_no_verdict_rests_on_a_few_frames(basis, runs):
+    assert "too little data" in compare_with_distances(basis, [runs[0, :200]], 4).verdict
+
+
 def test_large_data_is_compared_on_a_sample_in_the_same_unit(basis, runs, monkeypatch):
     whole = compare_with_distances(basis, list(runs), 4)
     monkeypatch.setattr("foldhop.basis.checks._COMPARED_FRAMES", 8000)

@@ -15,6 +15,8 @@ _TOLERATED_FAR_FRACTION = 0.05
 _COMPARED_FRAMES = 60_000
 _LAGS_PER_PIECE = 50
 _CLEAR_ERRORS = 2
+_LEAST_RELAXATIONS = 10
+_LEAST_FRAMES = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,15 +73,20 @@ def compare_with_distances(basis: Basis, ca_nm: Sequence[Frames], lagtime: int) 
         for function in (basis.transform, inverse_distances)
     )
     error = float(sem(ours.fold_timescales - theirs.fold_timescales))
+    n_frames = sum(map(len, sample))
+    if n_frames < max(_LEAST_FRAMES, _LEAST_RELAXATIONS * min(ours.timescale, theirs.timescale)):
+        verdict = "There is too little data to rank the basis against inverse Cα distances."
+    else:
+        verdict = _verdict(ours.timescale, theirs.timescale, error, basis.with_distances)
     return Comparison(
         lagtime=lagtime,
-        n_frames=sum(map(len, sample)),
+        n_frames=n_frames,
         n_functions=(basis.n_functions, inverse_distances(basis.centres_nm[0]).size),
         scores=(ours.score, theirs.score),
         score_errors=(ours.score_error, theirs.score_error),
         timescales=(ours.timescale * step, theirs.timescale * step),
         timescale_errors=(ours.timescale_error * step, theirs.timescale_error * step),
-        verdict=_verdict(ours.timescale, theirs.timescale, error, basis.with_distances),
+        verdict=verdict,
     )
 
 

@@ -1,3 +1,5 @@
+from .backmap import run_backmap as run_backmap
+from .funnel import run_funnel as run_funnel
 from .intermediates import explore_paths as explore_paths
 from .kinetics import run as run
 from .network import load_network as load_network
