@@ -1,11 +1,7 @@
 //! Bindings of `foldhop_core::paths`.
 
-use foldhop_core::paths::{Reconstructor, Restraint};
-use numpy::PyReadonlyArray2;
+use foldhop_core::paths::Restraint;
 use pyo3::prelude::*;
-
-use crate::arrays;
-use crate::runtime::exception;
 
 /// The attributes of Python's `Restraint`.
 #[derive(FromPyObject)]
@@ -19,29 +15,25 @@ struct Constants {
     handedness_stiffness: f64,
 }
 
-impl Constants {
-    fn reconstructor(
-        self,
-        n_residues: usize,
-        native_nm: Option<PyReadonlyArray2<'_, f32>>,
-    ) -> PyResult<Reconstructor> {
-        let restraint = Restraint {
-            bond_stiffness: self.bond_stiffness,
-            contact_stiffness: self.contact_stiffness,
-            cutoff_nm: self.cutoff_nm,
-            core_nm: self.core_nm,
-            margin_nm: self.margin_nm,
-            bend_stiffness: self.bend_stiffness,
-            handedness_stiffness: self.handedness_stiffness,
-        };
-        let native = native_nm.as_ref().map(arrays::points).transpose()?;
-        Reconstructor::new(restraint, n_residues, native).map_err(exception)
+impl From<Constants> for Restraint {
+    fn from(constants: Constants) -> Self {
+        Self {
+            bond_stiffness: constants.bond_stiffness,
+            contact_stiffness: constants.contact_stiffness,
+            cutoff_nm: constants.cutoff_nm,
+            core_nm: constants.core_nm,
+            margin_nm: constants.margin_nm,
+            bend_stiffness: constants.bend_stiffness,
+            handedness_stiffness: constants.handedness_stiffness,
+        }
     }
 }
 
 #[pymodule(module = "foldhop._core")]
 pub mod paths {
-    use foldhop_core::paths::{Band, Preset, Settings, Stop, sample_paths};
+    use foldhop_core::paths::{
+        Band, Preset, Reconstructor, Restraint, Settings, Stop, sample_paths,
+    };
     use numpy::prelude::*;
     use numpy::{PyArray1, PyArray2, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
     use pyo3::prelude::*;
@@ -90,15 +82,13 @@ pub mod paths {
         words: PyReadonlyArray2<'py, u64>,
         ca_nm: PyReadonlyArray3<'py, f64>,
     ) -> PyResult<(Values<'py>, Frames<'py, f64>)> {
-        let n_residues = ca_nm.shape()[1];
-        let maps = arrays::maps(&words, n_residues)?;
-        let mut reconstructor = restraint.reconstructor(n_residues, native_nm)?;
-        let chains = arrays::values(&ca_nm)?.as_chunks().0.chunks(n_residues);
-        let (energies, gradients): (Vec<_>, Vec<_>) = compute(py, 1, |interrupt| {
-            let evaluate = |(map, chain)| interrupt.check().and(reconstructor.energy(&map, chain));
-            maps.iter().zip(chains).map(evaluate).collect()
+        let maps = arrays::maps(&words, ca_nm.shape()[1])?;
+        let native = native_nm.as_ref().map(arrays::points).transpose()?;
+        let chains = arrays::values(&ca_nm)?.as_chunks().0;
+        let (energies, gradients) = compute(py, 1, |interrupt| {
+            Restraint::from(restraint).evaluate(native, &maps, chains, interrupt)
         })?;
-        let gradients = arrays::shaped(py, gradients.concat().into_flattened(), ca_nm.dims())?;
+        let gradients = arrays::shaped(py, gradients.into_flattened(), ca_nm.dims())?;
         Ok((energies.into_pyarray(py), gradients))
     }
 
@@ -114,13 +104,14 @@ pub mod paths {
     ) -> PyResult<Frames<'py, f32>> {
         let n_residues = starts_nm.shape()[1];
         let maps = arrays::maps(&words, n_residues)?;
-        let reconstructor = restraint.reconstructor(n_residues, native_nm)?;
+        let native = native_nm.as_ref().map(arrays::points).transpose()?;
         let mut chains = arrays::points(&starts_nm)?.to_vec();
         let stop = Stop {
             gradient: stop.0,
             iterations: stop.1,
         };
         compute(py, threads, |interrupt| {
+            let reconstructor = Reconstructor::new(restraint.into(), n_residues, native)?;
             reconstructor.minimise_all(&maps, &mut chains, stop, interrupt)
         })?;
         arrays::shaped(py, chains.into_flattened(), starts_nm.dims())

@@ -8,18 +8,15 @@ pub type Position = [f64; 3];
 /// The usual distance between neighbouring Cα atoms.
 pub(super) const BOND_NM: f64 = 0.38;
 
-#[inline(always)]
-pub(super) fn minus(a: Position, b: Position) -> Position {
+fn minus(a: Position, b: Position) -> Position {
     [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
 }
 
-#[inline(always)]
 pub(super) fn dot(a: Position, b: Position) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
-#[inline(always)]
-pub(super) fn cross(a: Position, b: Position) -> Position {
+fn cross(a: Position, b: Position) -> Position {
     [
         a[1] * b[2] - a[2] * b[1],
         a[2] * b[0] - a[0] * b[2],
@@ -27,8 +24,7 @@ pub(super) fn cross(a: Position, b: Position) -> Position {
     ]
 }
 
-#[inline(always)]
-pub(super) fn add_scaled(sum: &mut Position, factor: f64, a: Position) {
+fn add_scaled(sum: &mut Position, factor: f64, a: Position) {
     *sum = [
         sum[0] + factor * a[0],
         sum[1] + factor * a[1],
@@ -36,35 +32,29 @@ pub(super) fn add_scaled(sum: &mut Position, factor: f64, a: Position) {
     ];
 }
 
-#[inline(always)]
 pub(super) fn widen([x, y, z]: Point) -> Position {
     [x.into(), y.into(), z.into()]
 }
 
-#[inline(always)]
-pub(super) fn narrow([x, y, z]: Position) -> Point {
+fn narrow([x, y, z]: Position) -> Point {
     [x as f32, y as f32, z as f32]
 }
 
-#[inline(always)]
-pub(super) fn distance(a: Point, b: Point) -> f64 {
+fn distance(a: Point, b: Point) -> f64 {
     let gap = minus(widen(a), widen(b));
     dot(gap, gap).sqrt()
 }
 
-#[inline(always)]
 pub(super) fn bond_lengths(chain: &[Point]) -> impl Iterator<Item = f64> {
     chain.windows(2).map(|bond| distance(bond[0], bond[1]))
 }
 
-/// The three bonds of four consecutive residues.
-#[inline(always)]
-pub(super) fn bonds_of(turn: &[Position]) -> [Position; 3] {
-    [
-        minus(turn[1], turn[0]),
-        minus(turn[2], turn[1]),
-        minus(turn[3], turn[2]),
-    ]
+/// The triple product of the three bonds from each residue, or zero where they make no contact.
+pub(super) fn turn_volumes(chain: &[Point], cutoff_nm: f64) -> impl Iterator<Item = f64> {
+    chain.windows(4).map(move |turn| {
+        let [a, b, c] = [0, 1, 2].map(|k| minus(widen(turn[k + 1]), widen(turn[k])));
+        dot(cross(a, b), c) * f64::from(distance(turn[0], turn[3]) < cutoff_nm)
+    })
 }
 
 /// A straight strand with the given bond lengths. Its twist, like that of a β strand, keeps it out

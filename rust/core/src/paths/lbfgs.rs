@@ -1,16 +1,20 @@
 //! Limited-memory BFGS on the positions of a chain, without allocation between calls.
 
-use crate::{Interrupt, Result};
+use pulp::{Simd, WithSimd};
 
-const LANES: usize = 8;
-const MEMORY: usize = 5;
+use super::block::Wide;
+use super::coordinates::Coordinates;
+use super::potential::Potential;
+use crate::dynamics::Real;
+use crate::{Interrupt, Point, Result};
+
+const MEMORY: usize = 3;
 /// No coordinate moves further in one step, which keeps the chain from passing through itself.
-const LONGEST_STEP_NM: f64 = 0.15;
-const SUFFICIENT_DECREASE: f64 = 1e-4;
+const LONGEST_STEP_NM: f32 = 0.15;
+const SUFFICIENT_DECREASE: f32 = 1e-4;
 const MAX_BACKTRACKS: usize = 12;
 
-/// Coordinates in whole vectors. Those past the end of the chain stay zero.
-type Vector = Vec<[f64; LANES]>;
+type Vector = Coordinates<f32>;
 
 /// When a minimisation ends.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,27 +25,21 @@ pub struct Stop {
     pub iterations: usize,
 }
 
-/// A function to minimise.
-pub(super) trait Landscape {
-    /// The value at `x`, whose gradient overwrites `gradient`.
-    fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> f64;
-}
-
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 struct Curvature {
     step: Vector,
     gradient_change: Vector,
-    inverse_product: f64,
+    inverse_product: f32,
 }
 
 /// The buffers of the minimiser.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub(super) struct Lbfgs {
     /// Newest first.
-    history: [Curvature; MEMORY],
+    history: [Box<Curvature>; MEMORY],
     remembered: usize,
     /// The guess at the inverse Hessian, as a multiple of the identity.
-    scale: f64,
+    scale: f32,
     x: Vector,
     gradient: Vector,
     trial: Vector,
@@ -50,99 +48,113 @@ pub(super) struct Lbfgs {
 }
 
 impl Lbfgs {
-    /// Moves `x` downhill, and gives the value there. `stiffness` is a typical second derivative.
+    pub(super) fn new(n_residues: usize) -> Self {
+        let zeros = || Vector::zeros(n_residues);
+        let curvature = |()| Curvature {
+            step: zeros(),
+            gradient_change: zeros(),
+            inverse_product: 0.0,
+        };
+        Self {
+            history: [(); MEMORY].map(curvature).map(Box::new),
+            remembered: 0,
+            scale: 0.0,
+            x: zeros(),
+            gradient: zeros(),
+            trial: zeros(),
+            trial_gradient: zeros(),
+            direction: zeros(),
+        }
+    }
+
+    /// Moves `chain` downhill, and gives the energy there.
     #[inline(always)]
-    pub(super) fn minimise(
+    fn minimise<S: Simd>(
         &mut self,
-        landscape: &mut impl Landscape,
-        x: &mut [f64],
-        stiffness: f64,
+        simd: S,
+        potential: &mut Potential<f32>,
+        chain: &mut [Point],
         stop: Stop,
         interrupt: &Interrupt,
     ) -> Result<f64> {
-        let n = x.len();
-        self.reset(x, stiffness);
-        let mut value = landscape.evaluate(x, &mut self.gradient.as_flattened_mut()[..n]);
+        let restraint = potential.restraint;
+        let stiffness = 4.0 * restraint.bond_stiffness.max(restraint.contact_stiffness);
+        (self.remembered, self.scale) = (0, stiffness.recip() as f32);
+        self.x.fill(chain);
+        let mut value = potential.evaluate(simd, &self.x, &mut self.gradient);
         for _ in 0..stop.iterations {
             interrupt.check()?;
-            if dot(&self.gradient, &self.gradient) <= stop.gradient.powi(2) {
+            if f64::from(dot(simd, &self.gradient, &self.gradient)) <= stop.gradient.powi(2) {
                 break;
             }
-            self.choose_direction();
-            let Some(lower) = self.search_line(landscape, n, value) else {
+            self.choose_direction(simd);
+            let Some(lower) = self.search_line(simd, potential, value) else {
                 break;
             };
             value = lower;
-            self.advance();
+            self.advance(simd);
         }
-        x.copy_from_slice(&self.x.as_flattened()[..n]);
+        for (residue, point) in chain.iter_mut().enumerate() {
+            *point = self.x.get(residue);
+        }
         Ok(value)
-    }
-
-    #[inline(always)]
-    fn reset(&mut self, x: &[f64], stiffness: f64) {
-        let history = self.history.iter_mut();
-        let vectors = history.flat_map(|pair| [&mut pair.step, &mut pair.gradient_change]);
-        for vector in vectors.chain([
-            &mut self.x,
-            &mut self.gradient,
-            &mut self.trial,
-            &mut self.trial_gradient,
-            &mut self.direction,
-        ]) {
-            vector.resize(x.len().div_ceil(LANES), [0.0; LANES]);
-        }
-        self.x.as_flattened_mut()[..x.len()].copy_from_slice(x);
-        (self.remembered, self.scale) = (0, 1.0 / stiffness);
     }
 
     /// Nocedal's two-loop recursion.
     #[inline(always)]
-    fn choose_direction(&mut self) {
+    fn choose_direction<S: Simd>(&mut self, simd: S) {
         let (direction, history) = (&mut self.direction, &self.history[..self.remembered]);
-        update(direction, &self.gradient, |_, g| -g);
+        combine(simd, direction, &self.gradient, -2.0, &self.gradient);
         let mut weights = [0.0; MEMORY];
         for (pair, weight) in history.iter().zip(&mut weights) {
-            *weight = pair.inverse_product * dot(&pair.step, direction);
-            update(direction, &pair.gradient_change, |d, y| d - *weight * y);
+            *weight = pair.inverse_product * dot(simd, &pair.step, direction);
+            update(simd, direction, 1.0, -*weight, &pair.gradient_change);
         }
-        update(direction, &self.gradient, |d, _| d * self.scale);
+        update(simd, direction, self.scale, 0.0, &self.gradient);
         for (pair, weight) in history.iter().zip(weights).rev() {
-            let excess = weight - pair.inverse_product * dot(&pair.gradient_change, direction);
-            update(direction, &pair.step, |d, s| d + excess * s);
+            let excess =
+                weight - pair.inverse_product * dot(simd, &pair.gradient_change, direction);
+            update(simd, direction, 1.0, excess, &pair.step);
         }
     }
 
     /// Backtracks along the direction until the value falls enough, and leaves that in `trial`.
     #[inline(always)]
-    fn search_line(&mut self, landscape: &mut impl Landscape, n: usize, value: f64) -> Option<f64> {
-        let slope = dot(&self.gradient, &self.direction);
-        let mut length = (LONGEST_STEP_NM / largest(&self.direction)).min(1.0);
+    fn search_line<S: Simd>(
+        &mut self,
+        simd: S,
+        potential: &mut Potential<f32>,
+        value: f64,
+    ) -> Option<f64> {
+        let slope = dot(simd, &self.gradient, &self.direction);
+        let mut length = (LONGEST_STEP_NM / largest(simd, &self.direction)).min(1.0);
         for _ in 0..MAX_BACKTRACKS {
-            combine(&mut self.trial, &self.x, length, &self.direction);
-            let gradient = &mut self.trial_gradient.as_flattened_mut()[..n];
-            let reached = landscape.evaluate(&self.trial.as_flattened()[..n], gradient);
-            if reached <= value + SUFFICIENT_DECREASE * length * slope {
+            combine(simd, &mut self.trial, &self.x, length, &self.direction);
+            let reached = potential.evaluate(simd, &self.trial, &mut self.trial_gradient);
+            let rise = (reached - value) as f32;
+            if rise <= SUFFICIENT_DECREASE * length * slope {
                 return Some(reached);
             }
-            let parabola_minimum = -0.5 * slope * length / (reached - value - slope * length);
-            length *= parabola_minimum.max(0.1).min(0.5);
+            let parabola_minimum = -0.5 * slope * length / (rise - slope * length);
+            length *= parabola_minimum.clamp(0.1, 0.5);
         }
         None
     }
 
     /// Takes the trial point, and remembers the curvature on the way if it is positive.
     #[inline(always)]
-    fn advance(&mut self) {
-        let oldest = &mut self.history[MEMORY - 1];
-        combine(&mut oldest.step, &self.trial, -1.0, &self.x);
+    fn advance<S: Simd>(&mut self, simd: S) {
+        let oldest = &mut *self.history[MEMORY - 1];
+        combine(simd, &mut oldest.step, &self.trial, -1.0, &self.x);
         let change = &mut oldest.gradient_change;
-        combine(change, &self.trial_gradient, -1.0, &self.gradient);
-        let product = dot(&oldest.step, change);
-        if product > f64::MIN_POSITIVE.sqrt() {
+        combine(simd, change, &self.trial_gradient, -1.0, &self.gradient);
+        let product = dot(simd, &oldest.step, change);
+        if product > f32::MIN_POSITIVE.sqrt() {
             oldest.inverse_product = 1.0 / product;
-            self.scale = product / dot(change, change);
-            self.history.rotate_right(1);
+            self.scale = product / dot(simd, change, change);
+            for older in (1..MEMORY).rev() {
+                self.history.swap(older, older - 1);
+            }
             self.remembered = MEMORY.min(self.remembered + 1);
         } else {
             self.remembered = self.remembered.min(MEMORY - 1);
@@ -152,40 +164,56 @@ impl Lbfgs {
     }
 }
 
-#[inline(always)]
-fn dot(a: &Vector, b: &Vector) -> f64 {
-    let mut sums = [0.0; LANES];
-    for (a, b) in a.iter().zip(b) {
-        for lane in 0..LANES {
-            sums[lane] += a[lane] * b[lane];
-        }
+/// One minimisation, for an instruction set to be chosen.
+pub(super) struct Descent<'a> {
+    pub(super) minimiser: &'a mut Lbfgs,
+    pub(super) potential: &'a mut Potential<f32>,
+    pub(super) chain: &'a mut [Point],
+    pub(super) stop: Stop,
+    pub(super) interrupt: &'a Interrupt,
+}
+
+impl WithSimd for Descent<'_> {
+    type Output = Result<f64>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Result<f64> {
+        self.minimiser
+            .minimise(simd, self.potential, self.chain, self.stop, self.interrupt)
     }
-    let [a, b, c, d, e, f, g, h] = sums;
-    ((a + e) + (c + g)) + ((b + f) + (d + h))
-}
-
-/// The largest magnitude, which the bits of a float without its sign order too.
-#[inline(always)]
-fn largest(vector: &Vector) -> f64 {
-    let magnitudes = vector.as_flattened().iter().map(|v| v.abs().to_bits());
-    f64::from_bits(magnitudes.fold(0, u64::max))
 }
 
 #[inline(always)]
-fn update(out: &mut Vector, other: &Vector, rule: impl Fn(f64, f64) -> f64) {
-    for (out, &other) in out.iter_mut().zip(other) {
-        for lane in 0..LANES {
-            out[lane] = rule(out[lane], other[lane]);
-        }
+fn dot<S: Simd>(simd: S, a: &Vector, b: &Vector) -> f32 {
+    let mut sums = Wide::splat(simd, 0.0);
+    for (&a, &b) in a.blocks().iter().zip(b.blocks()) {
+        sums = sums + Wide(simd, a) * Wide(simd, b);
+    }
+    sums.reduce(|a, b| a + b)
+}
+
+/// The largest magnitude of a component.
+#[inline(always)]
+fn largest<S: Simd>(simd: S, vector: &Vector) -> f32 {
+    let mut squares = Wide::splat(simd, 0.0);
+    for &block in vector.blocks() {
+        squares = squares.max(Wide(simd, block) * Wide(simd, block));
+    }
+    squares.reduce(|a, b| if a > b { a } else { b }).sqrt()
+}
+
+/// `out = keep × out + factor × other`
+#[inline(always)]
+fn update<S: Simd>(simd: S, out: &mut Vector, keep: f32, factor: f32, other: &Vector) {
+    for (out, &other) in out.blocks_mut().iter_mut().zip(other.blocks()) {
+        *out = (Wide(simd, *out).scaled(keep) + Wide(simd, other).scaled(factor)).1;
     }
 }
 
 /// `out = a + factor × b`
 #[inline(always)]
-fn combine(out: &mut Vector, a: &Vector, factor: f64, b: &Vector) {
-    for ((out, &a), &b) in out.iter_mut().zip(a).zip(b) {
-        for lane in 0..LANES {
-            out[lane] = a[lane] + factor * b[lane];
-        }
+fn combine<S: Simd>(simd: S, out: &mut Vector, a: &Vector, factor: f32, b: &Vector) {
+    for ((out, &a), &b) in out.blocks_mut().iter_mut().zip(a.blocks()).zip(b.blocks()) {
+        *out = (Wide(simd, a) + Wide(simd, b).scaled(factor)).1;
     }
 }

@@ -3,10 +3,13 @@
 
 pub mod anneal;
 mod band;
+mod block;
 mod chain;
+mod coordinates;
 mod gds;
 mod image;
 mod lbfgs;
+mod potential;
 mod reconstruct;
 mod restraint;
 mod sample;

@@ -2,19 +2,18 @@
 
 use rayon::prelude::*;
 
-use super::chain::{self, Position};
-use super::lbfgs::{Landscape, Lbfgs, Stop};
-use super::restraint::{Potential, Restraint};
+use super::lbfgs::{Descent, Lbfgs, Stop};
+use super::potential::Potential;
+use super::restraint::Restraint;
 use crate::error::require;
 use crate::maps::{ContactMap, ContactMaps};
 use crate::{Interrupt, Point, Result, pairs, simd};
 
-/// Evaluates and minimises the restraint of one chain, for one map after another.
+/// Minimises the restraint of one chain, for one map after another.
 #[derive(Debug, Clone)]
 pub struct Reconstructor {
-    pub(super) potential: Potential,
+    pub(super) potential: Potential<f32>,
     minimiser: Lbfgs,
-    positions: Vec<Position>,
 }
 
 impl Reconstructor {
@@ -22,25 +21,8 @@ impl Reconstructor {
     pub fn new(restraint: Restraint, n_residues: usize, native: Option<&[Point]>) -> Result<Self> {
         Ok(Self {
             potential: Potential::new(restraint, n_residues, native)?,
-            minimiser: Lbfgs::default(),
-            positions: Vec::new(),
+            minimiser: Lbfgs::new(n_residues),
         })
-    }
-
-    /// The energy in kJ/mol of `chain` under the restraint towards `map`, and its gradient.
-    pub fn energy(
-        &mut self,
-        map: &ContactMap<impl AsRef<[u64]>>,
-        chain: &[Position],
-    ) -> Result<(f64, Vec<Position>)> {
-        self.aim(map, chain.len())?;
-        let mut gradient = vec![[0.0; 3]; chain.len()];
-        let (x, slopes) = (chain.as_flattened(), gradient.as_flattened_mut());
-        require!(
-            x.iter().all(|value| value.is_finite()),
-            "the chain has a NaN or infinite coordinate"
-        );
-        Ok((self.potential.evaluate(x, slopes), gradient))
     }
 
     /// Moves `chain` towards `map` by L-BFGS, and gives the energy that remains.
@@ -51,25 +33,14 @@ impl Reconstructor {
         stop: Stop,
         interrupt: &Interrupt,
     ) -> Result<f64> {
-        self.aim(map, chain.len())?;
-        let Self {
-            potential,
-            minimiser,
-            positions,
-        } = self;
-        positions.clear();
-        positions.extend(chain.iter().map(|&point| chain::widen(point)));
-        let restraint = potential.restraint;
-        let stiffness = 4.0 * restraint.bond_stiffness.max(restraint.contact_stiffness);
-        let x = positions.as_flattened_mut();
-        let energy = simd::vectorised(
-            #[inline(always)]
-            || minimiser.minimise(potential, x, stiffness, stop, interrupt),
-        )?;
-        for (point, &position) in chain.iter_mut().zip(&*positions) {
-            *point = chain::narrow(position);
-        }
-        Ok(energy)
+        self.potential.aim(map, chain.len())?;
+        simd::arch().dispatch(Descent {
+            minimiser: &mut self.minimiser,
+            potential: &mut self.potential,
+            chain,
+            stop,
+            interrupt,
+        })
     }
 
     /// Moves each of the consecutive `chains` towards its map, and gives the energies that remain.
@@ -92,15 +63,5 @@ impl Reconstructor {
                 own.minimise(&maps.get(index), chain, stop, interrupt)
             })
             .collect()
-    }
-
-    fn aim(&mut self, map: &ContactMap<impl AsRef<[u64]>>, n_positions: usize) -> Result<()> {
-        let (n, n_mapped) = (self.potential.n_residues(), map.n_residues());
-        require!(
-            n_mapped == n && n_positions == n,
-            "the map and the chain need {n} residues, not {n_mapped} and {n_positions}"
-        );
-        self.potential.aim(map);
-        Ok(())
     }
 }

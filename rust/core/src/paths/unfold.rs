@@ -7,7 +7,7 @@ use rand::RngExt;
 use super::gds::Bench;
 use super::image::{Image, MIN_SEPARATION};
 use super::lbfgs::Stop;
-use super::restraint::Spring;
+use super::potential::Guide;
 use super::zipper::formation_order;
 use crate::Result;
 use crate::maps::CUTOFF_NM;
@@ -20,7 +20,7 @@ const GUIDE_STIFFNESS: f64 = 20.0;
 /// The contacts are released in about this many batches at most.
 const MAX_BATCHES: usize = 100;
 
-/// Sound images from the extended chain to the native structure, about one `Bench::stride` apart.
+/// Sound images from the extended chain to the native structure, about one stride apart.
 pub(super) fn first_path(bench: &mut Bench, rng: &mut Generator) -> Result<Vec<Image>> {
     let protein = bench.protein;
     let order = formation_order(protein, rng, bench.interrupt)?;
@@ -54,9 +54,11 @@ fn swell(bench: &mut Bench, target: &mut Image, power: f64, rng: &mut Generator)
     let guides = (0..GUIDES_PER_RESIDUE * n).filter_map(|_| {
         let (i, j) = (rng.random_range(0..n), rng.random_range(0..n));
         let gained = f64::from(target.hops.row(i)[j] - native.row(i)[j]);
-        let range_nm = (f64::from(CUTOFF_NM) * gained.powf(power), f64::INFINITY);
-        (gained > 1.0 && i.abs_diff(j) > MIN_SEPARATION)
-            .then(|| Spring::new(i, j, range_nm, GUIDE_STIFFNESS))
+        (gained > 1.0 && i.abs_diff(j) > MIN_SEPARATION).then(|| Guide {
+            residues: [i, j],
+            least_nm: f64::from(CUTOFF_NM) * gained.powf(power),
+            stiffness: GUIDE_STIFFNESS,
+        })
     });
     let reconstructor = &mut bench.reconstructor;
     reconstructor.potential.guides.extend(guides);

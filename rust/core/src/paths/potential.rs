@@ -1,0 +1,323 @@
+//! The energy and gradient of a [`Restraint`].
+
+use std::array::from_fn;
+
+use pulp::Simd;
+
+use super::block::{Block, Precision, WIDTH, Wide};
+use super::chain;
+use super::coordinates::Coordinates;
+use super::restraint::{BEND_NM, Restraint, TURN_VOLUME_NM3};
+use crate::dynamics::{Real, Vector};
+use crate::error::require;
+use crate::maps::{ContactMap, set_bits};
+use crate::{Point, Result, pairs};
+
+/// Pairs this close to their limits are listed, and the list holds until a residue moves half as far.
+const SKIN_NM: f64 = 0.2;
+/// Gives two residues in one place a length to divide by.
+const TINY_SQUARE_NM2: f32 = 1e-20;
+
+/// A weak spring that pushes two residues apart, to steer the chain where the map leaves it free.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Guide {
+    pub(super) residues: [usize; 2],
+    pub(super) least_nm: f64,
+    pub(super) stiffness: f64,
+}
+
+/// The terms that begin at the residues of one block. Past the end of the chain they are zero.
+#[derive(Debug, Clone)]
+struct Backbone<T> {
+    bond_nm: Block<T>,
+    bond_stiffness: Block<T>,
+    bend_stiffness: Block<T>,
+    /// The signed volume that each turn must pass, or zero.
+    volume_nm3: Block<T>,
+    /// The same, where the target has that turn.
+    held_volume_nm3: Block<T>,
+}
+
+/// The restraint of one chain towards a target map.
+#[derive(Debug, Clone)]
+pub(super) struct Potential<T> {
+    pub(super) restraint: Restraint,
+    pub(super) guides: Vec<Guide>,
+    target: ContactMap,
+    /// For each block and residue, one bit for each of their contacts in the target.
+    contacts: Vec<u16>,
+    /// For each block and residue, the least and the greatest of their distances.
+    ranges_nm: Vec<[Block<T>; 2]>,
+    backbone: Vec<Backbone<T>>,
+    /// The backbone's gradient on the second, third and fourth residue of each term.
+    carried: [Coordinates<T>; 3],
+    /// For each block, the residues that may pull on it. Each pair is listed from both sides, as
+    /// that costs less than summing across lanes.
+    rows: Vec<Vec<usize>>,
+    listed_at: Coordinates<T>,
+    is_listed: bool,
+}
+
+impl<T: Precision> Potential<T> {
+    pub(super) fn new(restraint: Restraint, n: usize, native: Option<&[Point]>) -> Result<Self> {
+        restraint.check()?;
+        let target = ContactMap::empty(n)?;
+        let (bonds, volumes): (Vec<_>, Vec<_>) = match native {
+            Some(native) => {
+                require!(
+                    native.len() == n,
+                    "the native structure needs {n} residues, not {}",
+                    native.len()
+                );
+                pairs::check_frames(native, n)?;
+                let volumes = chain::turn_volumes(native, restraint.cutoff_nm);
+                (
+                    chain::bond_lengths(native).collect(),
+                    volumes.map(|v| 0.5 * v).collect(),
+                )
+            }
+            None => (
+                vec![chain::BOND_NM; n - 1],
+                vec![TURN_VOLUME_NM3; n.saturating_sub(3)],
+            ),
+        };
+        let (bond_stiffness, bend_stiffness) = (
+            vec![restraint.bond_stiffness; n - 1],
+            vec![restraint.bend_stiffness; n - 2],
+        );
+        let backbone = (0..n).step_by(WIDTH).map(|first| {
+            let block = |values: &[f64]| {
+                from_fn(|lane| T::of(values.get(first + lane).copied().unwrap_or(0.0)))
+            };
+            Backbone {
+                bond_nm: block(&bonds),
+                bond_stiffness: block(&bond_stiffness),
+                bend_stiffness: block(&bend_stiffness),
+                volume_nm3: block(&volumes),
+                held_volume_nm3: Block::default(),
+            }
+        });
+        let ranges_nm = (0..n * n.div_ceil(WIDTH)).map(|row| {
+            let least = |lane: usize| {
+                let i = row / n * WIDTH + lane;
+                let is_held = i < n && i.abs_diff(row % n) >= 2;
+                T::of(restraint.range_nm(false)[0] * f64::from(is_held))
+            };
+            [from_fn(least), [T::of(f64::INFINITY); WIDTH]]
+        });
+        Ok(Self {
+            ranges_nm: ranges_nm.collect(),
+            restraint,
+            guides: Vec::new(),
+            target,
+            contacts: vec![0; n * n.div_ceil(WIDTH)],
+            backbone: backbone.collect(),
+            carried: [(); 3].map(|()| Coordinates::zeros(n)),
+            rows: vec![Vec::new(); n.div_ceil(WIDTH)],
+            listed_at: Coordinates::zeros(n),
+            is_listed: false,
+        })
+    }
+
+    pub(super) fn n_residues(&self) -> usize {
+        self.target.n_residues()
+    }
+
+    /// Takes a new target for a chain of `n_positions`, at a cost that follows the changed pairs.
+    pub(super) fn aim(
+        &mut self,
+        map: &ContactMap<impl AsRef<[u64]>>,
+        n_positions: usize,
+    ) -> Result<()> {
+        let (n, n_mapped) = (self.n_residues(), map.n_residues());
+        require!(
+            n_mapped == n && n_positions == n,
+            "the map and the chain need {n} residues, not {n_mapped} and {n_positions}"
+        );
+        let changes = self
+            .target
+            .words()
+            .iter()
+            .zip(map.words())
+            .map(|(old, new)| old ^ new);
+        let changed = set_bits(changes).map(pairs::residues);
+        for (i, j) in changed.filter(|(i, j)| i - j >= 2) {
+            let is_contact = map.contains(i, j);
+            let range_nm = self.restraint.range_nm(is_contact).map(T::of);
+            for (row, lane) in [
+                (i / WIDTH * n + j, i % WIDTH),
+                (j / WIDTH * n + i, j % WIDTH),
+            ] {
+                let [least, greatest] = &mut self.ranges_nm[row];
+                [least[lane], greatest[lane]] = range_nm;
+                self.contacts[row] ^= 1 << lane;
+            }
+            if i == j + 3 {
+                let (terms, lane) = (&mut self.backbone[j / WIDTH], j % WIDTH);
+                let volume_nm3 = is_contact.then_some(terms.volume_nm3[lane]);
+                terms.held_volume_nm3[lane] = volume_nm3.unwrap_or_default();
+            }
+        }
+        self.target = map.owned();
+        self.is_listed = false;
+        Ok(())
+    }
+
+    /// The energy at `x`, whose gradient overwrites `gradient`.
+    #[inline(always)]
+    pub(super) fn evaluate<S: Simd>(
+        &mut self,
+        simd: S,
+        x: &Coordinates<T>,
+        gradient: &mut Coordinates<T>,
+    ) -> f64 {
+        if !self.is_listed || self.has_moved(simd, x) {
+            self.list_rows(simd, x);
+        }
+        let energies = self.hold_backbone(simd, x, gradient) + self.hold_pairs(simd, x, gradient);
+        energies.reduce(T::add).into() + self.steer(x, gradient)
+    }
+
+    #[inline(always)]
+    fn has_moved<S: Simd>(&self, simd: S, x: &Coordinates<T>) -> bool {
+        let mut furthest = Wide::splat(simd, 0.0);
+        for block in 0..self.rows.len() {
+            let shift = x.shifted(simd, block, 0) - self.listed_at.shifted(simd, block, 0);
+            furthest = furthest.max(shift.dot(shift));
+        }
+        Wide::splat(simd, (0.5 * SKIN_NM).powi(2)).any_below(furthest)
+    }
+
+    #[inline(always)]
+    fn list_rows<S: Simd>(&mut self, simd: S, x: &Coordinates<T>) {
+        let reach = Wide::splat(simd, (self.restraint.range_nm(false)[0] + SKIN_NM).powi(2));
+        let n = self.n_residues();
+        for (block, rows) in self.rows.iter_mut().enumerate() {
+            let (own, mut count) = (x.shifted(simd, block, 0), 0);
+            rows.resize(n, 0);
+            for (residue, &contacts) in self.contacts[block * n..][..n].iter().enumerate() {
+                let gap = own - x.broadcast(simd, residue);
+                rows[count] = residue;
+                count += usize::from((contacts != 0) | gap.dot(gap).any_below(reach));
+            }
+            rows.truncate(count);
+        }
+        self.listed_at.blocks_mut().copy_from_slice(x.blocks());
+        self.is_listed = true;
+    }
+
+    /// Writes the gradient on the first residue of each term, and carries the rest.
+    #[inline(always)]
+    fn hold_backbone<S: Simd>(
+        &mut self,
+        simd: S,
+        x: &Coordinates<T>,
+        gradient: &mut Coordinates<T>,
+    ) -> Wide<S, T> {
+        let zero = Wide::splat(simd, 0.0);
+        let bend_nm = [Wide::splat(simd, BEND_NM[0]), Wide::splat(simd, BEND_NM[1])];
+        let handedness = Wide::splat(simd, self.restraint.handedness_stiffness);
+        let mut energies = zero;
+        for (block, terms) in self.backbone.iter().enumerate() {
+            let (first, second) = (x.shifted(simd, block, 0), x.shifted(simd, block, 1));
+            let (third, fourth) = (x.shifted(simd, block, 2), x.shifted(simd, block, 3));
+            let (a, b, c, across) = (
+                second - first,
+                third - second,
+                fourth - third,
+                third - first,
+            );
+            let (stretch, stretching) = strain(a, [Wide(simd, terms.bond_nm); 2]);
+            let (bend, bending) = strain(across, bend_nm);
+            let (normal, least) = (a.cross(b), Wide(simd, terms.held_volume_nm3));
+            let turn = normal.dot(c) - least;
+            let turn = (turn * least).below(zero, turn);
+            let (bonds, bends) = (
+                Wide(simd, terms.bond_stiffness),
+                Wide(simd, terms.bend_stiffness),
+            );
+            energies = energies
+                + bonds * stretch * stretch
+                + bends * bend * bend
+                + handedness * turn * turn;
+
+            let turning = (handedness * turn).scaled(2.0);
+            let on_both = across * (bends * bending).scaled(2.0);
+            let on_a = on_both
+                .plus((bonds * stretching).scaled(2.0), a)
+                .plus(turning, b.cross(c));
+            let (on_b, on_c) = (on_both.plus(turning, c.cross(a)), normal * turning);
+            gradient.set_block(block, Vector::splat(zero) - on_a);
+            self.carried[0].set_block(block, on_a - on_b);
+            self.carried[1].set_block(block, on_b - on_c);
+            self.carried[2].set_block(block, on_c);
+        }
+        energies
+    }
+
+    /// Adds the gradient of the listed pairs, and what the backbone carried.
+    #[inline(always)]
+    fn hold_pairs<S: Simd>(
+        &self,
+        simd: S,
+        x: &Coordinates<T>,
+        gradient: &mut Coordinates<T>,
+    ) -> Wide<S, T> {
+        let stiffness = Wide::splat(simd, self.restraint.contact_stiffness);
+        let (n, zero) = (self.n_residues(), Wide::splat(simd, 0.0));
+        let mut squares = zero;
+        for (block, rows) in self.rows.iter().enumerate() {
+            let (own, mut pull) = (x.shifted(simd, block, 0), Vector::splat(zero));
+            let ranges_nm = &self.ranges_nm[block * n..][..n];
+            for &residue in rows {
+                let (gap, [least, greatest]) =
+                    (own - x.broadcast(simd, residue), ranges_nm[residue]);
+                let (excess, share) = strain(gap, [Wide(simd, least), Wide(simd, greatest)]);
+                squares = squares + excess * excess;
+                pull = pull.plus(share, gap);
+            }
+            let mut total = gradient
+                .shifted(simd, block, 0)
+                .plus(stiffness.scaled(2.0), pull);
+            for (back, carried) in (1..).zip(&self.carried) {
+                total += carried.shifted(simd, block, -back);
+            }
+            gradient.set_block(block, total);
+        }
+        squares * stiffness.scaled(0.5)
+    }
+
+    #[inline(always)]
+    fn steer(&self, x: &Coordinates<T>, gradient: &mut Coordinates<T>) -> f64 {
+        let read = |from: &Coordinates<T>, residue| {
+            let [x, y, z] = from.get(residue);
+            Vector::<f64>(x.into(), y.into(), z.into())
+        };
+        let mut energy = 0.0;
+        for &Guide {
+            residues: [i, j],
+            least_nm,
+            stiffness,
+        } in &self.guides
+        {
+            let gap = read(x, i) - read(x, j);
+            if gap.dot(gap) < least_nm * least_nm {
+                let (excess, share) = strain(gap, [least_nm; 2]);
+                energy += stiffness * excess * excess;
+                for (residue, factor) in [(i, 2.0 * stiffness), (j, -2.0 * stiffness)] {
+                    let Vector(x, y, z) = read(gradient, residue).plus(factor * share, gap);
+                    gradient.set(residue, [T::of(x), T::of(y), T::of(z)]);
+                }
+            }
+        }
+        energy
+    }
+}
+
+/// How far the length of `gap` is outside a range, and that as a share of the length.
+#[inline(always)]
+fn strain<R: Real>(gap: Vector<R>, [lower, upper]: [R; 2]) -> (R, R) {
+    let length = (gap.dot(gap) + lower.constant(TINY_SQUARE_NM2)).sqrt();
+    let excess = length - length.max(lower).min(upper);
+    (excess, excess / length)
+}
