@@ -11,6 +11,7 @@ from foldhop import _core, parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.dynamics import GoModel
 from foldhop.errors import InputError
+from foldhop.mechanism.ensembles import superpose
 from foldhop.paths.ensemble import PathEnsemble
 
 if TYPE_CHECKING:
@@ -75,6 +76,9 @@ def _profiles(model: GoModel, chains: list[NDArray[np.float32]]) -> list[Floats]
     # A last band from the native structure to itself gives a path of one conformation its energy.
     starts = np.concatenate(chains)
     ends = np.concatenate([part for chain in chains for part in (chain[1:], chain[-1:])])
+    ends = np.concatenate(
+        [superpose(end[None], start) for start, end in zip(starts, ends, strict=True)]
+    )
     energies = _core.paths.band_energies(
         model.compile(), starts, ends, (N_IMAGES, N_STEPS, TETHER), parallel.thread_count()
     )

@@ -240,18 +240,11 @@ impl<'a, R: Real> Image<'a, R> {
     fn descend(&mut self) {
         let any = self.energy;
         let (momentum, rate) = (any.constant(MOMENTUM), any.constant(STEP_PER_FORCE));
-        let (low, high) = (
-            any.constant(-LONGEST_STEP_NM),
-            any.constant(LONGEST_STEP_NM),
-        );
+        let longest = any.constant(LONGEST_STEP_NM);
         let beads = self.positions.iter_mut().zip(&mut self.last_steps);
         for ((position, step), &force) in beads.zip(&self.field.forces) {
-            let Vector(x, y, z) = (*step * momentum).plus(rate, force);
-            *step = Vector(
-                x.max(low).min(high),
-                y.max(low).min(high),
-                z.max(low).min(high),
-            );
+            let free = (*step * momentum).plus(rate, force);
+            *step = free * (longest / free.dot(free).sqrt().max(longest));
             *position += *step;
         }
         self.evaluate();
