@@ -10,7 +10,7 @@ from scipy.linalg import eigh
 
 from foldhop import _core, parallel
 from foldhop.arrays import Floats, Integers
-from foldhop.errors import InputError
+from foldhop.errors import InputError, check_seed
 from foldhop.maps import ContactMaps, as_frames, contact_maps, hop_distances, sch
 from foldhop.paths.restraint import (
     DEFAULT_RESTRAINT,
@@ -62,7 +62,8 @@ def reconstruct(
     Parameters
     ----------
     native
-        Gives the bond lengths and the hand of the turns. Without it, turns are right-handed.
+        Gives the bond lengths and the hand of the turns. Without it, turns are right-handed,
+        which gives the hand of a fold that has helices; one of strands alone may come mirrored.
     starts_nm
         (F, N, 3) positions to start from. By default the hop distances are embedded in space, and
         the lowest of eight minima, from both mirror images with seeded noise, is kept.
@@ -71,8 +72,11 @@ def reconstruct(
     """
     if engine not in ("rust", "openmm"):
         raise InputError(f"there is no engine {engine!r}; choose rust or openmm")
-    if not len(maps):
-        raise InputError("there is no map to reconstruct; give at least one")
+    if not isinstance(maps, ContactMaps) or not len(maps):
+        raise InputError(
+            "reconstruction needs at least one map, from contact_maps or ContactMaps.from_dense"
+        )
+    check_seed(seed)
     minimise = partial(_minimise, native=native, restraint=restraint, engine=engine)
     with parallel.using(threads):
         if starts_nm is None:

@@ -156,4 +156,5 @@ def _describe(elements: Sequence[Element], element_q: Floats) -> str:
         return "too few contacts to name structural elements"
     order = np.argsort(element_q, kind="stable")
     stages = np.split(order, np.flatnonzero(np.diff(element_q[order]) >= _SAME_Q) + 1)
-    return ", then ".join(" + ".join(elements[e].name for e in sorted(stage)) for stage in stages)
+    names = (" + ".join(f"[{elements[e].name}]" for e in sorted(stage)) for stage in stages)
+    return " → ".join(names)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldhop import _core, parallel
-from foldhop.errors import InputError, LimitError, warn_all
+from foldhop.errors import InputError, LimitError, check_seed, warn_all
 from foldhop.maps import as_frames, contact_maps
 from foldhop.paths.ensemble import FoldingPath, PathEnsemble, Preset
 from foldhop.structure import Structure
@@ -51,8 +51,7 @@ def sample_paths(
         raise InputError(f"the number of paths must be at least 1, not {n_paths}")
     if n_paths > MAX_PATHS:
         raise LimitError(f"{n_paths:,} paths are past the limit of {MAX_PATHS:,}; ask for fewer")
-    if not 0 <= seed < 2**64:
-        raise InputError(f"the seed must be an integer from 0 to 2**64 − 1, not {seed}")
+    check_seed(seed)
     max_hop = MAX_HOPS[preset] if max_hop is None else max_hop
     with parallel.using(threads, client):
         size = _PATHS_PER_THREAD * parallel.thread_count()

@@ -46,8 +46,8 @@ def paths_report(
 def _answer_section(paths: PathEnsemble, routes: Routes, warnings: Sequence[str]) -> Section:
     main = routes.routes[0]
     blocks: list[Block] = [
-        f"The main route holds {percentage(main.share)} of the best paths. Its structural "
-        f"elements, named by their residues, form in this order: {main.description}.",
+        f"The main route holds {percentage(main.share)} of the best paths. Order of formation, "
+        f"by residue numbers: {main.description}.",
         Facts(
             {
                 "Paths": rounded(len(paths)),
