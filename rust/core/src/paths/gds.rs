@@ -190,3 +190,53 @@ impl System for Sampler<'_, '_> {
         self.hops[k - 1..=k].copy_from_slice(&hops);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::restraint::Restraint;
+    use super::*;
+    use crate::rng::stream;
+
+    #[test]
+    fn the_published_objective_is_equation_3() {
+        let hops = [0.04, 0.05, 0.3, 0.1].map(|sch| Hop { sch, q: 0.5 });
+        // A hop of exactly the limit is free, as H(0) = 0.
+        let terms = [0.01, 1.0 + 0.25, 2.0 + 0.2];
+        assert!((published_objective(&hops, 0.05) - terms.iter().sum::<f64>()).abs() < 1e-12);
+    }
+
+    #[test]
+    fn a_move_foretells_the_change_of_the_whole_objective() -> Result<()> {
+        let helix = (0..14_u8).map(f32::from).map(|i| {
+            let (sin, cos) = (100_f32.to_radians() * i).sin_cos();
+            [0.23 * cos, 0.23 * sin, 0.15 * i]
+        });
+        let protein = &Protein::new(&helix.collect::<Vec<_>>())?;
+        for preset in [Preset::Default, Preset::Paper] {
+            let bench = &mut Bench {
+                protein,
+                settings: Settings {
+                    preset,
+                    max_hop: 0.05,
+                },
+                interrupt: &Interrupt::default(),
+                reconstructor: Reconstructor::new(Restraint::DEFAULT, 14, None)?,
+                squares: SquaredDistances::default(),
+            };
+            let mut images = vec![protein.extended.clone(); 4];
+            images.resize(8, protein.native.clone());
+            let (mut sampler, rng) = (Sampler::new(bench, images), &mut stream(0, 0));
+            let (mut foretold, mut accepted) = (sampler.bench.objective(&sampler.hops), 0);
+            for _ in 0..500 {
+                if let Some((proposal, rise)) = sampler.propose(0.1, rng) {
+                    sampler.apply(proposal);
+                    (foretold, accepted) = (foretold + rise, accepted + 1);
+                }
+            }
+            let measured = Sampler::new(sampler.bench, sampler.images);
+            assert!(accepted > 20);
+            assert!((measured.bench.objective(&measured.hops) - foretold).abs() < 1e-9);
+        }
+        Ok(())
+    }
+}
