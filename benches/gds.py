@@ -62,7 +62,7 @@ def move_in_openmm(path, moves, native, restraint, platform):
     template, potential = chain_context(path.maps[0], native, restraint)
     platform, properties = openmm.Platform.getPlatformByName(platform), PLATFORMS[platform]
     context = openmm.Context(template.getSystem(), openmm.VerletIntegrator(1), platform, properties)
-    rms_force = STOP[0] / np.sqrt(path.ca_nm[0].size)
+    rms_force = STOP[0] / np.sqrt(path.maps.n_residues)  # OpenMM averages over particles.
     minimising, minima, began = 0, [], time.perf_counter()
     for k, targets in moves.items():
         for target in targets:

@@ -54,10 +54,10 @@ def row(file, n_paths):
 
 
 def ranking_row(name, n_paths):
-    """The default bands against bands that descend ten times as long."""
+    """The default bands against bands that descend four times as long."""
     paths = foldhop.sample_paths(foldhop.load_structure(DATA / f"structures/{name}.pdb"), n_paths)
     quick = ranking.rank_paths(paths)
-    with mock.patch.object(ranking, "N_STEPS", 10 * ranking.N_STEPS):
+    with mock.patch.object(ranking, "N_STEPS", 4 * ranking.N_STEPS):
         long = ranking.rank_paths(paths)
     best = [one.order[: n_paths // 2] for one in (quick, long)]
     return [
@@ -72,6 +72,6 @@ if __name__ == "__main__":
     n_paths = int(sys.argv[1]) if len(sys.argv) > 1 else 100
     print_table(HEADER, (row(file, n_paths) for file in sys.argv[2:] or FILES))
     print_table(
-        ["protein", "median barrier (ε)", "after 10x the steps", "rank correlation", "same kept"],
+        ["protein", "median barrier (ε)", "after 4x the steps", "rank correlation", "same kept"],
         (ranking_row(name, n_paths) for name in ("2F4K", "ww")),
     )

@@ -58,7 +58,7 @@ def test_a_band_finds_the_barrier_of_a_torsion():
 
     assert band(0) == pytest.approx(model.energy(np.linspace(turned, native, 33)), 1e-3, 1e-3)
     assert band(0).max() > 100
-    assert band(3000).max() == pytest.approx(torsion.max(), abs=0.02)
+    assert band(1000).max() == pytest.approx(torsion.max(), abs=0.02)
 
 
 def test_profiles_end_in_the_native_well(default_paths, ww_routes):

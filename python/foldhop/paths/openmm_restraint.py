@@ -102,7 +102,7 @@ def minimise(
     It stops at a norm of the gradient, in kJ/mol/nm, or after a number of iterations.
     """
     gradient_norm, max_iterations = stop
-    rms_force = gradient_norm / np.sqrt(3 * maps.n_residues)
+    rms_force = gradient_norm / np.sqrt(maps.n_residues)
     minima = np.empty(starts_nm.shape)
     context, potential = chain_context(maps[:1], native, restraint)
     for index, target in enumerate(maps):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 N_IMAGES = 7
 """The images of a band between two conformations."""
-N_STEPS = 200
+N_STEPS = 600
 TETHER = 200.0
 """In ε/nm²: lets strain and clashes drain, but keeps a band from sliding to the native state."""
 _PATHS_PER_THREAD = 10

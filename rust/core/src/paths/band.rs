@@ -15,7 +15,7 @@ const STEP_PER_FORCE: f32 = 3e-5;
 /// A clash must not throw a bead across the chain.
 const LONGEST_STEP_NM: f32 = 0.02;
 /// The spring between the images of a band, in ε/nm².
-const SPRING: f32 = 200.0;
+const SPRING: f32 = 2000.0;
 const MAX_IMAGES: usize = 100;
 /// The most lanes of any instruction set.
 const TASK_SIZE: usize = 16;
@@ -239,7 +239,13 @@ impl<'a, R: Real> Image<'a, R> {
     #[inline(always)]
     fn descend(&mut self) {
         let any = self.energy;
-        let (momentum, rate) = (any.constant(MOMENTUM), any.constant(STEP_PER_FORCE));
+        let (zero, rate) = (any.constant(0.0), any.constant(STEP_PER_FORCE));
+        // Nudged forces have no potential, and would pump up an image that coasted against them.
+        let mut power = zero;
+        for (&step, &force) in self.last_steps.iter().zip(&self.field.forces) {
+            power = power + step.dot(force);
+        }
+        let momentum = zero.below(power, any.constant(MOMENTUM));
         let longest = any.constant(LONGEST_STEP_NM);
         let beads = self.positions.iter_mut().zip(&mut self.last_steps);
         for ((position, step), &force) in beads.zip(&self.field.forces) {
