@@ -1,6 +1,7 @@
 """The main job gives known answers, and says them in the right units."""
 
 import csv
+import html
 import json
 import tracemalloc
 from types import SimpleNamespace
@@ -135,7 +136,8 @@ class TestSmallRuns:
         summary = glu7(tmp_path, trajectories=helical, stride=1, lag="1frames").summary
         assert summary["folding"]["mfpt_fold"] is None
         assert summary["limitation"] in summary["warnings"]
-        assert "What cannot be concluded" in (tmp_path / "report.html").read_text("utf-8")
+        page = html.unescape((tmp_path / "report.html").read_text("utf-8"))
+        assert summary["limitation"].lower() in page.lower()
 
     def test_a_failed_comparison_costs_only_the_comparison(self, glu7, tmp_path, monkeypatch):
         def fail(*_):
