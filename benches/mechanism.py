@@ -11,7 +11,7 @@ import numpy as np
 import foldhop
 from foldhop.dynamics import GoEngine, sample_adaptively
 from foldhop.mechanism import analyse_mechanism, estimate_msm, measure_contacts, passage_times
-from foldhop.report.numbers import with_error
+from foldhop.numbers import with_error
 from reference_runs import STEPS_PER_FRAME, count_transitions, reference_run
 from timing import print_table
 

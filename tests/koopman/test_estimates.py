@@ -121,3 +121,8 @@ def test_the_automatic_lag_passes_over_a_flat_stretch(relaxing):
     # Where two processes share one feature, the timescale is level at lags below the faster one.
     model = fit_koopman(relaxing([400, 60], 400_000).sum(axis=1))
     assert model.lagtime >= 30
+
+
+@pytest.mark.parametrize(("others", "lag"), [([14, 11, 9, 8, 7], 10), ([100, 14], 3)])
+def test_the_automatic_lag_outlasts_fast_motion_but_no_separate_state(relaxing, others, lag):
+    assert fit_koopman(relaxing([300, *others], 200_000)).lagtime == lag

@@ -50,7 +50,8 @@ def test_a_growing_feature_gives_no_measurement():
 
 
 def test_few_transitions_are_flagged(relaxing):
-    fit_warning("rests on few transitions", relaxing([100], 1500), 10)
+    model = fit_warning("rests on few transitions", relaxing([3000], 45_000), 100)
+    assert "e+" not in " ".join(model.warnings)
 
 
 def test_too_short_a_lag_is_flagged(folder):

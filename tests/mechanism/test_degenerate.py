@@ -94,3 +94,21 @@ def test_bad_settings_are_refused(two_state):
         analyse(two_state, threshold=1e-12, n_states=4)
     with pytest.raises(InputError, match="have 10 in 1 and 3000 in 1"):
         analyse_mechanism(None, [np.zeros((10, 2))], two_state, NATIVE)
+
+
+@pytest.mark.parametrize("share", [0, 0.3])
+def test_a_mirror_image_is_not_silently_counted_as_folded(two_state, share):
+    run = two_state[0].copy()
+    run[: int(share * len(run)), :, 0] *= -1
+    koopman, mechanism = analyse([run])
+    folded = TWO_STATE.visit("U", len(run))[0] == 1
+    exact = folded[: int(share * len(run))].sum() / folded.sum()
+    assert mechanism.states[-1].ensemble.mirrored == pytest.approx(exact, abs=0.02)
+    assert ("they count a mirror image" in answer(koopman, mechanism)) == (share > 0)
+
+
+def test_frames_too_far_apart_are_blamed_and_not_the_lag():
+    _, mechanism = analyse(Jumps({"U": 0.4, "F": 0.6}, {"UF": 0.2}).run("U", 4000), lagtime=1)
+    passed = {check.topic: check.passed for check in mechanism.checks}
+    assert passed["Lag"]
+    assert not passed["Resolution"]

@@ -6,10 +6,10 @@ import pytest
 from matplotlib.figure import Figure as Canvas
 
 from browser import open_report
+from foldhop.numbers import rounded, with_error
 from foldhop.plots.common import free_energy, plot_contact_map
 from foldhop.plots.style import literal
 from foldhop.report import Facts, Figure, Note, Report, Section, Table, render
-from foldhop.report.numbers import rounded, with_error
 from foldhop.report.page import to_csv
 
 NAME = r"<b>a</b> & $\frac$ </script>"
@@ -54,6 +54,9 @@ def test_the_error_sets_the_precision():
     assert with_error(1234.5, 123.4, "ns") == "1,230 ± 120 ns"
     assert with_error(0.61234, 0.0456) == "0.612 ± 0.046"
     assert with_error(0.61234, np.nan) == "0.612"
+    assert with_error(3.21, 171, "ns") == "3.2 ± 170 ns"
+    assert with_error(452.0, 301.0) == "450 ± 300"
+    assert with_error(0.0, 0.5) == "0.00 ± 0.50"
 
 
 def test_contact_maps_carry_the_files_own_numbers():

@@ -9,6 +9,7 @@ from foldhop.koopman.estimate import Estimate
 from foldhop.koopman.model import KoopmanModel
 from foldhop.koopman.scan import Scan
 from foldhop.koopman.validation import CrossValidation
+from foldhop.numbers import rounded, with_error
 
 _FEW_RELAXATIONS = 30
 _LARGE_ERROR = 0.3
@@ -37,15 +38,16 @@ def _sampling(model: KoopmanModel, n_frames: int) -> Iterator[str]:
     if max(slowest, _decay_time(model)) > n_frames / 2:
         yield (
             f"the slowest process does not relax within the {n_frames:,} frames, so its timescale "
-            f"({slowest:.3g} frames) is not a measurement: the trajectories may be disconnected; "
-            "add data that crosses between the states in both directions"
+            f"({rounded(slowest)} frames) is not a measurement: the trajectories may be "
+            "disconnected; add data that crosses between the states in both directions"
         )
     elif slowest >= model.lagtime and (
         n_frames < _FEW_RELAXATIONS * slowest or error > _LARGE_ERROR * slowest
     ):
         yield (
-            f"the slowest timescale, {slowest:.3g} ± {error:.2g} frames, rests on few transitions "
-            f"(the data is {n_frames / slowest:.0f} times as long); add data before relying on it"
+            f"the slowest timescale, {with_error(slowest, error)} frames, rests on few "
+            f"transitions (the data is {n_frames / slowest:.0f} times as long); add data before "
+            "relying on it"
         )
 
 
@@ -69,7 +71,7 @@ def _balance(model: KoopmanModel, estimate: Estimate, scan: Scan) -> Iterator[st
     slowest = model.timescales[0]
     scanned = spectrum.timescales(scan.implied.eigenvalues[_row(model), 0], model.lagtime)
     forward = max(float(scanned), estimate.observed_timescale)
-    both = f"{slowest:.3g} frames with detailed balance and {forward:.3g} without"
+    both = f"{rounded(slowest)} frames with detailed balance and {rounded(forward)} without"
     if estimate.one_way:
         yield (
             "the data runs one way: a state is left and hardly entered again, so the timescales "
@@ -93,8 +95,8 @@ def _lag(model: KoopmanModel, scan: Scan) -> Iterator[str]:
     slowest, lags, row = model.timescales[0], scan.implied.lagtimes, _row(model)
     if slowest < model.lagtime:
         yield (
-            f"the slowest timescale, {slowest:.3g} frames, is below the lag of {model.lagtime} and "
-            "is not resolved; use a shorter lag or frames saved more often"
+            f"the slowest timescale, {rounded(slowest)} frames, is below the lag of "
+            f"{model.lagtime} and is not resolved; use a shorter lag or frames saved more often"
         )
     timescales = scan.implied.timescales[:, 0]
     # Errors at different lags are correlated, so the change in the rate is tested block by block.
@@ -105,8 +107,8 @@ def _lag(model: KoopmanModel, scan: Scan) -> Iterator[str]:
 
     def trend(verb: str, other: np.intp) -> str:
         return (
-            f"the slowest timescale still {verb} with the lag, from {timescales[row]:.3g} frames "
-            f"at {model.lagtime} to {timescales[other]:.3g} at {lags[other]}"
+            f"the slowest timescale still {verb} with the lag, from {rounded(timescales[row])} "
+            f"frames at {model.lagtime} to {rounded(timescales[other])} at {lags[other]}"
         )
 
     if (falling := differs & (_UNSETTLED * timescales < timescales[row])).any():
@@ -137,16 +139,17 @@ def _validation(model: KoopmanModel, validation: CrossValidation) -> Iterator[st
     for mode, (fitted, heldout) in enumerate(pairs, start=1):
         if fitted > max(_OVERFITTED * heldout, model.lagtime):
             yield (
-                f"timescale {mode} is {fitted:.3g} frames on the fitted data but {heldout:.3g} on "
-                "held-out data, so it and the faster ones may be too long; add data"
+                f"timescale {mode} is {rounded(fitted)} frames on the fitted data but "
+                f"{rounded(heldout)} on held-out data, so it and the faster ones may be too long; "
+                "add data"
             )
             break
     affordable = validation.ranks * _STEPS_PER_AXIS * model.lagtime <= model.n_pairs
     hidden = validation.training_by_rank[affordable].max(initial=0)
     if hidden > _HIDDEN * max(model.timescales[0], model.lagtime):
         yield (
-            f"a slower process, of about {hidden:.3g} frames, was left out because it does not "
-            "recur in held-out data; add data, or set a higher rank to look at it"
+            f"a slower process, of about {rounded(hidden)} frames, was left out because it does "
+            "not recur in held-out data; add data, or set a higher rank to look at it"
         )
 
 

@@ -41,7 +41,7 @@ def fit_koopman(
         One (T, K) array, or a list or other re-iterable of arrays or `Frames`, one to a trajectory.
         No time-lagged pair joins two trajectories.
     lagtime
-        In frames. By default, the shortest at which the slowest timescale has levelled off.
+        In frames. By default, one at which the slowest timescale has levelled off.
     n_modes
         The most modes to keep.
     rank

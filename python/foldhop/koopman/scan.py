@@ -19,6 +19,8 @@ _DECAYED = 20
 _LONGEST = TASK_FRAMES // 4
 # A lag is long enough when the slowest timescale stays within this factor up to four times the lag.
 _PLATEAU = 1.05
+_GAP = 2
+_MOST_STATES = 6
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -109,7 +111,7 @@ def choose_lag(implied: ImpliedTimescales, *, stationary: bool) -> int:
     the motion smooth. If it never levels off, the lag is as long as it can be: a third of that
     timescale, beyond which the errors grow quickly, and short enough for the scan to go on past it.
     Weights settle later than timescales, so data that is not ``stationary`` gets up to four times
-    the lag.
+    the lag. A level lag is lengthened to `_outlasting` if that is longer.
     """
     lags, slowest = implied.lagtimes, implied.timescales[:, 0]
     usable = np.isfinite(slowest) & (slowest >= lags / 2)
@@ -120,8 +122,22 @@ def choose_lag(implied: ImpliedTimescales, *, stationary: bool) -> int:
     allowed = lags[(lags <= longest_ahead / 3) & (lags < implied.lagtimes[-1])]
     for row, lag in enumerate(allowed):
         if _is_level(lags[row:], slowest[row:], errors[row:]):
-            return int(lag if stationary else allowed[allowed <= 4 * lag][-1])
+            wanted = max(lag if stationary else 4 * lag, _outlasting(implied, lag))
+            return int(allowed[allowed <= wanted][-1])
     return int(allowed[-1] if len(allowed) else lags[0])
+
+
+def _outlasting(implied: ImpliedTimescales, lag: int) -> float:
+    """A lag past the motion within the states, from the timescales at a shorter one.
+
+    Inertia and a lacking basis err in opposite directions, so a timescale can look level while both
+    act. The second timescale outlasts them, and up to a tenth of the first costs little precision.
+    A process that a gap sets apart is a state of its own, and must last four lags.
+    """
+    found = implied.timescales[implied.lagtimes == lag][0]
+    timescales = np.fmax(np.pad(found, (0, _MOST_STATES))[:_MOST_STATES], lag / 2)
+    apart = timescales[:-1][timescales[:-1] >= _GAP * timescales[1:]]
+    return float(min(timescales[0] / 10, timescales[1], apart.min(initial=np.inf) / 4))
 
 
 def _is_level(lags: Integers, timescales: Floats, errors: Floats) -> bool:

@@ -140,7 +140,13 @@ def _interpret(
     if testable:
         found.append(checks.check_prediction(test))
     if folding:
-        found += [checks.check_sampling(folding), checks.check_definitions(folding)]
+        found += [
+            checks.check_sampling(folding),
+            checks.check_resolution(folding),
+            checks.check_definitions(folding),
+        ]
+    if folded := [state for state in states if state.label == "folded"]:
+        found.append(checks.check_handedness(folded))
     return replace(
         result,
         implied_timescales=scan,

@@ -1,5 +1,6 @@
 """Whether the data supports the model, in sentences."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,17 +9,22 @@ from foldhop.arrays import Floats, Integers
 from foldhop.mechanism.folding import Folding
 from foldhop.mechanism.metastable import MIN_GAP, MIN_VISITS
 from foldhop.mechanism.msm import MarkovStateModel, relaxation_times
-from foldhop.mechanism.states import Decomposition
+from foldhop.mechanism.states import Decomposition, State
 from foldhop.mechanism.validation import ChapmanKolmogorov, ImpliedTimescales
+from foldhop.numbers import rounded
 
 MIN_CONNECTED = 0.95
 MAX_RELATIVE_ERROR = 0.3
-MAX_DRIFT = 0.2
+MAX_DRIFT = 0.1
+TESTED_TIMESCALES = 2
+MIN_PASSAGE_FRAMES = 15
+MAX_MIRRORED = 0.05
 MAX_CK_DEVIATION = 0.05
 MAX_DISAGREEMENT = 0.25
 MAX_CORE_SPEED_UP = 2.0
 SIGMAS = 2
 DEFINITIONS = "Definitions"
+HANDEDNESS = "Handedness"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +49,9 @@ def check_connectivity(microstates: Integers, q: Floats) -> Check:
 
 
 def check_lag(msm: MarkovStateModel, scan: ImpliedTimescales) -> Check:
+    # Past a few timescales the eigenvalue is noise, whose implied timescale grows with the lag.
     longer = scan.lagtimes > msm.lagtime
+    longer &= scan.lagtimes <= TESTED_TIMESCALES * msm.timescales[0]
     if not longer.any():
         finding = "the model cannot be tested at a longer lag; use a shorter lag or longer runs"
         return Check(topic="Lag", passed=False, finding=finding)
@@ -126,6 +134,31 @@ def check_sampling(folding: Folding) -> Check:
     if not (passed := error <= MAX_RELATIVE_ERROR):
         finding += f", so they are rough; sample longer to come under {MAX_RELATIVE_ERROR:.0%}"
     return Check(topic="Sampling", passed=passed, finding=finding)
+
+
+def check_resolution(folding: Folding) -> Check:
+    """A visit that ends before the next frame is missed, which adds about two frames to a wait."""
+    shortest = min(folding.mfpt_fold, folding.mfpt_unfold)
+    finding = f"the shorter passage time is {rounded(shortest)} times the spacing of the frames"
+    if not (passed := shortest >= MIN_PASSAGE_FRAMES):
+        finding += (
+            ", so brief visits are missed and both passage times are too long; use frames saved "
+            "more often, or a smaller stride"
+        )
+    return Check(topic="Resolution", passed=passed, finding=finding)
+
+
+def check_handedness(folded: Sequence[State]) -> Check:
+    """A mirror image has the contacts and the distances of the native structure."""
+    shares = [state.ensemble.mirrored for state in folded]
+    share = float(np.average(shares, weights=[state.population for state in folded]))
+    finding = f"{share:.0%} of the folded frames are mirror images of the native structure"
+    if not (passed := share <= MAX_MIRRORED):
+        finding += (
+            ", which contacts cannot tell from it, so the populations and times count them as "
+            "folded; check the chirality of the model and of the native file"
+        )
+    return Check(topic=HANDEDNESS, passed=passed, finding=finding)
 
 
 def check_definitions(folding: Folding) -> Check:

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError, LimitError
+from foldhop.numbers import rounded
 from foldhop.parallel import thread_count
 
 MAX_CLUSTERS = 500
@@ -67,7 +68,7 @@ def cluster(
         raise InputError(f"the clustering threshold must be a positive time, not {threshold}")
     if (centres := _centres(points, threshold)) is None:
         raise LimitError(
-            f"a threshold of {threshold:.3g} frames gives more than {MAX_CLUSTERS} clusters; "
+            f"a threshold of {rounded(threshold)} frames gives more than {MAX_CLUSTERS} clusters; "
             "raise it, or leave it out"
         )
     return Clustering(centres=centres, timescales=np.array(timescales, float), threshold=threshold)

@@ -12,6 +12,7 @@ from foldhop.network import NetworkAnalysis
 from foldhop.network.energies import Weighting
 from foldhop.network.graph import spread
 from foldhop.network.layouts import backbone
+from foldhop.numbers import percentage
 from foldhop.plots import network as plots
 from foldhop.plots.clock import Clock
 from foldhop.plots.style import GREY, colour
@@ -19,7 +20,7 @@ from foldhop.report.blocks import Block, Facts, Figure, Note, Report, Section, T
 from foldhop.report.network_flips import flips_section
 from foldhop.report.network_passage import committor_section, paths_section
 from foldhop.report.network_viewer import LAYOUT_TITLES, network_viewer
-from foldhop.report.numbers import duration, percentage
+from foldhop.report.numbers import duration
 from foldhop.report.settings import settings_section
 from foldhop.structure import Structure
 

@@ -17,11 +17,11 @@ from foldhop.network.graph import EdgeSet
 from foldhop.network.paths import Cost
 from foldhop.network.results import Passage
 from foldhop.network.transition import WINDOW
+from foldhop.numbers import percentage, rounded
 from foldhop.plots import network as plots
 from foldhop.plots.common import plot_contact_map
 from foldhop.plots.style import GREY, INK
 from foldhop.report.blocks import Block, Facts, Figure, Note, Section, Table
-from foldhop.report.numbers import percentage, rounded
 from foldhop.structure import Structure
 
 if TYPE_CHECKING:

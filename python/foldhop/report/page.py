@@ -11,9 +11,9 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from foldhop import progress
+from foldhop.numbers import rounded, with_error
 from foldhop.plots.style import STYLE
 from foldhop.report.blocks import Estimate, Figure, Report, Table, Widget
-from foldhop.report.numbers import rounded, with_error
 
 DOTS_PER_INCH = 150
 FORMULA_STARTS = ("=", "+", "-", "@")

@@ -5,10 +5,10 @@ from functools import partial
 
 import matplotlib.figure
 
+from foldhop.numbers import percentage, rounded
 from foldhop.paths import PathEnsemble, Routes
 from foldhop.plots import paths as plots
 from foldhop.report.blocks import Block, Facts, Figure, Note, Report, Section, Table
-from foldhop.report.numbers import percentage, rounded
 from foldhop.report.run.answer import sentence
 from foldhop.report.settings import settings_section
 from foldhop.report.structures import structure_viewer

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from foldhop.koopman import KoopmanModel
 from foldhop.mechanism import Decomposition, Mechanism, State
-from foldhop.mechanism.checks import DEFINITIONS
+from foldhop.mechanism.checks import DEFINITIONS, HANDEDNESS
 from foldhop.mechanism.elements import Element
 from foldhop.mechanism.metastable import MIN_GAP
 from foldhop.mechanism.order import ContactOrder
+from foldhop.numbers import percentage
 from foldhop.plots.clock import Clock
 from foldhop.report.blocks import Block, Facts, Note, Section
-from foldhop.report.numbers import duration, percentage
+from foldhop.report.numbers import duration
 from foldhop.report.run.routes import route_in_words
 from foldhop.times import TimeUnit
 
@@ -72,6 +73,8 @@ def sentence(message: str) -> str:
 def _verdict(mechanism: Mechanism, koopman: KoopmanModel) -> Note:
     if mechanism.limitation:
         return Note(sentence(mechanism.limitation), "bad")
+    if any(check.topic == HANDEDNESS and not check.passed for check in mechanism.checks):
+        return Note("The data does not support these numbers: they count a mirror image.", "bad")
     n_checks = len(mechanism.checks)
     if failed := [check.topic.lower() for check in mechanism.checks if not check.passed]:
         if failed == [DEFINITIONS.lower()]:
