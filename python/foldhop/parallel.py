@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 _client: ContextVar["Client | None"] = ContextVar("client", default=None)
 _cores = functools.cache(_core.cores)
+_MOST_THREADS_A_CORE = 4
 
 
 def thread_count(threads: int | None = None) -> int:
@@ -32,7 +33,8 @@ def thread_count(threads: int | None = None) -> int:
         return _threads.get() or _cores()
     if threads < 1:
         raise InputError(f"the number of threads must be at least 1, not {threads}")
-    return threads
+    # More would change no result, and thousands would stall the machine.
+    return min(threads, _MOST_THREADS_A_CORE * _cores())
 
 
 def on_cluster() -> bool:
@@ -57,7 +59,7 @@ def using(threads: int | None = None, client: "Client | None" = None) -> Iterato
             stack.callback(_threads.reset, _threads.set(thread_count(threads)))
             # A limit reaches only the libraries that are loaded, and SciPy has a BLAS of its own.
             importlib.import_module("scipy.linalg")
-            stack.enter_context(threadpool_limits(threads))
+            stack.enter_context(threadpool_limits(thread_count()))
         yield
 
 

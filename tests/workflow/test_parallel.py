@@ -128,3 +128,9 @@ with parallel.using(threads=2):
     # The pipe closes only when the workers, which share it, have ended too.
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
     assert ended.stdout.decode().splitlines() == ["0 1 True", "1 1 True", "2 1 True"]
+
+
+def test_a_huge_number_of_threads_is_cut_to_a_few_for_each_core():
+    most = 4 * parallel.thread_count()
+    with parallel.using(threads=10**6):
+        assert parallel.thread_count() == parallel.thread_count(10**6) == most
