@@ -8,6 +8,7 @@ import numpy as np
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import DataError, LimitError
+from foldhop.koopman import spectrum
 from foldhop.markov.counts import Matrix
 from foldhop.mechanism.bootstrap import Blocks, Bootstrap, value_and_error
 from foldhop.mechanism.clustering import MAX_CLUSTERS
@@ -108,9 +109,8 @@ def slow_modes(transitions: Floats, stationary: Floats) -> tuple[Floats, Floats]
 
 
 def relaxation_times(eigenvalues: Floats, lagtime: int) -> Floats:
-    """``−lagtime / ln λ``; 0 where λ is not positive."""
-    limits = np.finfo(float)
-    return (eigenvalues > 0) * -lagtime / np.log(eigenvalues.clip(limits.tiny, 1 - limits.eps))
+    """Timescales that stay finite where rounding takes an eigenvalue to 1."""
+    return spectrum.timescales(eigenvalues.clip(max=1 - np.finfo(float).eps), lagtime)
 
 
 def _symmetrised(transitions: Floats, stationary: Floats) -> Floats:
