@@ -4,6 +4,8 @@ from numpy.typing import NDArray
 from foldhop._core.dynamics import Model
 from foldhop.paths.restraint import Restraint
 
+__all__ = ["band_energies", "energies", "minimise", "sample"]
+
 def sample(
     native_nm: NDArray[np.float32],
     as_published: bool,
