@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from foldhop import _core
 from foldhop.arrays import Booleans, Floats, Integers
-from foldhop.errors import InputError, LimitError
+from foldhop.errors import InputError, LimitError, warn_all
 from foldhop.parallel import thread_count
 
 CUTOFF_NM = 0.8
 MIN_SEPARATION = 3
 """Pairs closer along the chain than this are in contact in every conformation."""
+_LEAST_CUTOFF_IN_ANGSTROMS = 4
 
 
 def pair_indices(n_residues: int) -> tuple[Integers, Integers]:
@@ -99,7 +100,9 @@ class ContactMaps:
     def __getitem__(
         self, index: int | slice | Sequence[int] | Integers | Booleans
     ) -> "ContactMaps":
-        words = np.ascontiguousarray(np.atleast_2d(self.words[index]))
+        if isinstance(index, tuple) or (words := self.words[index]).ndim > 2:
+            raise IndexError("contact maps take one index, of frames; use to_dense() for residues")
+        words = np.ascontiguousarray(np.atleast_2d(words))
         return ContactMaps(words, self.n_residues)
 
     def __eq__(self, other: object) -> bool:
@@ -134,7 +137,13 @@ def check_length(n_residues: int) -> None:
 
 def as_frames(ca_nm: ArrayLike) -> NDArray[np.float32]:
     """(F, N, 3) contiguous single-precision positions, from (F, N, 3) or (N, 3)."""
-    positions = np.ascontiguousarray(ca_nm, dtype=np.float32)
+    try:
+        positions = np.require(ca_nm, np.float32, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"Cα positions must be one array of numbers, not a {type(ca_nm).__name__}; "
+            "pass a structure's .ca_nm, or one trajectory at a time"
+        ) from error
     if positions.ndim not in (2, 3) or positions.shape[-1] != 3:
         raise InputError(f"Cα positions need the shape (F, N, 3) or (N, 3), not {positions.shape}")
     frames = positions if positions.ndim == 3 else positions[None]
@@ -154,6 +163,8 @@ def contact_maps(
 ) -> ContactMaps:
     """The maps of the pairs closer than ``cutoff_nm``, from (F, N, 3) or (N, 3) Cα positions."""
     frames = as_frames(ca_nm)
+    if cutoff_nm >= _LEAST_CUTOFF_IN_ANGSTROMS:
+        warn_all([f"a cutoff of {cutoff_nm:g} nm is very long; if it is in Å, divide it by 10"])
     return ContactMaps(_core.maps.pack(frames, cutoff_nm, thread_count(threads)), frames.shape[1])
 
 

@@ -224,8 +224,11 @@ def test_ways_to_write_a_range(loaded, residues):
 @pytest.mark.parametrize(
     ("residues", "message"),
     [
-        ("5", "write a range, as in --residues 1-56"),
-        ("1-5,8-9", "write a range"),
+        ("5", "give the first and the last, as in --residues 1-56"),
+        (5, "give the first and the last"),
+        (slice(1, 5), "give the first and the last"),
+        (range(1, 40), r"'range\(1, 40\)'; give the first and the last"),
+        ("1-5,8-9", "give the first and the last"),
         ("0-39", "no residue 0; choose --residues within 1-56"),
         ("9-3", "do not run forwards"),
     ],

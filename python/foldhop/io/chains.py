@@ -197,11 +197,13 @@ def select_residues(chain: Chain, residues: str | tuple[int, int] | None) -> Cha
     """The stretch between two of the file's own residue numbers, both included."""
     if residues is None:
         return chain
-    text = residues if isinstance(residues, str) else "-".join(map(str, residues))
+    is_pair = np.shape(residues) == (2,)
+    text = "-".join(map(str, residues)) if is_pair else str(residues)
     ends = _RANGE.fullmatch(text.upper())
     if ends is None:
         raise InputError(
-            f"cannot read the residues {text!r}; write a range, as in --residues {chain.span}"
+            f"cannot read the residues {text!r}; give the first and the last, "
+            f"as in --residues {chain.span}"
         )
     labels = [residue.label.upper() for residue in chain.residues]
     for end in ends.groups():

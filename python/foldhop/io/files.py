@@ -17,6 +17,11 @@ MAX_TEXT_BYTES = 256 * 2**20
 
 Reader = TypeVar("Reader")
 
+_PLACES = {
+    "structure": "before any trajectory",
+    "topology": "with --top",
+    "trajectory": "apart from its topology, which goes with --top",
+}
 _library_lock = threading.RLock()
 
 
@@ -30,7 +35,10 @@ def reader_for(path: Path, readers: Mapping[str, Reader], role: str) -> Reader:
     if not path.is_file():
         raise InputError(f"{path} is not a file; check the path of the {role}")
     if extension(path) not in readers:
-        raise InputError(f"{path} is not a {role} format; use one of {' '.join(readers)}")
+        raise InputError(
+            f"{path} is not a {role} format; use one of {' '.join(readers)}, "
+            f"and give the {role} {_PLACES[role]}"
+        )
     if path.stat().st_size == 0:
         raise InputError(f"{path} is empty; copy or write it again")
     return readers[extension(path)]

@@ -12,6 +12,7 @@ from foldhop.errors import InputError
 EXAMPLES = {"villin": ("openmm", "openmm/app/data/test.pdb")}
 """The package that ships each example, and the file in it."""
 PDB_URL = "https://files.rcsb.org/download"
+_CODE = re.compile(r"[0-9][0-9A-Za-z]{3}|pdb_[0-9A-Za-z]{8}")
 
 
 def example_path(name: str) -> Path:
@@ -28,13 +29,15 @@ def structure_path(location: str | os.PathLike[str]) -> Path:
     ``FOLDHOP_PDB_URL`` names a mirror, and ``FOLDHOP_CACHE`` the folder for the downloads.
     """
     text = os.fspath(location)
+    if _CODE.fullmatch(text) and not Path(text).is_file():
+        raise InputError(f"{text} is not a file; to download that entry, write pdb:{text}")
     return _fetch_entry(text[4:]) if text.lower().startswith("pdb:") else Path(text)
 
 
 def _fetch_entry(code: str) -> Path:
     import pooch
 
-    if not re.fullmatch(r"[0-9][0-9A-Za-z]{3}|pdb_[0-9A-Za-z]{8}", code):
+    if not _CODE.fullmatch(code):
         raise InputError(f"{code!r} is not a PDB code; write four characters, as in pdb:2HBA")
     name = f"{code.upper() if len(code) == 4 else code.lower()}.cif"
     url = f"{os.environ.get('FOLDHOP_PDB_URL', PDB_URL).rstrip('/')}/{name}"
