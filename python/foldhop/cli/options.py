@@ -59,7 +59,7 @@ def threads(command: Callable[..., None]) -> Callable[..., None]:
 
         if threads is not None:
             # Some libraries bring their own OpenMP, which reads this when it is loaded.
-            os.environ["OMP_NUM_THREADS"] = str(threads)
+            os.environ["OMP_NUM_THREADS"] = str(parallel.thread_count(threads))
         with parallel.using(threads):
             command(**arguments)
 
