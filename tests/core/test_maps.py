@@ -2,12 +2,12 @@ import pickle
 
 import numpy as np
 import pytest
-from core.oracles import LENGTHS, SEEDS, chains, distance_matrices, random_maps, scipy_hops
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import foldhop
+from core.oracles import LENGTHS, SEEDS, chains, distance_matrices, random_maps, scipy_hops
 from foldhop import ContactMaps, InputError
 from foldhop.errors import LimitError
 

@@ -7,10 +7,10 @@ import threading
 
 import numpy as np
 import pytest
-from core.oracles import LENGTHS, SEEDS, chains, random_maps, sch_formula, scipy_hops
 from hypothesis import given
 
 import foldhop
+from core.oracles import LENGTHS, SEEDS, chains, random_maps, sch_formula, scipy_hops
 from foldhop import ContactMaps
 
 
