@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from timing import DATA, print_table
 
 from foldhop import Structure, load_structure
 from foldhop.dynamics import GoModel, folding_temperature, simulate
+from timing import DATA, print_table
 
 CACHE = Path(os.environ.get("FOLDHOP_BENCH_CACHE", Path(__file__).parent / ".cache"))
 N_RUNS = 16

@@ -94,6 +94,10 @@ macro_rules! lane_operators {
 lane_operators!(Add add add_f32s, Sub sub sub_f32s, Mul mul mul_f32s, Div div div_f32s);
 
 /// acos(x) / √(1 − x) on [0, 1] to 2e-8, highest power first (Abramowitz and Stegun, 4.4.46).
+#[expect(
+    clippy::approx_constant,
+    reason = "the fitted coefficient is not quite π/2"
+)]
 const ACOS_SERIES: [f32; 8] = [
     -0.001_262_491,
     0.006_670_09,
