@@ -19,3 +19,5 @@ from .workflow import SimulationSettings as SimulationSettings
 from .workflow import explore_paths as explore_paths
 from .workflow import load as load
 from .workflow import run as run
+
+__version__: str

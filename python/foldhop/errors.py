@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from numbers import Integral
 
 
 class FoldhopError(Exception):
@@ -40,5 +41,5 @@ def warn_all(messages: Iterable[str]) -> None:
 
 def check_seed(seed: int) -> None:
     """Refuse a seed that the core's generators cannot take."""
-    if not 0 <= seed < 2**64:
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**64):
         raise InputError(f"the seed must be an integer from 0 to 2**64 − 1, not {seed}")

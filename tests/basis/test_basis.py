@@ -139,6 +139,14 @@ def test_bad_settings_are_refused(paths, arguments, error, text):
         foldhop.build_basis(paths, **arguments)
 
 
+def test_anything_but_sampled_paths_is_refused(paths):
+    for mistake in paths.structure, paths[0], paths[:0]:
+        with pytest.raises(InputError, match="needs the result of sample_paths"):
+            foldhop.build_basis(mistake)
+    with pytest.raises(InputError, match="use load_structure"):
+        foldhop.sample_paths("native.pdb")
+
+
 def test_bad_frames_are_refused(basis, runs):
     with pytest.raises(InputError, match="for 20 residues and the frames have 21"):
         basis.transform(chains(0, 2, 21))

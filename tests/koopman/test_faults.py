@@ -120,3 +120,13 @@ def test_bad_input_is_explained(features, options, error, text):
 def test_cross_validation_checks_its_lag_too():
     with pytest.raises(DataError, match="leaves 0 pairs"):
         cross_validate(WALK, 500)
+
+
+def test_runs_too_short_to_test_the_lag_are_reported():
+    rng = np.random.default_rng(0)
+    runs = rng.normal(size=(3000, 6, 1))
+    for frame in range(1, 6):
+        runs[:, frame] = 0.99 * runs[:, frame - 1] + np.sqrt(1 - 0.99**2) * runs[:, frame]
+    with pytest.warns(FoldhopWarning, match="too short to try a lag past 3 frames"):
+        model = fit_koopman(runs, 1)
+    assert model.timescales[0] == pytest.approx(99.5, rel=0.1)

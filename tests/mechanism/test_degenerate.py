@@ -59,11 +59,16 @@ def test_one_round_trip_supports_no_number():
     assert "does not support these numbers" in answer(koopman, mechanism)
 
 
-def test_frames_that_flicker_into_another_state_are_noticed():
+def test_frames_that_flicker_into_another_state_are_not_folding_events():
     states = TWO_STATE.visit("U", 8000)[0]
-    states[::25] = 1 - states[::25]
+    n_foldings = np.sum(np.diff(states) == 1)
+    counted = np.sum(states == 0) / n_foldings
+    states[10::25] = 1 - states[10::25]
     _, mechanism = analyse([shake(np.array(["U", "F"])[states])], lagtime=40, threshold=5)
-    assert any("lifetimes may be too short" in text for text in mechanism.warnings)
+    times = mechanism.folding.between_states
+    assert mechanism.states[0].shortest_visit == 2
+    assert times.n_foldings == pytest.approx(n_foldings, abs=1)
+    assert times.fold == pytest.approx(counted, rel=0.2)
 
 
 @pytest.fixture(scope="module")

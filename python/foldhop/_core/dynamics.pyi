@@ -4,6 +4,8 @@ from typing import Self, final
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = ["Model"]
+
 @final
 class Model:
     def __new__(

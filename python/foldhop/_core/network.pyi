@@ -3,6 +3,8 @@ from typing import Self, final
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = ["MAX_LAYOUT_NODES", "UniqueMaps", "contact_counts", "force_layout", "transition_counts"]
+
 MAX_LAYOUT_NODES: int
 
 @final

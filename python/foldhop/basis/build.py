@@ -1,7 +1,6 @@
 """From folding paths to a basis."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,9 +17,7 @@ from foldhop.dynamics.model import GoModel
 from foldhop.dynamics.temperature import rough_folding_temperature
 from foldhop.errors import InputError, LimitError, check_seed, warn_all
 from foldhop.maps import as_frames, contact_maps, sch
-
-if TYPE_CHECKING:
-    from foldhop.paths import PathEnsemble
+from foldhop.paths.ensemble import PathEnsemble
 
 MAX_FUNCTIONS = 2800
 """With the inverse distances, this still fits a Koopman model."""
@@ -34,7 +31,7 @@ _CANDIDATE_FRAMES = 3, 13, 23
 
 
 def build_basis(
-    paths: "PathEnsemble",
+    paths: PathEnsemble,
     *,
     metric: str = DEFAULT_METRIC,
     n_functions: int | None = None,
@@ -57,6 +54,8 @@ def build_basis(
     with_distances
         Whether to add `inverse_distances` to the Gaussians.
     """
+    if not isinstance(paths, PathEnsemble) or not paths:
+        raise InputError("a basis needs the result of sample_paths, or a slice of it with a path")
     check_metric(metric)
     check_seed(seed)
     n_residues = len(paths.structure)

@@ -14,6 +14,7 @@ from foldhop.numbers import rounded, with_error
 _FEW_RELAXATIONS = 30
 _LARGE_ERROR = 0.3
 _UNSETTLED = 1.2
+_UNTESTED = 15
 _IMBALANCE = 0.2
 _HIDDEN = 3
 _OVERFITTED = 1.5
@@ -97,6 +98,11 @@ def _lag(model: KoopmanModel, scan: Scan) -> Iterator[str]:
         yield (
             f"the slowest timescale, {rounded(slowest)} frames, is below the lag of "
             f"{model.lagtime} and is not resolved; use a shorter lag or frames saved more often"
+        )
+    if len(lags) > 1 and _UNTESTED * lags[-1] < slowest:
+        yield (
+            f"the runs are too short to try a lag past {lags[-1]} frames, so the slowest "
+            f"timescale, {rounded(slowest)} frames, may not have levelled off; use longer runs"
         )
     timescales = scan.implied.timescales[:, 0]
     # Errors at different lags are correlated, so the change in the rate is tested block by block.

@@ -8,8 +8,8 @@ import numpy as np
 from foldhop.arrays import Floats, Integers
 from foldhop.mechanism.folding import Folding
 from foldhop.mechanism.metastable import MIN_GAP, MIN_VISITS
-from foldhop.mechanism.msm import MarkovStateModel, relaxation_times
-from foldhop.mechanism.states import Decomposition, State
+from foldhop.mechanism.msm import MarkovStateModel
+from foldhop.mechanism.states import MAX_CORE_SPEED_UP, Decomposition, State, core_speed_up
 from foldhop.mechanism.validation import ChapmanKolmogorov, ImpliedTimescales
 from foldhop.numbers import rounded
 
@@ -21,7 +21,6 @@ MIN_PASSAGE_FRAMES = 15
 MAX_MIRRORED = 0.05
 MAX_CK_DEVIATION = 0.05
 MAX_DISAGREEMENT = 0.25
-MAX_CORE_SPEED_UP = 2.0
 SIGMAS = 2
 DEFINITIONS = "Definitions"
 HANDEDNESS = "Handedness"
@@ -108,20 +107,14 @@ def check_states(msm: MarkovStateModel, decomposition: Decomposition, n_asked: i
             f"the runs hold fewer than {MIN_VISITS} passages to or from {' or '.join(rare)}, "
             "too few to be sure of a label, population or lifetime"
         )
-    if gap is not None and (speed_up := _core_speed_up(msm, decomposition)) > MAX_CORE_SPEED_UP:
+    speed_up = 0 if gap is None else core_speed_up(msm, decomposition.transition_probabilities)
+    if speed_up > MAX_CORE_SPEED_UP:
         problems.append(
             f"brief visits between the states make them relax {speed_up:.1f} times faster than the "
             "Markov model does, so their lifetimes may be too short"
         )
     finding = "; ".join(problems) or f"a spectral gap of {gap:.1f} sets {n_states} states apart"
     return Check(topic="States", passed=not problems, finding=finding)
-
-
-def _core_speed_up(msm: MarkovStateModel, decomposition: Decomposition) -> float:
-    """The largest ratio of a timescale of the model to the same one of the moves between cores."""
-    values = np.sort(np.linalg.eigvals(decomposition.transition_probabilities).real)[-2::-1]
-    between_cores = relaxation_times(values, msm.lagtime).clip(1)
-    return float(np.max(msm.timescales[: len(values)] / between_cores))
 
 
 def check_sampling(folding: Folding) -> Check:

@@ -40,6 +40,22 @@ class Visits:
             core_of[microstates] = index
         return cls(runs, core_of[runs.labels], len(cores))
 
+    def lasting(self, n_frames: int) -> Self:
+        """Without the visits that hold fewer than ``n_frames``, a power of 2, in their core.
+
+        The briefest go first, so that a visit which they interrupt counts as one. A visit that a
+        trajectory begins or ends with may have been longer, and stays.
+        """
+        core = self.core.copy()
+        for least in 2 ** np.arange(1, n_frames.bit_length()):
+            inside = np.flatnonzero(core >= 0)
+            new_run = np.diff(self.runs.last_frames[inside], prepend=-1) != 0
+            begins = np.flatnonzero(new_run | (np.diff(core[inside], prepend=-1) != 0))
+            sizes = np.diff(begins, append=len(inside))
+            is_cut = new_run[begins] | np.roll(new_run[begins], -1)
+            core[inside[np.repeat((sizes < least) & ~is_cut, sizes)]] = -1
+        return replace(self, core=core)
+
     def previous(self) -> Integers:
         """For each frame the latest one in a core, itself included and in any run, or −1."""
         frames = np.arange(len(self.core), dtype=np.int32)

@@ -84,7 +84,7 @@ def analyse_folding(
         )
     runs = Runs.join(dtrajs, msm.clusters)
     cores = [np.concatenate([state.core for state in end]) for end in ends]
-    visits = Visits.of_microstates(runs, cores)
+    visits = Visits.of_microstates(runs, cores).lasting(states[0].shortest_visit)
     traffic = exchange(msm, visits)
     between_states = _passage(visits, traffic)
     sets = [np.concatenate([state.microstates for state in end]) for end in ends]

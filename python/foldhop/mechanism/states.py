@@ -17,11 +17,13 @@ from foldhop.mechanism.elements import native_pairs
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
 from foldhop.mechanism.labels import TRAP_LAGS, Label, label_states
 from foldhop.mechanism.metastable import Partition, choose_partition, count_visits, spectral_gap
-from foldhop.mechanism.msm import MarkovStateModel
+from foldhop.mechanism.msm import MarkovStateModel, relaxation_times
 from foldhop.mechanism.routes import Route, net_flux, split_flux
 from foldhop.mechanism.runs import Runs
 
 HIGH_MEMBERSHIP = 0.8
+MAX_CORE_SPEED_UP = 2.0
+_SETTLED_SPEED_UP = 1.25
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,6 +50,8 @@ class State:
     microstates: Integers
     core: Integers
     """The microstates of its deeper half."""
+    shortest_visit: int = 1
+    """A visit with fewer frames in the core is noise, and does not count."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -97,8 +101,7 @@ def find_states(
         describe_ensemble(weights * inside[runs.labels], ca_nm, contacts.structure, seed)
         for inside in typical.T
     ]
-    visits = Visits.of_microstates(runs, cores)
-    kinetics = _kinetics(msm, partition, visits)
+    shortest_visit, visits, kinetics = _settle(msm, partition, Visits.of_microstates(runs, cores))
 
     maps = np.triu([ensemble.contact_map for ensemble in ensembles], MIN_SEPARATION)
     long_lived = kinetics.lifetimes[0] >= TRAP_LAGS * msm.lagtime
@@ -133,6 +136,7 @@ def find_states(
                 ensemble=ensembles[index],
                 microstates=np.flatnonzero(partition.members[:, index]),
                 core=cores[index],
+                shortest_visit=shortest_visit,
             )
         )
     committors, flux, routes = _transition_paths(kinetics.fluxes, labels)
@@ -159,6 +163,41 @@ class _Kinetics:
         leaving = self.fluxes[0].sum(axis=1, keepdims=True)
         jumps = self.fluxes[0] / np.where(leaving > 0, leaving, 1)
         return expm(lagtime * (jumps - np.eye(len(jumps))) / self.lifetimes[0, :, None])
+
+    def speed_up(self, msm: MarkovStateModel) -> float:
+        return core_speed_up(msm, self.transition_probabilities(msm.lagtime))
+
+
+def core_speed_up(msm: MarkovStateModel, transition_probabilities: Floats) -> float:
+    """The largest ratio of a timescale of the model to the same one of the moves between cores."""
+    values = np.sort(np.linalg.eigvals(transition_probabilities).real)[-2::-1]
+    between_cores = relaxation_times(values, msm.lagtime).clip(1)
+    return float(np.max(msm.timescales[: len(values)] / between_cores))
+
+
+def _settle(
+    msm: MarkovStateModel, partition: Partition, visits: Visits
+) -> tuple[int, Visits, _Kinetics]:
+    """The shortest visit that counts, the visits of that length, and their kinetics.
+
+    Noise in the slow modes throws single frames into another core. The Markov model looks past
+    that, so brief visits are left out until the moves between cores relax as slowly as it does.
+    """
+    kinetics = _kinetics(msm, partition, visits)
+    settled = 1, visits, kinetics
+    if len(partition) == 1 or kinetics.speed_up(msm) <= MAX_CORE_SPEED_UP:
+        return settled
+    for length in (1 << power for power in range(1, int(msm.lagtime).bit_length())):
+        longer = visits.lasting(length)
+        crossings = longer.counts(partition.sides)
+        if not (crossings.any(axis=0) & crossings.any(axis=1)).all():
+            break
+        kinetics = _kinetics(msm, partition, longer)
+        if (speed_up := kinetics.speed_up(msm)) <= MAX_CORE_SPEED_UP:
+            settled = length, longer, kinetics
+        if speed_up <= _SETTLED_SPEED_UP:
+            break
+    return settled
 
 
 def _kinetics(msm: MarkovStateModel, partition: Partition, visits: Visits) -> _Kinetics:

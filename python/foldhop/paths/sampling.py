@@ -45,10 +45,14 @@ def sample_paths(
         The SCH distance that consecutive maps should not exceed: 0.15, or 0.05 for ``"paper"``.
         A warning tells where it was not met.
     """
+    if not isinstance(structure, Structure):
+        raise InputError(
+            f"expected a Structure, not {type(structure).__name__}; use load_structure"
+        )
     if preset not in MAX_HOPS:
         raise InputError(f"there is no preset {preset!r}; choose one of {', '.join(MAX_HOPS)}")
-    if n_paths < 1:
-        raise InputError(f"the number of paths must be at least 1, not {n_paths}")
+    if not isinstance(n_paths, int | np.integer) or n_paths < 1:
+        raise InputError(f"the number of paths must be an integer, at least 1, not {n_paths}")
     if n_paths > MAX_PATHS:
         raise LimitError(f"{n_paths:,} paths are past the limit of {MAX_PATHS:,}; ask for fewer")
     check_seed(seed)

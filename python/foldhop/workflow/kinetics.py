@@ -110,4 +110,7 @@ def _check_source(has_trajectories: bool, simulation: object, top: object, strid
             "trajectories; leave out one or the other"
         )
     if not has_trajectories and (top is not None or stride != 1):
-        raise InputError("--top and --stride describe trajectories, but none were given")
+        raise InputError(
+            "--top and --stride describe trajectories, but none were given; "
+            "name the native structure first and the trajectories after it"
+        )
