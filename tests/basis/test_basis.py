@@ -33,16 +33,13 @@ def test_sch_basis_is_the_published_one(paths, runs):
     assert basis.transform(runs[0]) == pytest.approx(expected, abs=1e-6)
 
 
-def test_intermediates_are_sound_chains_that_span_the_dynamics(paths, basis, runs):
+def test_intermediates_are_sound_chains_that_cover_the_dynamics(basis, runs):
     chains_nm = basis.intermediates_nm
     assert np.linalg.norm(np.diff(chains_nm, axis=1), axis=-1) == pytest.approx(0.38, abs=0.05)
     assert inverse_distances(chains_nm).max() < 1 / 0.25
     assert len(chains_nm) == 134
-    q, visited = (
-        foldhop.contact_maps(frames).native_fraction(paths[0].maps[-1])
-        for frames in (chains_nm, np.concatenate(runs))
-    )
-    assert q.min() < np.quantile(visited, 0.1) < np.quantile(visited, 0.9) < q.max()
+    nearest = basis.distances(np.concatenate(runs))[:, : len(chains_nm)].min(axis=1)
+    assert np.quantile(nearest, 0.99) < basis.widths[0] / 2
 
 
 def test_one_seed_gives_one_basis_at_any_thread_count(paths, basis, runs):
