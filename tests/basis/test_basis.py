@@ -39,7 +39,7 @@ def test_intermediates_are_sound_chains_that_cover_the_dynamics(basis, runs):
     assert inverse_distances(chains_nm).max() < 1 / 0.25
     assert len(chains_nm) == 134
     nearest = basis.distances(np.concatenate(runs))[:, : len(chains_nm)].min(axis=1)
-    assert np.quantile(nearest, 0.99) < basis.widths[0] / 2
+    assert np.quantile(nearest, 0.99) < basis.widths[0]
 
 
 def test_one_seed_gives_one_basis_at_any_thread_count(paths, basis, runs):

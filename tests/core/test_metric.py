@@ -36,11 +36,11 @@ def test_sch_is_within_1e_5_of_the_exact_sum(seed, n):
         assert np.allclose(foldhop.sch(maps, maps[:2]), exact[:, :2], 0, 1e-5)
 
 
-def test_sch_of_long_chains_stays_accurate():
-    n = 1500
+@pytest.mark.parametrize(("n", "bands"), [(1500, (1, 2, 3, 50)), (300, range(1, 12))])
+def test_sch_of_long_chains_stays_accurate(n, bands):
     separation = abs(np.arange(n)[:, None] - np.arange(n))
-    maps = ContactMaps.from_dense([separation <= band for band in (1, 2, 3, 50)])
-    hops = np.array([np.ceil(separation / band) for band in (1, 2, 3, 50)])
+    maps = ContactMaps.from_dense([separation <= band for band in bands])
+    hops = np.array([np.ceil(separation / band) for band in bands])
     assert np.allclose(foldhop.sch(maps, maps), sch_formula(hops, hops), 0, 1e-5)
 
 

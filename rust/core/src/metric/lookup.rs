@@ -9,6 +9,7 @@ use std::arch::x86_64::*;
 use bytemuck::must_cast;
 
 use super::blocked::{Kernel, PANEL, TILE};
+use super::compact::whole;
 use crate::simd::{self, Arch};
 
 const MOST_HOPS: usize = 32;
@@ -103,10 +104,9 @@ impl Kernel for Lookup {
     }
 }
 
-/// `hops − 1`, read off the mantissa, as a saturating cast does not vectorise.
 #[inline(always)]
 fn less_one(hops: f32) -> u8 {
-    (hops + ((1 << 23) - 1) as f32).to_bits() as u8
+    whole(hops).wrapping_sub(1) as u8
 }
 
 #[target_feature(enable = "avx512f,avx512bw,avx512vnni")]

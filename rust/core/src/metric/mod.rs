@@ -5,6 +5,7 @@
 //! pair's hops in the two maps. Its continuous relatives put other [`Lengths`] into that formula.
 
 mod blocked;
+mod compact;
 mod direct;
 mod gaussians;
 mod hamming;
@@ -80,7 +81,11 @@ pub fn sch_matrix(
             outcome => return outcome,
         }
     }
-    blocked::matrix(Ratios(simd::arch()), &a, &b, n_residues, out, interrupt)
+    let ratios = Ratios(simd::arch());
+    if n_residues < compact::MIN_RESIDUES {
+        return blocked::matrix(ratios, &a, &b, n_residues, out, interrupt);
+    }
+    blocked::matrix(compact::Compact(ratios), &a, &b, n_residues, out, interrupt)
 }
 
 /// Writes the SCH formula on `lengths`, from every frame of `a` (rows) to every frame of `b`

@@ -9,7 +9,7 @@ use super::blocked::{Kernel, PANEL, TILE};
 use crate::simd::Arch;
 
 /// Terms summed in single precision. So few keep the rounding of each below 4e-6.
-const BLOCK: usize = 64;
+pub(super) const BLOCK: usize = 64;
 /// A sum that starts here rounds `a · (1/a)` to exactly 1, so equal profiles give exactly 0.
 const START: f32 = 4.0;
 
@@ -32,8 +32,18 @@ impl<const N: usize> Default for Line<N> {
     }
 }
 
+impl<const N: usize> Line<N> {
+    #[inline(always)]
+    pub(super) fn widen(&mut self, hops: &[u16; N]) {
+        for (index, &hops) in hops.iter().enumerate() {
+            let length = f32::from(hops);
+            (self.lengths[index], self.reciprocals[index]) = (length, length.recip());
+        }
+    }
+}
+
 #[derive(Clone)]
-pub(super) struct Columns([Line<PANEL>; BLOCK]);
+pub(super) struct Columns(pub [Line<PANEL>; BLOCK]);
 
 impl Default for Columns {
     fn default() -> Self {
