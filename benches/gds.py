@@ -82,11 +82,15 @@ def move_row(n_residues, preset):
     model = (None, PAPER_RESTRAINT) if preset == "paper" else (structure, Restraint())
     path = foldhop.sample_paths(structure, 1)[0]
     moves = {k: draw_moves(path, k, preset, rng) for k in range(1, len(path) - 1)}
-    ours = best_time(lambda: [move_in_core(path, *move, *model) for move in moves.items()])
-    ours /= MOVES_PER_MAP * len(moves)
-
     some = {k: targets[: MOVES_THROUGH_OPENMM[n_residues]] for k, targets in moves.items()}
-    runs = [move_in_openmm(path, some, *model, platform) for platform in PLATFORMS]
+
+    def all_in_core():
+        return [move_in_core(path, *move, *model) for move in moves.items()]
+
+    ours, runs = np.inf, []
+    for _ in range(3):  # In turns, so that other load hits both alike.
+        ours = min(ours, best_time(all_in_core) / (MOVES_PER_MAP * len(moves)))
+        runs += [move_in_openmm(path, some, *model, platform) for platform in PLATFORMS]
     *seconds, their_minima = min(runs, key=lambda run: run[0])
     theirs, minimiser = np.divide(seconds, len(their_minima))
     our_minima = np.concatenate([move_in_core(path, *move, *model) for move in some.items()])

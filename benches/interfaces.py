@@ -30,6 +30,12 @@ def many_frames(n):
     return min(160_000, 16 * (12_000_000 // n**2 + 150))
 
 
+def there_and_back(runs, length):
+    """Runs of ``length`` that end where they began: a long chain melts and never folds again."""
+    rows = np.linspace(0, runs.shape[1] - 1, length).astype(int)
+    return np.ascontiguousarray(runs[:, np.r_[rows[::2], rows[1::2][::-1]]])
+
+
 def timed(times, feature, work):
     """Record the best time of a fifth of a second of repeats, and return the result."""
     begun = time.perf_counter()
@@ -106,7 +112,7 @@ def measure(n):
     all_runs = thermal_runs(n, many_frames(n))
     centres = np.concatenate(all_runs)[:: many_frames(n) // N_CENTRES][:N_CENTRES]
     for amount, length in ("one", 1), ("few", FEW_FRAMES // 16), ("many", all_runs.shape[1]):
-        runs = np.ascontiguousarray(all_runs[:, -length:])
+        runs = there_and_back(all_runs, length)
         frames = np.concatenate(runs)[: 1 if amount == "one" else None]
         with TemporaryDirectory() as name:
             folder, python = Path(name), kernels(centres, frames)

@@ -1,5 +1,7 @@
 """Hop matrices and the SCH matrix against mdtraj, SciPy and numba, on one thread and on two."""
 
+from functools import partial
+
 import mdtraj
 import numba
 import numpy as np
@@ -9,7 +11,7 @@ import foldhop
 from chains import SIZES, thermal_frames
 from foldhop.basis.metrics import FIXED_METRICS
 from foldhop.parallel import using
-from timing import best_time, print_table
+from timing import best_time, best_times, print_table
 
 N_CENTRES = 608
 
@@ -46,9 +48,8 @@ def hop_row(n):
         return foldhop.hop_distances(maps, seidel=seidel, threads=1)
 
     assert np.mean(ours(few) == scipy_hops(few)) > 0.9999  # but for rounding at the cutoff
-    baseline = best_time(lambda: scipy_hops(few)) / len(few)
-    seidel = best_time(lambda: ours(few, seidel=True)) / len(few)
-    fastest = best_time(ours, 7) / len(ca_nm)
+    works = lambda: scipy_hops(few), lambda: ours(few, seidel=True), ours
+    baseline, seidel, fastest = np.divide(best_times(works, 7), [len(few), len(few), len(ca_nm)])
     return n, baseline * 1e6, seidel * 1e6, fastest * 1e6, baseline / fastest
 
 
@@ -60,21 +61,24 @@ def sch_row(n):
     i, j = np.tril_indices(n, -1)
     a, b = (np.ascontiguousarray(foldhop.hop_distances(m)[:, i, j], "f4") for m in (few, centres))
     assert np.allclose(numba_sch(a, b, n), foldhop.sch(few, centres), atol=1e-4)
-    baseline = best_time(lambda: numba_sch(a, b, n)) / len(few)
-    one, two = (
-        best_time(lambda t=t: foldhop.sch(frames, centres, t)) / len(frames) for t in (1, 2)
-    )
+    works = [
+        partial(numba_sch, a, b, n),
+        *(partial(foldhop.sch, frames, centres, t) for t in (1, 2)),
+    ]
+    times = best_times(works, max(5, 1000 // n))
+    baseline, one, two = np.divide(times, [len(few), len(frames), len(frames)])
     with using(threads=1):
         continuous = best_time(
             lambda: FIXED_METRICS["distance"].compare(ca_nm, ca_nm[:N_CENTRES]), 1
         ) / len(ca_nm)
     in_ns = 1e9 / N_CENTRES
-    return n, baseline * in_ns, one * in_ns, baseline / one, one / two, continuous * in_ns
+    term = 1000 * one * in_ns / len(i)
+    return n, baseline * in_ns, one * in_ns, baseline / one, term, one / two, continuous * in_ns
 
 
 if __name__ == "__main__":
     print("Coordinates to hop matrices, µs a frame, one thread")
     print_table(["residues", "mdtraj + SciPy", "Seidel", "foldhop", "ratio"], map(hop_row, SIZES))
     print(f"\nDistances to {N_CENTRES} centres, ns each; only foldhop's time includes the hops")
-    header = ["residues", "numba", "foldhop", "ratio", "gain from a second thread", "continuous"]
+    header = ["residues", "numba", "foldhop", "ratio", "ps a term", "second thread", "continuous"]
     print_table(header, map(sch_row, SIZES))

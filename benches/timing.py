@@ -5,18 +5,19 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from timeit import timeit
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+def best_times(works: Sequence[Callable[[], object]], repeats: int) -> list[float]:
+    """The shortest wall time of each in seconds. They take turns, so other load hits all alike."""
+    turns = [[timeit(work, number=1) for work in works] for _ in range(repeats)]
+    return [min(times) for times in zip(*turns, strict=True)]
+
+
 def best_time(work: Callable[[], object], repeats: int = 3) -> float:
-    """The shortest wall time of ``work`` in seconds, which other load disturbs least."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return best_times([work], repeats)[0]
 
 
 def run_command(arguments: Sequence[object]) -> tuple[float, int]:

@@ -1,9 +1,10 @@
 """Clusters of similar maps, for chains in which nearly every frame has a map of its own."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -51,13 +52,14 @@ def cluster_by_sch(
         if n_clusters is None:
             n_clusters = min(math.isqrt(4 * len(stream)), _MOST_BY_DEFAULT)
         check_cluster_count(n_clusters)
-        scaling, points, repeats = _sample(stream, sch, n_components=10, n_frames=30_000)
+        sample = _Sample.of(stream, sch, n_components=10, n_frames=30_000)
+        points, repeats = sample.distinct()
         slabs = np.digitize(points[:, 0], np.histogram_bin_edges(points[:, 0], 20)[1:-1])
         weights = repeats / np.bincount(slabs, repeats)[slabs]
         k_means = KMeans(min(n_clusters, len(points)), random_state=seed)
         with parallel.using(1):  # Its sums depend on the number of threads.
             centres = k_means.fit(points, sample_weight=weights).cluster_centers_
-        return _assign(stream, scaling, centres, np.arange(len(centres)))
+        return sample.assign(centres, np.arange(len(centres)))
 
 
 def cluster_by_density(
@@ -79,7 +81,8 @@ def cluster_by_density(
     import_umap()
     with parallel.using(threads, client):
         stream = MapStream(trajectories)
-        scaling, points, _ = _sample(stream, euclidean, n_components=30, n_frames=5000)
+        sample = _Sample.of(stream, euclidean, n_components=30, n_frames=5000)
+        points, _ = sample.distinct()
         embedded = embed_by_umap(cdist(points, points), 5, seed, min_dist=0)
         # The leaves of the cluster tree: its default cut gives only folded and unfolded.
         finder = HDBSCAN(min_cluster_size, cluster_selection_method="leaf", copy=True)
@@ -88,29 +91,45 @@ def cluster_by_density(
             raise DataError(
                 f"HDBSCAN found no clusters among {len(points)} maps; cluster by SCH centres"
             )
-        return _assign(stream, scaling, points[labels >= 0], labels[labels >= 0])
+        return sample.assign(points[labels >= 0], labels[labels >= 0])
 
 
-def _sample(
-    stream: MapStream, metric: Metric, n_components: int, n_frames: int
-) -> tuple[Scaling, Floats, Integers]:
-    """A scaling, the distinct points in it of evenly spaced frames, and the frames at each."""
-    frames = spread(np.arange(len(stream)), n_frames)
-    scaling = Scaling.fit(stream.gather(spread(frames, N_LANDMARKS)), metric, n_components)
-    points = np.concatenate([scaling.place(maps) for maps in stream.read("Sampling maps", frames)])
-    # Rounding hides the last bits, in which equal maps can differ after a matrix product.
-    return scaling, *np.unique(points.round(9), axis=0, return_counts=True)
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """A scaling of a stream, and the places in it of evenly spaced frames."""
+
+    stream: MapStream
+    scaling: Scaling
+    places: Floats
+
+    @classmethod
+    def of(cls, stream: MapStream, metric: Metric, n_components: int, n_frames: int) -> Self:
+        frames = spread(np.arange(len(stream)), n_frames)
+        scaling = Scaling.fit(stream.gather(spread(frames, N_LANDMARKS)), metric, n_components)
+        parts = [scaling.place(maps) for maps in stream.read("Sampling maps", frames)]
+        return cls(stream, scaling, np.concatenate(parts))
+
+    def distinct(self) -> tuple[Floats, Integers]:
+        """The distinct places, and the number of frames at each."""
+        # Rounding hides the last bits, in which equal maps can differ after a matrix product.
+        return np.unique(self.places.round(9), axis=0, return_counts=True)
+
+    def assign(self, points: Floats, labels: Integers) -> tuple[Integers, ...]:
+        """The label of the nearest of ``points``, for every frame of the stream."""
+        if len(self.places) == len(self.stream):
+            nearest: Iterable[Integers] = [_nearest(points, self.places)]
+        else:
+            task = partial(_nearest_in_chunk, self.scaling, points)
+            nearest = parallel.map_tasks(task, self.stream.chunks(), "Assigning frames to clusters")
+        narrow = labels.astype(np.int32)
+        return self.stream.split(np.concatenate([narrow[rows] for rows in nearest]))
 
 
-def _assign(
-    stream: MapStream, scaling: Scaling, points: Floats, labels: Integers
-) -> tuple[Integers, ...]:
-    task = partial(_nearest, scaling, points)
-    nearest = parallel.map_tasks(task, stream.chunks(), "Assigning frames to clusters")
-    return stream.split(np.concatenate([labels[rows].astype(np.int32) for rows in nearest]))
+def _nearest_in_chunk(scaling: Scaling, points: Floats, chunk: Run) -> Integers:
+    return _nearest(points, scaling.place(maps_of(chunk)))
 
 
-def _nearest(scaling: Scaling, points: Floats, chunk: Run) -> Integers:
+def _nearest(points: Floats, places: Floats) -> Integers:
     from sklearn.metrics import pairwise_distances_argmin
 
-    return pairwise_distances_argmin(scaling.place(maps_of(chunk)), points)
+    return pairwise_distances_argmin(places, points)
