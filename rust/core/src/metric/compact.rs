@@ -7,7 +7,7 @@ use super::ratio::{self, BLOCK, Line, Ratios};
 use crate::simd;
 
 /// From this length on, memory limits [`Ratios`] more than arithmetic does.
-pub(super) const MIN_RESIDUES: usize = 256;
+pub(super) const MIN_RESIDUES: usize = 128;
 
 pub(super) struct Compact(pub Ratios);
 
