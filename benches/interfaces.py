@@ -24,6 +24,7 @@ N_CENTRES = 200
 N_PATHS = 4
 FEW_FRAMES = 1600
 LAG = 5
+DYNAMICS = "--steps 320000 --runs 32 --interval 1000 --temperature 1"
 
 
 def many_frames(n):
@@ -38,6 +39,7 @@ def there_and_back(runs, length):
 
 def timed(times, feature, work):
     """Record the best time of a fifth of a second of repeats, and return the result."""
+    work()  # The first call also pays for imports and for fresh pages of memory.
     begun = time.perf_counter()
     while True:
         start = time.perf_counter()
@@ -89,16 +91,7 @@ def commands(files, top, folder):
         "`run`": ["run", top, *files, "--lag", f"{LAG}frames", "-o", folder / "run"],
         "`report`": ["report", folder / "run"],
         "`network`": ["network", *files, "--top", top, "--native", top, "-o", folder / "network"],
-        "`simulate`": [
-            "simulate",
-            top,
-            "--steps",
-            320_000,
-            "--temperature",
-            1,
-            "-o",
-            folder / "md",
-        ],
+        "`simulate`": ["simulate", top, *DYNAMICS.split(), "-o", folder / "md"],
     }
     return {
         name: run_command([sys.executable, "-m", "foldhop", *line])[0]

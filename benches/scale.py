@@ -2,7 +2,8 @@
 
 ``python benches/scale.py [FRAMES]``: 320,000 frames unless told otherwise; the paper has 5700000.
 They are Gō runs of the 35-residue WW domain, kept as XTC files in FOLDHOP_BENCH_CACHE. The full
-size needs 4 GB of disk. The pipelines get a tenth of the frames, which the usual one holds whole.
+size needs 4 GB of disk. The pipelines get a tenth of the frames, which the usual one holds whole:
+13 GB of memory at the full size.
 """
 
 import json

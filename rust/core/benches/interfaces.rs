@@ -17,6 +17,8 @@ fn time<T>(
     feature: &str,
     mut work: impl FnMut() -> foldhop_core::Result<T>,
 ) -> foldhop_core::Result<T> {
+    // The first call also pays for fresh pages of memory.
+    work()?;
     let (begun, mut best) = (Instant::now(), f64::INFINITY);
     loop {
         let start = Instant::now();
