@@ -1,6 +1,5 @@
 """Every feature through the crate, Python and the command line. Name sizes to run only those."""
 
-import subprocess
 import sys
 import time
 import warnings
@@ -18,7 +17,7 @@ from foldhop.io import open_trajectories, read_ca, write_pdb, write_xtc
 from foldhop.mechanism import analyse_mechanism
 from foldhop.network import analyse_network
 from foldhop.paths import find_routes
-from timing import print_table, run_command
+from timing import crate_bench, print_table, run_command
 
 N_CENTRES = 200
 N_PATHS = 4
@@ -51,10 +50,7 @@ def timed(times, feature, work):
 
 def through_crate(native, centres, frames, n_paths, folder):
     np.concatenate([native.ca_nm[None], centres, frames]).astype("<f4").tofile(folder / "frames")
-    line = ["cargo", "bench", "--quiet", "--package", "foldhop-core", "--bench", "interfaces", "--"]
-    line += map(str, [folder / "frames", len(native), len(centres), n_paths])
-    printed = subprocess.check_output(line, cwd=Path(__file__).parent, text=True)
-    return {name: float(time) for name, time in (row.split("\t") for row in printed.splitlines())}
+    return crate_bench("interfaces", folder / "frames", len(native), len(centres), n_paths)
 
 
 def kernels(centres, frames):

@@ -72,13 +72,12 @@ def sch_row(n):
             lambda: FIXED_METRICS["distance"].compare(ca_nm, ca_nm[:N_CENTRES]), 1
         ) / len(ca_nm)
     in_ns = 1e9 / N_CENTRES
-    term = 1000 * one * in_ns / len(i)
-    return n, baseline * in_ns, one * in_ns, baseline / one, term, one / two, continuous * in_ns
+    return n, baseline * in_ns, one * in_ns, baseline / one, one / two, continuous * in_ns
 
 
 if __name__ == "__main__":
     print("Coordinates to hop matrices, µs a frame, one thread")
     print_table(["residues", "mdtraj + SciPy", "Seidel", "foldhop", "ratio"], map(hop_row, SIZES))
     print(f"\nDistances to {N_CENTRES} centres, ns each; only foldhop's time includes the hops")
-    header = ["residues", "numba", "foldhop", "ratio", "ps a term", "second thread", "continuous"]
+    header = ["residues", "numba", "foldhop", "ratio", "second thread", "continuous"]
     print_table(header, map(sch_row, SIZES))

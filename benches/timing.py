@@ -36,6 +36,14 @@ def run_command(arguments: Sequence[object]) -> tuple[float, int]:
     return time.perf_counter() - start, peak
 
 
+def crate_bench(name: str, *arguments: object) -> dict[str, float]:
+    """The seconds, by name, that a benchmark of the crate prints."""
+    line = ["cargo", "bench", "--quiet", "--package", "foldhop-core", "--bench", name, "--"]
+    line += map(str, arguments)
+    printed = subprocess.check_output(line, cwd=Path(__file__).parent, text=True)
+    return {key: float(time) for key, time in (row.split("\t") for row in printed.splitlines())}
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a Markdown table, each row as soon as it is ready."""
     print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
