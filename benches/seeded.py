@@ -16,6 +16,7 @@ from foldhop.mechanism import analyse_mechanism
 from reference_runs import ReferenceRun, count_transitions, reference_run
 from timing import print_table
 
+QUANTITIES = "Koopman timescale", "MSM timescale", "folding", "unfolding", "folded population"
 THINNING = 4
 """Of the reference runs, whose relaxation then still takes 15 to 45 frames."""
 
@@ -40,11 +41,13 @@ class Protein:
         )
 
     def printed(self, koopman: KoopmanModel, ca_nm: Sequence, steps_per_frame: int) -> list[float]:
-        """The three numbers that `foldhop run` prints, each followed by its error."""
+        """The numbers that `foldhop run` prints, each followed by its error."""
         modes = [koopman.transform(self.basis.transform(run)) for run in ca_nm]
         mechanism = analyse_mechanism(koopman, modes, ca_nm, self.reference.structure)
         msm, folding = mechanism.msm, mechanism.folding
         times = [(model.timescales[0], model.timescale_errors[0]) for model in (koopman, msm)]
+        passage = folding.between_states
+        times += [(passage.fold, passage.fold_error), (passage.unfold, passage.unfold_error)]
         folded = [folding.folded_population, folding.folded_population_error]
         return [*np.ravel(times) * steps_per_frame / 1000, *folded]
 
@@ -60,7 +63,7 @@ def accuracy(protein: Protein, n_seeds: int, budget: int | None) -> Iterator[tup
         f"{protein.name} ({protein.counted.n_transitions:,} plain transitions; "
         f"{np.mean(spent):.0f} million seeded steps)"
     )
-    for index, quantity in enumerate(("Koopman timescale", "MSM timescale", "folded population")):
+    for index, quantity in enumerate(QUANTITIES):
         values, errors = np.transpose(seeded)[2 * index : 2 * index + 2]
         yield (
             "" if index else label,

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @click.option(
     "--threshold",
     metavar="TIME",
-    help="Distance between clusters, as a time such as 40ns. [default: up to 200 clusters]",
+    help="Distance between clusters, as a time such as 40ns. [default: from the data]",
 )
 @click.option(
     "--states",

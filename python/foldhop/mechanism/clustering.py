@@ -14,7 +14,7 @@ from foldhop.numbers import rounded
 from foldhop.parallel import thread_count
 
 MAX_CLUSTERS = 500
-DEFAULT_CLUSTERS = 200
+DEFAULT_CLUSTERS = 120
 MIN_MEMBERS = 5
 SAMPLE_SIZE = 30_000
 
@@ -37,7 +37,7 @@ class Clustering:
     timescales: Floats
     """(k,) in frames: those of the modes that span the map."""
     threshold: float
-    """In frames: no two centres have a smaller squared distance."""
+    """In frames: the least squared distance between centres, but for those of a split cell."""
 
     def assign(self, coordinates: Sequence[Floats], threads: int | None = None) -> list[Integers]:
         """The nearest centre of each frame, from the (T, ≥ k) modes of each trajectory."""
@@ -56,14 +56,16 @@ def cluster(
     """Regular-space clustering of a seeded sample of frames, in the commute map of k modes.
 
     ``threshold`` is a time in frames. By default it is the smallest that gives no more than
-    ``min(200, √frames)`` centres. Centres with under five frames of the sample are left out: an
-    outlier that is its own state would look like a slow process.
+    ``min(120, √frames)`` centres, and crowded cells are then split. Centres with under five frames
+    of the sample are left out: an outlier that is its own state would look like a slow process.
     """
     modes = np.concatenate(coordinates)
     chosen = np.random.default_rng(seed).choice(len(modes), min(len(modes), SAMPLE_SIZE), False)
     points = commute_map(modes[chosen], timescales).astype(np.float64)
+    n_parts = 0.0
     if threshold is None:
         threshold = _finest_threshold(points, min(DEFAULT_CLUSTERS, np.sqrt(len(modes))))
+        n_parts = min(DEFAULT_CLUSTERS, np.sqrt(len(modes)) / 2)
     elif not threshold > 0:
         raise InputError(f"the clustering threshold must be a positive time, not {threshold}")
     if (centres := _centres(points, threshold)) is None:
@@ -71,6 +73,7 @@ def cluster(
             f"a threshold of {rounded(threshold)} frames gives more than {MAX_CLUSTERS} clusters; "
             "raise it, or leave it out"
         )
+    centres = _split_crowded(centres, points, n_parts)
     return Clustering(centres=centres, timescales=np.array(timescales, float), threshold=threshold)
 
 
@@ -97,5 +100,23 @@ def _centres(points: Floats, threshold: float) -> Floats | None:
         centres = estimator.fit(points).fetch_model().cluster_centers
     if len(centres) > MAX_CLUSTERS:
         return None
+    return _populated(centres, points)
+
+
+def _split_crowded(centres: Floats, points: Floats, n_parts: float) -> Floats:
+    """Give a cell that holds m / ``n_parts`` of the shuffled ``points`` m centres from among them.
+
+    A regular cell can hold a fifth of the frames, and the side of a border that it happens to
+    fall on would then move populations and passage times by more than their errors.
+    """
+    cells, parts = KDTree(centres).query(points)[1], []
+    for cell, centre in enumerate(centres):
+        members = points[cells == cell]
+        count = round(n_parts * len(members) / len(points))
+        parts.append(np.unique(members[:count], axis=0) if count > 1 else centre[None])
+    return _populated(np.concatenate(parts), points)
+
+
+def _populated(centres: Floats, points: Floats) -> Floats:
     sizes = np.bincount(KDTree(centres).query(points)[1], minlength=len(centres))
     return centres[sizes >= min(MIN_MEMBERS, sizes.max())]

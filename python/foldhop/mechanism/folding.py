@@ -11,6 +11,7 @@ from foldhop.frames import Frames
 from foldhop.mechanism.bootstrap import value_and_error, waiting_time
 from foldhop.mechanism.contacts import NativeContacts
 from foldhop.mechanism.cores import Exchange, Visits, exchange
+from foldhop.mechanism.metastable import border_shifts
 from foldhop.mechanism.msm import MarkovStateModel
 from foldhop.mechanism.order import ContactOrder, contact_order
 from foldhop.mechanism.runs import Runs
@@ -86,9 +87,11 @@ def analyse_folding(
     cores = [np.concatenate([state.core for state in end]) for end in ends]
     visits = Visits.of_microstates(runs, cores).lasting(states[0].shortest_visit)
     traffic = exchange(msm, visits)
-    between_states = _passage(visits, traffic)
     sets = [np.concatenate([state.microstates for state in end]) for end in ends]
-    population, error = value_and_error(msm.stationary_replicates[:, sets[1]].sum(axis=1))
+    populations = np.transpose([sum(state.population_replicates for state in end) for end in ends])
+    members = np.transpose([np.isin(np.arange(runs.n_states), inside) for inside in sets])
+    between_states = _passage(visits, traffic, border_shifts(populations, members, msm))
+    population, error = value_and_error(populations[:, 1])
     committor = traffic.committors[:, 1].copy()
     committor[cores[0]], committor[cores[1]] = 0, 1
 
@@ -138,7 +141,7 @@ def _quantile(
     return float(np.quantile(q[frames], share, weights=weights, method="inverted_cdf"))
 
 
-def _passage(visits: Visits, traffic: Exchange) -> Passage:
+def _passage(visits: Visits, traffic: Exchange, shifts: Floats | float = 1) -> Passage:
     counts = visits.counts(traffic.committors.argmax(axis=1))
     n_foldings, n_unfoldings = int(counts[0, 1]), int(counts[1, 0])
     if not (n_foldings and n_unfoldings):
@@ -146,8 +149,9 @@ def _passage(visits: Visits, traffic: Exchange) -> Passage:
             f"the runs hold {n_foldings} folding and {n_unfoldings} unfolding events, and passage "
             "times need some of each; sample longer, or nearer the melting temperature"
         )
-    fold, fold_error = waiting_time(traffic.lifetimes[:, 0], n_foldings)
-    unfold, unfold_error = waiting_time(traffic.lifetimes[:, 1], n_unfoldings)
+    lifetimes = traffic.lifetimes * shifts
+    fold, fold_error = waiting_time(lifetimes[:, 0], n_foldings)
+    unfold, unfold_error = waiting_time(lifetimes[:, 1], n_unfoldings)
     return Passage(
         fold=fold,
         fold_error=fold_error,

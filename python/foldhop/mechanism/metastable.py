@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
-from scipy.cluster.vq import vq
+from scipy.spatial.distance import cdist, pdist
 
-from foldhop.arrays import Floats, Integers
+from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.errors import InputError
 from foldhop.mechanism.cores import Visits
 from foldhop.mechanism.labels import spans_folding
@@ -20,7 +20,11 @@ MIN_GAP = 2.0
 MIN_VISITS = 3
 CORE_MARGIN = 0.02
 MAX_REFINEMENTS = 30
-MAX_UNFOLDED_IN_FOLDED = 0.1
+_BLUR = 0.2
+"""Two sets share the microstates within a tenth of their distance from the border."""
+_SETTLED = 1e-4
+CLEAR, NEARLY_CLEAR = 0.1, 0.25
+"""The most that unfolded microstates make up of a folded set."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +91,42 @@ def _refine(partition: Partition) -> Partition:
     PCCA+ divides half-way between its most extreme microstates, however rare. Across a high barrier
     that makes no difference, but across a low one it cuts off a tail and not a basin.
     """
+    memberships, means = partition.memberships, partition.means(partition.memberships)
     for _ in range(MAX_REFINEMENTS):
-        sides = vq(partition.memberships, partition.means(partition.memberships))[0]
-        moved = replace(partition, sides=sides)
-        if np.array_equal(sides, partition.sides) or not moved.populations.all():
+        squares = cdist(memberships, means, "sqeuclidean")
+        sides = squares.argmin(axis=1)
+        if not np.bincount(sides, minlength=len(partition)).all():
             break
-        partition = moved
+        partition = replace(partition, sides=sides)
+        # A sharp border would catch on the first microstate that is too large to push across.
+        blur = _BLUR * pdist(means, "sqeuclidean").min()
+        shares = (blur - squares + squares.min(axis=1, keepdims=True)).clip(0)
+        weights = shares.T / shares.sum(axis=1) * partition.stationary
+        before, means = means, weights @ memberships / weights.sum(axis=1, keepdims=True)
+        if np.abs(means - before).max() < _SETTLED:
+            break
     return partition
+
+
+def redrawn_populations(partition: Partition, msm: MarkovStateModel) -> Floats:
+    """(1 + R, S) the populations, then those of the same sets as each replicate would draw them.
+
+    Over a low barrier, the place of a border is as unsure as the populations on its two sides.
+    """
+    if len(partition) == 1:
+        return np.ones((len(msm.stationary_replicates), 1))
+    redrawn = [partition]
+    modes = msm.eigenvector_replicates[1:, :, : len(partition) - 1]
+    for stationary, vectors in zip(msm.stationary_replicates[1:], modes, strict=True):
+        span = np.column_stack([np.ones_like(stationary), vectors])
+        memberships = span @ (span.T * stationary @ partition.memberships)
+        redrawn.append(_refine(Partition(memberships, partition.sides, stationary)))
+    return np.array([sets.populations for sets in redrawn])
+
+
+def border_shifts(redrawn: Floats, members: Floats | Booleans, msm: MarkovStateModel) -> Floats:
+    """(1 + R, S) the factors by which moved borders change the time spent in (n, S) sets."""
+    return redrawn / (msm.stationary_replicates @ members)
 
 
 def spectral_gap(msm: MarkovStateModel, n_states: int) -> float:
@@ -119,7 +152,7 @@ def choose_partition(
         return next(filter(None, (pcca(msm, n) for n in range(min(n_states, most), 0, -1))))
     sizes = range(1, min(most, MAX_AUTOMATIC_STATES) + 1)
     sets = cache(partial(pcca, msm))
-    fewest = _fewest_for_folding(filter(None, map(sets, sizes)), nativeness)
+    fewest = _fewest_for_folding(msm, filter(None, map(sets, sizes)), nativeness)
     gapped = (n for n in sizes if n > len(fewest) and spectral_gap(msm, n) >= MIN_GAP)
     candidates = [fewest, *filter(None, map(sets, gapped))]
     return max(candidates, key=lambda partition: _n_revisited(partition, runs))
@@ -131,20 +164,27 @@ def check_n_states(n_states: int) -> None:
         raise InputError(f"the number of states must be from 1 to {MAX_STATES}, not {n_states}")
 
 
-def _fewest_for_folding(partitions: Iterable[Partition], nativeness: Floats) -> Partition:
+def _fewest_for_folding(
+    msm: MarkovStateModel, partitions: Iterable[Partition], nativeness: Floats
+) -> Partition:
     """The first with a folded set clear of unfolded microstates; else with any; else one set.
 
     Where a trap is slower than folding, two sets divide it from the folded and unfolded together.
+    Without a barrier no set is quite clear, so one that nearly is wins if it has the wider gap.
     """
-    tried = []
+    tried, nearly_clear = [], []
     for partition in partitions:
         tried.append(partition)
         means = partition.means(nativeness)
         low, high = means[means[:, 0].argmin()], means[means[:, 0].argmax()]
         unfolded = (nativeness < low + (high - low) / 4).all(axis=1, keepdims=True)
         impurity = partition.means(unfolded.astype(float))[means[:, 0].argmax(), 0]
-        if spans_folding(means) and impurity <= MAX_UNFOLDED_IN_FOLDED:
-            return partition
+        if spans_folding(means) and impurity <= NEARLY_CLEAR:
+            nearly_clear.append(partition)
+            if impurity <= CLEAR:
+                break
+    if nearly_clear:
+        return max(nearly_clear, key=lambda one: spectral_gap(msm, len(one)))
     return next((one for one in tried if spans_folding(one.means(nativeness))), tried[0])
 
 

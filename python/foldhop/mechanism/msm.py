@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 
 from foldhop import markov
-from foldhop.arrays import Floats, Integers
+from foldhop.arrays import Floats, Integers, Singles
 from foldhop.errors import DataError, LimitError
 from foldhop.koopman import spectrum
 from foldhop.markov.counts import Matrix
@@ -34,8 +35,8 @@ class MarkovStateModel:
     """(m,) slowest first, without the stationary mode."""
     timescale_errors: Floats
     """(m,) one standard error."""
-    eigenvectors: Floats
-    """(n, m) right eigenvectors of unit variance."""
+    eigenvector_replicates: Singles
+    """(1 + R, n, m) the right eigenvectors, then those of each replicate, of any sign."""
     connected_fraction: float
     """The share of all frames that lie in a microstate."""
 
@@ -43,6 +44,11 @@ class MarkovStateModel:
     def stationary_distribution(self) -> Floats:
         """(n,)"""
         return self.stationary_replicates[0]
+
+    @property
+    def eigenvectors(self) -> Singles:
+        """(n, m) right eigenvectors of unit variance."""
+        return self.eigenvector_replicates[0]
 
     def microstates(self, dtrajs: Sequence[Integers]) -> Integers:
         """The microstate of every frame, trajectories end to end; −1 in a dropped cluster."""
@@ -73,24 +79,22 @@ def estimate_msm(dtrajs: Sequence[Integers], lagtime: int, *, seed: int = 0) -> 
         )
     runs = Runs.join(dtrajs, clusters)
     transitions, stationary = fit(markov.restrict(counts, clusters))
-    values, vectors = slow_modes(transitions, stationary)
-    timescales = relaxation_times(values, lagtime)
+    timescales = relaxation_times(slow_modes(transitions, stationary)[0], lagtime)
     n_modes = np.count_nonzero(timescales)
     bootstrap = Bootstrap.draw(runs, max(timescales[0], 2 * lagtime), seed)
-    distributions, spectra = [], []
-    for replicate in map(fit, Blocks(runs, bootstrap).transitions(lagtime)):
-        distributions.append(replicate[1])
-        spectra.append(np.linalg.eigvalsh(_symmetrised(*replicate))[-2::-1][:N_MODES])
-    errors = value_and_error(relaxation_times(np.array(spectra), lagtime))[1]
+    replicates = map(fit, Blocks(runs, bootstrap).transitions(lagtime))
+    solved = [(replicate[1], *slow_modes(*replicate)) for replicate in replicates]
+    distributions, spectra, vectors = map(np.array, zip(*solved, strict=True))
+    errors = value_and_error(relaxation_times(spectra, lagtime))[1]
     return MarkovStateModel(
         lagtime=lagtime,
         clusters=clusters,
         transition_matrix=transitions,
         bootstrap=bootstrap,
-        stationary_replicates=np.array(distributions),
+        stationary_replicates=distributions,
         timescales=timescales[:n_modes],
         timescale_errors=errors[:n_modes],
-        eigenvectors=vectors[:, :n_modes],
+        eigenvector_replicates=vectors[..., :n_modes].astype(np.float32),
         connected_fraction=float(np.mean(runs.labels >= 0)),
     )
 
@@ -103,16 +107,12 @@ def fit(counts: Matrix) -> tuple[Floats, Floats]:
 
 def slow_modes(transitions: Floats, stationary: Floats) -> tuple[Floats, Floats]:
     """The m ≤ 8 largest eigenvalues below 1, and their (n, m) right eigenvectors."""
-    values, vectors = np.linalg.eigh(_symmetrised(transitions, stationary))
-    slowest = np.arange(len(values))[-2::-1][:N_MODES]
-    return values[slowest], vectors[:, slowest] / np.sqrt(stationary)[:, None]
+    root, n = np.sqrt(stationary), len(stationary)
+    slowest = max(n - 1 - N_MODES, 0), n - 2
+    values, vectors = eigh(root[:, None] * transitions / root, subset_by_index=slowest)
+    return values[::-1], vectors[:, ::-1] / root[:, None]
 
 
 def relaxation_times(eigenvalues: Floats, lagtime: int) -> Floats:
     """Timescales that stay finite where rounding takes an eigenvalue to 1."""
     return spectrum.timescales(eigenvalues.clip(max=1 - np.finfo(float).eps), lagtime)
-
-
-def _symmetrised(transitions: Floats, stationary: Floats) -> Floats:
-    root = np.sqrt(stationary)
-    return root[:, None] * transitions / root

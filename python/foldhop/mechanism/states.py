@@ -16,7 +16,14 @@ from foldhop.mechanism.cores import Visits, exchange
 from foldhop.mechanism.elements import native_pairs
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
 from foldhop.mechanism.labels import TRAP_LAGS, Label, label_states
-from foldhop.mechanism.metastable import Partition, choose_partition, count_visits, spectral_gap
+from foldhop.mechanism.metastable import (
+    Partition,
+    border_shifts,
+    choose_partition,
+    count_visits,
+    redrawn_populations,
+    spectral_gap,
+)
 from foldhop.mechanism.msm import MarkovStateModel, relaxation_times
 from foldhop.mechanism.routes import Route, net_flux, split_flux
 from foldhop.mechanism.runs import Runs
@@ -33,8 +40,8 @@ class State:
     name: str
     """The label's initial, numbered where several states share it: ``F``, ``I1``, ``I2``."""
     label: Label
-    population: float
-    population_error: float
+    population_replicates: Floats
+    """(1 + R,) the population, then that of each replicate within its own borders."""
     lifetime: float | None
     """From reaching its core until reaching another's; ``None`` if it is the only state."""
     lifetime_error: float | None
@@ -52,6 +59,16 @@ class State:
     """The microstates of its deeper half."""
     shortest_visit: int = 1
     """A visit with fewer frames in the core is noise, and does not count."""
+
+    @property
+    def population(self) -> float:
+        """At equilibrium."""
+        return float(self.population_replicates[0])
+
+    @property
+    def population_error(self) -> float:
+        """One standard error, with that of the state's borders."""
+        return float(value_and_error(self.population_replicates)[1])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -113,20 +130,18 @@ def find_states(
     maps[:, *pairs.T] = 0
 
     n_visits = count_visits(visits.counts(partition.sides))
-    population_errors = value_and_error(kinetics.populations)[1]
+    populations = redrawn_populations(partition, msm)
+    lifetimes = kinetics.lifetimes * border_shifts(populations, partition.members, msm)
     states = []
     for index, name in enumerate(_names(labels)):
         lifetime, lifetime_error = (
-            waiting_time(kinetics.lifetimes[:, index], n_visits[index])
-            if len(labels) > 1
-            else (None, None)
+            waiting_time(lifetimes[:, index], n_visits[index]) if len(labels) > 1 else (None, None)
         )
         states.append(
             State(
                 name=name,
                 label=labels[index],
-                population=float(partition.populations[index]),
-                population_error=float(population_errors[index]),
+                population_replicates=populations[:, index],
                 lifetime=lifetime,
                 lifetime_error=lifetime_error,
                 n_visits=int(n_visits[index]),
@@ -155,7 +170,6 @@ def find_states(
 class _Kinetics:
     """Axis 0 holds the estimate and then its replicates."""
 
-    populations: Floats
     lifetimes: Floats
     fluxes: Floats
 
@@ -202,11 +216,9 @@ def _settle(
 
 def _kinetics(msm: MarkovStateModel, partition: Partition, visits: Visits) -> _Kinetics:
     if len(partition) == 1:
-        return _Kinetics(np.ones((2, 1)), np.full((2, 1), np.inf), np.zeros((2, 1, 1)))
+        return _Kinetics(np.full((1, 1), np.inf), np.zeros((1, 1, 1)))
     traffic = exchange(msm, visits)
-    return _Kinetics(
-        msm.stationary_replicates @ partition.members, traffic.lifetimes, traffic.fluxes
-    )
+    return _Kinetics(traffic.lifetimes, traffic.fluxes)
 
 
 def _names(labels: Sequence[Label]) -> list[str]:

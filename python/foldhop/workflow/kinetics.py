@@ -62,7 +62,7 @@ def run(
     lag
         Such as ``"100ns"`` or ``"20frames"``. By default it comes from the implied timescales.
     threshold
-        The time that sets clusters apart in the commute map. By default there are up to 200.
+        The time that sets clusters apart in the commute map. By default it comes from the data.
     n_states
         By default it comes from the spectral gap.
     n_paths, preset, max_hop, metric, n_functions, with_distances, seed
