@@ -3,7 +3,7 @@ import pytest
 
 from foldhop import load_structure
 from foldhop.mechanism import find_elements
-from foldhop.mechanism.labels import label_states
+from foldhop.mechanism.labels import label_states, spans_folding
 
 U, F = (0.2, 0.05, 5), (0.9, 0.9, 60)  # Q, tertiary Q, lasting contacts
 
@@ -69,3 +69,15 @@ def test_helices_alone_are_not_the_fold(tertiary_q, expected):
 def test_elements_are_named_in_the_files_own_numbers(data, file, names):
     elements = find_elements(load_structure(data / "structures" / file))
     assert [element.name for element in elements] == names
+
+
+@pytest.mark.parametrize(
+    ("nativeness", "expected"),
+    [
+        pytest.param([[0.50, 0.01], [0.71, 0.29]], True, id="Trp-cage at its midpoint"),
+        pytest.param([[0.55, 0.12], [0.66, 0.29]], False, id="helices that never pack"),
+        pytest.param([[0.20, 0.01], [0.55, 0.25]], False, id="half of a large fold"),
+    ],
+)
+def test_a_loose_fold_must_stand_out(nativeness, expected):
+    assert spans_folding(np.array(nativeness)) is expected

@@ -12,6 +12,9 @@ Label: TypeAlias = Literal["folded", "unfolded", "intermediate", "trap"]
 
 MIN_FOLDED = np.array([0.5, 0.3])
 """Q and tertiary Q of a folded state."""
+MIN_LOOSELY_FOLDED = np.array([0.65, 0.2])
+LOOSE_CONTRAST = 5
+"""The few tertiary contacts of a mini-protein fray when it is folded, but vanish when it is not."""
 MAX_UNFOLDED = np.array([0.7, 0.6])
 """Q or tertiary Q of an unfolded state, as shares of those of the most native state."""
 MIN_SHARE = 0.1
@@ -67,7 +70,9 @@ def label_states(
 
 
 def _holds_fold(nativeness: Floats) -> bool:
-    return bool((nativeness[nativeness[:, 0].argmax()] >= MIN_FOLDED).all())
+    best = nativeness[nativeness[:, 0].argmax()]
+    stands_out = best[1] >= LOOSE_CONTRAST * nativeness[:, 1].min()
+    return bool((best >= MIN_FOLDED).all() or (stands_out and (best >= MIN_LOOSELY_FOLDED).all()))
 
 
 def _has_melted(nativeness: Floats) -> Booleans:
