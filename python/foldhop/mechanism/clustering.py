@@ -62,10 +62,9 @@ def cluster(
     modes = np.concatenate(coordinates)
     chosen = np.random.default_rng(seed).choice(len(modes), min(len(modes), SAMPLE_SIZE), False)
     points = commute_map(modes[chosen], timescales).astype(np.float64)
-    n_parts = 0.0
+    is_automatic = threshold is None
     if threshold is None:
         threshold = _finest_threshold(points, min(DEFAULT_CLUSTERS, np.sqrt(len(modes))))
-        n_parts = min(DEFAULT_CLUSTERS, np.sqrt(len(modes)) / 2)
     elif not threshold > 0:
         raise InputError(f"the clustering threshold must be a positive time, not {threshold}")
     if (centres := _centres(points, threshold)) is None:
@@ -73,7 +72,8 @@ def cluster(
             f"a threshold of {rounded(threshold)} frames gives more than {MAX_CLUSTERS} clusters; "
             "raise it, or leave it out"
         )
-    centres = _split_crowded(centres, points, n_parts)
+    if is_automatic:
+        centres = _split_crowded(centres, points, min(DEFAULT_CLUSTERS, np.sqrt(len(modes)) / 2))
     return Clustering(centres=centres, timescales=np.array(timescales, float), threshold=threshold)
 
 
