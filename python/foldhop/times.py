@@ -1,4 +1,4 @@
-"""Durations as users write them, and their conversion to frames."""
+"""Durations as users write them, and the clock that converts frames to time."""
 
 import math
 import re
@@ -86,3 +86,28 @@ class Duration:
                 f"between analysed frames; use {nearest}"
             )
         return round(count)
+
+
+@dataclass(frozen=True)
+class Clock:
+    """One analysed frame lasts ``frame_time`` of ``time_unit``, and is ``stride`` of the files'."""
+
+    frame_time: float = 1.0
+    time_unit: TimeUnit = "frames"
+    stride: int = 1
+
+    @property
+    def unit(self) -> str:
+        """The unit in words. Reduced time must never pass for physical time."""
+        return "reduced time units" if self.time_unit == "reduced" else self.time_unit
+
+    def times(self, *frames: float | None) -> tuple[float | None, ...]:
+        """Each number of frames, if there is one, in the unit."""
+        return tuple(None if count is None else count * self.frame_time for count in frames)
+
+    def label(self, quantity: str) -> str:
+        """The title of an axis or a column."""
+        return f"{quantity} ({self.unit})"
+
+
+FRAMES = Clock()

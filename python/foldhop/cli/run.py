@@ -83,9 +83,9 @@ def command(trajectories: tuple[Path, ...], output: Path, **arguments: Any) -> N
 
 
 def _rows(result: "Run") -> list[tuple[str, str]]:
-    from foldhop.plots.clock import Clock
     from foldhop.report.numbers import duration
     from foldhop.report.run import headline
+    from foldhop.times import Clock
 
     koopman, provenance = result.koopman, result.provenance
     assert koopman and provenance and result.mechanism

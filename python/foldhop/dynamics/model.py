@@ -6,18 +6,13 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial import KDTree
 
 from foldhop import _core
 from foldhop.arrays import Floats, Integers, Singles
 from foldhop.errors import InputError
-from foldhop.maps import CUTOFF_NM
+from foldhop.native import native_contacts
 from foldhop.parallel import thread_count
 from foldhop.structure import Structure
-
-HEAVY_ATOM_CUTOFF_NM = 0.6
-MIN_SEPARATION = 4
-"""Residues nearer than this along the chain interact through the bonded terms alone."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -97,23 +92,3 @@ class GoModel:
                 f"positions need the shape (..., {len(self.native_nm)}, 3), not {positions.shape}"
             )
         return positions.reshape(-1, *self.native_nm.shape), positions.shape[:-2]
-
-
-def native_contacts(structure: Structure) -> Integers:
-    """(C, 2) residues, at least 4 apart, that touch in ``structure``.
-
-    They touch when heavy atoms are within 6 Å. Without side chains in the file, that would find
-    too few pairs, and Cα atoms within 8 Å decide.
-    """
-    atoms = structure.atoms
-    if atoms is not None and _has_side_chains(structure):
-        near = KDTree(atoms.xyz_nm).query_pairs(HEAVY_ATOM_CUTOFF_NM, output_type="ndarray")
-        pairs = np.sort(atoms.residue_indices[near], axis=1)
-    else:
-        pairs = KDTree(structure.ca_nm).query_pairs(CUTOFF_NM, output_type="ndarray")
-    return np.unique(pairs[pairs[:, 1] - pairs[:, 0] >= MIN_SEPARATION], axis=0).astype(np.intp)
-
-
-def _has_side_chains(structure: Structure) -> bool:
-    names = structure.atoms.names if structure.atoms else ()
-    return any(name not in ("N", "CA", "C", "O", "OXT", "CB") for name in names)

@@ -1,8 +1,9 @@
 """Reading and writing structures and trajectories."""
 
+from foldhop.dataset import Origin
 from foldhop.io.locations import example_path, structure_path
 from foldhop.io.structures import load_structure
-from foldhop.io.trajectories import Origin, Trajectories, read_ca
+from foldhop.io.trajectories import Trajectories, read_ca
 from foldhop.io.trajectory_set import TrajectorySet, open_trajectories
 from foldhop.io.writers import pdb_text, write_pdb, write_xtc
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from foldhop import parallel
+from foldhop.dataset import Origin
 from foldhop.errors import InputError, LimitError, warn_all
 from foldhop.frames import Frames
 from foldhop.io import cache
@@ -29,14 +30,6 @@ MAX_BYTES_IN_MEMORY = 4 * 2**30
 _SECONDS_WORTH_PROCESSES = 2
 _CACHE_FORMAT = 1
 _HASHED_BYTES = 2**20
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a trajectory came from: its frame k is frame ``first_frame + k * stride`` there."""
-
-    name: str
-    first_frame: int
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

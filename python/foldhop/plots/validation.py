@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from foldhop.koopman.scan import ImpliedTimescales as KoopmanScan
 from foldhop.koopman.validation import CrossValidation
 from foldhop.mechanism.validation import ChapmanKolmogorov, ImpliedTimescales
-from foldhop.plots.clock import FRAMES, Clock
 from foldhop.plots.style import GREY, INK, colour, use_log_scales
+from foldhop.times import FRAMES, Clock
 
 MAX_SHOWN = 4
 

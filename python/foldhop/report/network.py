@@ -14,7 +14,6 @@ from foldhop.network.graph import spread
 from foldhop.network.layouts import backbone
 from foldhop.numbers import percentage
 from foldhop.plots import network as plots
-from foldhop.plots.clock import Clock
 from foldhop.plots.style import GREY, colour
 from foldhop.report.blocks import Block, Facts, Figure, Note, Report, Section, Table
 from foldhop.report.network_flips import flips_section
@@ -23,6 +22,7 @@ from foldhop.report.network_viewer import LAYOUT_TITLES, network_viewer
 from foldhop.report.numbers import duration
 from foldhop.report.settings import settings_section
 from foldhop.structure import Structure
+from foldhop.times import Clock
 
 if TYPE_CHECKING:
     import matplotlib.figure

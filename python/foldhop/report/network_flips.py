@@ -12,10 +12,10 @@ from foldhop.arrays import Floats, Integers
 from foldhop.network import NetworkAnalysis
 from foldhop.numbers import percentage, rounded
 from foldhop.plots import network as plots
-from foldhop.plots.clock import Clock
 from foldhop.plots.common import plot_contact_map
 from foldhop.report.blocks import Block, Facts, Figure, Section, Table
 from foldhop.structure import Structure
+from foldhop.times import Clock
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -1,10 +1,10 @@
 """The section on seeded sampling."""
 
 from foldhop.dynamics import Sampling
-from foldhop.plots.clock import Clock
 from foldhop.report.blocks import Note, Section, Table
 from foldhop.report.numbers import duration
 from foldhop.report.run.answer import sentence
+from foldhop.times import Clock
 
 
 def sampling_section(sampling: Sampling, clock: Clock) -> Section:

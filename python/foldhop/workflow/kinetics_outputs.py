@@ -11,8 +11,8 @@ from foldhop.io import pdb_text
 from foldhop.koopman import KoopmanModel
 from foldhop.mechanism import Mechanism
 from foldhop.paths import PathEnsemble
-from foldhop.plots.clock import FRAMES, Clock
 from foldhop.store import RunDirectory
+from foldhop.times import FRAMES, Clock
 from foldhop.workflow import summaries
 from foldhop.workflow.outputs import publish
 from foldhop.workflow.results import Baseline, FittedBasis, Provenance

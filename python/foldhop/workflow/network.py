@@ -21,10 +21,10 @@ from foldhop.network import Network, NetworkAnalysis, NetworkSettings, analyse_n
 from foldhop.network.ends import Selection
 from foldhop.network.graph import spread
 from foldhop.network.results import Census, Passage
-from foldhop.plots.clock import Clock
 from foldhop.report import render
 from foldhop.report.network import Provenance, network_report
 from foldhop.store import RunDirectory
+from foldhop.times import Clock
 from foldhop.workflow.outputs import holding_warnings, open_output, publish
 
 if TYPE_CHECKING:

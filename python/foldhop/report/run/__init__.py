@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from foldhop.basis import Comparison
 from foldhop.koopman import KoopmanModel
 from foldhop.mechanism import Mechanism
-from foldhop.plots.clock import Clock
 from foldhop.report.blocks import Report, Section
 from foldhop.report.numbers import duration
 from foldhop.report.run.answer import answer_section, headline
@@ -15,7 +14,7 @@ from foldhop.report.run.states import states_section
 from foldhop.report.run.validation import basis_section, validation_section
 from foldhop.report.settings import settings_section
 from foldhop.structure import Structure
-from foldhop.times import TimeUnit
+from foldhop.times import Clock, TimeUnit
 
 __all__ = ["headline", "run_report"]
 

@@ -9,11 +9,10 @@ from foldhop.mechanism.elements import Element
 from foldhop.mechanism.metastable import MIN_GAP
 from foldhop.mechanism.order import ContactOrder
 from foldhop.numbers import percentage
-from foldhop.plots.clock import Clock
 from foldhop.report.blocks import Block, Facts, Note, Section
 from foldhop.report.numbers import duration
 from foldhop.report.run.routes import route_in_words
-from foldhop.times import TimeUnit
+from foldhop.times import Clock, TimeUnit
 
 _MOST_FAILURES = 2
 _LARGEST_ERROR = 0.7

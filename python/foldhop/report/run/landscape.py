@@ -8,9 +8,9 @@ import numpy as np
 from foldhop.mechanism import MarkovStateModel, Mechanism
 from foldhop.mechanism.landscape import Landscape
 from foldhop.plots import landscape as plots
-from foldhop.plots.clock import Clock
 from foldhop.report.blocks import Block, Figure, Section
 from foldhop.report.numbers import duration
+from foldhop.times import Clock
 
 
 def landscape_section(mechanism: Mechanism, clock: Clock) -> Section:

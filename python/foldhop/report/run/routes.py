@@ -9,12 +9,12 @@ from foldhop.mechanism import Decomposition, Folding, Mechanism, State
 from foldhop.mechanism.landscape import Landscape
 from foldhop.mechanism.order import ContactOrder
 from foldhop.mechanism.routes import Route
-from foldhop.plots.clock import Clock
 from foldhop.plots.landscape import plot_committor
 from foldhop.plots.order import plot_contact_order, plot_element_progress
 from foldhop.plots.states import plot_net_flux
 from foldhop.report.blocks import Block, Estimate, Figure, Note, Section, Table
 from foldhop.structure import Structure
+from foldhop.times import Clock
 
 
 def routes_section(structure: Structure, mechanism: Mechanism, clock: Clock) -> Section:

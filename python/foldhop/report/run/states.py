@@ -1,12 +1,12 @@
 """The section on the metastable states."""
 
 from foldhop.mechanism import Decomposition, Mechanism
-from foldhop.plots.clock import Clock
 from foldhop.plots.states import plot_state_diagram
 from foldhop.report.blocks import Block, Estimate, Figure, Section, Table
 from foldhop.report.numbers import duration
 from foldhop.report.structures import structure_viewer
 from foldhop.structure import Structure
+from foldhop.times import Clock
 
 
 def states_section(structure: Structure, mechanism: Mechanism, clock: Clock) -> Section:

@@ -11,10 +11,10 @@ from foldhop.mechanism import MarkovStateModel, Mechanism, State
 from foldhop.mechanism.validation import ChapmanKolmogorov
 from foldhop.numbers import with_error
 from foldhop.plots import validation as plots
-from foldhop.plots.clock import Clock
 from foldhop.report.blocks import Block, Estimate, Figure, Section, Table
 from foldhop.report.numbers import duration
 from foldhop.report.run.answer import sentence
+from foldhop.times import Clock
 
 _PANELS_IN_A_ROW = 4
 

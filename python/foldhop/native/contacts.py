@@ -1,0 +1,50 @@
+"""The residues that touch in the native structure."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from foldhop.arrays import Integers
+from foldhop.maps import CUTOFF_NM
+from foldhop.structure import Structure
+
+HEAVY_ATOM_CUTOFF_NM = 0.6
+MIN_SEPARATION = 4
+"""Residues nearer than this along the chain interact through the bonded terms alone."""
+TERTIARY_SEPARATION = 7
+"""No helix joins residues this far apart."""
+_LEAST_TERTIARY = 4
+
+
+def native_contacts(structure: Structure) -> Integers:
+    """(C, 2) residues, at least 4 apart or in different chains, that touch in ``structure``.
+
+    They touch when heavy atoms are within 6 Å. Without side chains in the file, that would find
+    too few pairs, and Cα atoms within 8 Å decide.
+    """
+    atoms = structure.atoms
+    if atoms is not None and _has_side_chains(structure):
+        near = KDTree(atoms.xyz_nm).query_pairs(HEAVY_ATOM_CUTOFF_NM, output_type="ndarray")
+        pairs = np.sort(atoms.residue_indices[near], axis=1)
+    else:
+        pairs = KDTree(structure.ca_nm).query_pairs(CUTOFF_NM, output_type="ndarray")
+    is_ordered = ~np.isin(pairs, structure.disordered).any(axis=1)
+    kept = is_ordered & (separations(pairs, structure.breaks) >= MIN_SEPARATION)
+    return np.unique(pairs[kept], axis=0).astype(np.intp)
+
+
+def tertiary_contacts(contacts: Integers, breaks: tuple[int, ...] = ()) -> Integers:
+    """Those of (C, 2) ``contacts`` outside helices and turns; all, for a helix with few such."""
+    tertiary = contacts[separations(contacts, breaks) >= TERTIARY_SEPARATION]
+    return tertiary if len(tertiary) >= _LEAST_TERTIARY else contacts
+
+
+def separations(pairs: Integers, breaks: tuple[int, ...] = ()) -> Integers:
+    """(C,) the distance of each pair along the chain. Between chains it exceeds any other."""
+    chains = np.searchsorted(np.array(breaks, int), pairs, side="right")
+    along = np.abs(pairs[:, 1] - pairs[:, 0])
+    return np.where(chains[:, 0] == chains[:, 1], along, np.iinfo(np.int32).max)
+
+
+def _has_side_chains(structure: Structure) -> bool:
+    names = structure.atoms.names if structure.atoms else ()
+    return any(name not in ("N", "CA", "C", "O", "OXT", "CB") for name in names)
