@@ -9,9 +9,10 @@ from browser import open_report
 from foldhop.numbers import rounded, with_error
 from foldhop.plots.common import free_energy, plot_contact_map
 from foldhop.plots.style import literal
-from foldhop.report import Facts, Figure, Note, Report, Section, Table, render
-from foldhop.report.page import to_csv
+from foldhop.report import Command, Facts, Figure, Note, Report, Section, Table, render
+from foldhop.report.tables import to_csv
 
+ENDINGS = "png", "svg", "csv"
 NAME = r"<b>a</b> & $\frac$ </script>"
 
 
@@ -19,18 +20,19 @@ def test_names_stay_text_in_the_page(tmp_path):
     blocks = [
         NAME,
         Note(NAME),
+        Command(NAME),
         Facts({NAME: NAME}),
         Table("t", NAME, [NAME, "n"], [[NAME, np.float32(1.23456)]]),
         Figure("f", NAME, lambda figure: figure.subplots().set_title(literal(NAME))),
     ]
     files = render(Report(NAME, NAME, [Section(NAME, blocks)]))
-    assert set(files) == {"report.html", "figures/f.png", "tables/t.csv"}
+    assert set(files) == {"report.html", "tables/t.csv", *(f"figures/f.{e}" for e in ENDINGS)}
     (tmp_path / "report.html").write_text(files["report.html"])
     with open_report(tmp_path / "report.html") as page:
         assert page.title() == NAME
         assert page.locator("b").count() == 0
         assert page.locator("td").all_inner_texts() == [NAME, "1.23"]
-        assert page.locator("img").evaluate("image => image.naturalWidth") == 1350
+        assert page.locator("img").evaluate("image => image.naturalWidth") == 1401
 
 
 def test_csv_keeps_numbers_and_disarms_formulas():

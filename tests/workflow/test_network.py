@@ -38,7 +38,7 @@ def table(output, name):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing takes most of a small run's time."""
-    monkeypatch.setattr(page, "to_png", lambda figure: b"")
+    monkeypatch.setattr(page, "figure_files", lambda figure: {"png": b""})
 
 
 @pytest.fixture(scope="module")

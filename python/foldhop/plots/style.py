@@ -6,10 +6,10 @@ from typing import Any
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import Formatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a5195", "#8c6d31")
-"""Mostly Okabe and Ito's palette, which colour-blind readers can tell apart."""
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
+"""Okabe and Ito's palette with grey for yellow, which colour-blind readers can tell apart."""
 LABEL_COLOURS = {
     "folded": COLOURS[0],
     "trap": COLOURS[1],
@@ -27,10 +27,13 @@ STYLE: dict[str, Any] = {
     "axes.titlesize": "medium",
     "axes.titley": 1.0,  # A fixed place spares matplotlib a slow search for one.
     "figure.constrained_layout.w_pad": 0.07,
-    "font.size": 9.5,
+    "font.size": 8,
+    "lines.linewidth": 1.25,
     "legend.fontsize": "small",
     "legend.frameon": False,
-    "lines.markersize": 4,
+    "lines.markersize": 3.2,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "foldhop",  # The same figure then gives the same file.
     "text.color": INK,
     "xtick.labelsize": "small",
     "ytick.labelsize": "small",
@@ -64,5 +67,19 @@ def label_residues(axis: Axis, labels: Sequence[str], max_ticks: int = 6) -> Non
     first, last = MaxNLocator(max_ticks, integer=True).tick_values(0, len(labels))[:2]
     step = max(int(last - first), 1)
     start = -int(labels[0]) % step if labels[0].removeprefix("-").isdecimal() else 0
-    ticks = range(start, len(labels), step)
-    axis.set_ticks(ticks, [literal(labels[index]) for index in ticks])
+    axis.set_ticks(range(start, len(labels), step))
+    axis.set_major_formatter(ResidueFormatter(labels))
+
+
+class ResidueFormatter(Formatter):
+    """Writes a position in the chain as the file's own number."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self._labels = labels
+
+    def label(self, position: float) -> str:
+        """Empty off the chain."""
+        return self._labels[round(position)] if -0.5 < position < len(self._labels) - 0.5 else ""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return literal(self.label(x))

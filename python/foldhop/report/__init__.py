@@ -1,6 +1,27 @@
-"""Reports: one offline HTML page, with its figures as PNG and its tables as CSV."""
+"""Reports: one offline HTML page, with its figures as PNG and SVG and its tables as CSV."""
 
-from foldhop.report.blocks import Estimate, Facts, Figure, Note, Report, Section, Table, Widget
+from foldhop.report.blocks import (
+    Command,
+    Facts,
+    Figure,
+    Note,
+    Report,
+    Section,
+    Table,
+    Widget,
+    WithError,
+)
 from foldhop.report.page import render
 
-__all__ = ["Estimate", "Facts", "Figure", "Note", "Report", "Section", "Table", "Widget", "render"]
+__all__ = [
+    "Command",
+    "Facts",
+    "Figure",
+    "Note",
+    "Report",
+    "Section",
+    "Table",
+    "Widget",
+    "WithError",
+    "render",
+]

@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 if TYPE_CHECKING:
     import matplotlib.figure
 
+COLUMNS_MM = 85, 114, 178
+"""One column, one and a half, and two."""
+_PRINTED_MM_PER_INCH = 21
+
 
 @dataclass(frozen=True)
 class Note:
@@ -25,16 +29,31 @@ class Facts:
 
 @dataclass(frozen=True)
 class Figure:
-    """A picture in the page and in ``figures/<name>.png``. ``draw`` fills an empty figure."""
+    """A picture in the page and in ``figures/<name>.*``. ``draw`` fills an empty figure."""
 
     name: str
     caption: str
     draw: Callable[["matplotlib.figure.Figure"], object]
     size_inches: tuple[float, float] = (9.0, 3.6)
+    """On a screen, at 100 pixels an inch."""
+
+    @property
+    def printed_inches(self) -> tuple[float, float]:
+        """The same shape, in the column of a journal that keeps its text nearest to that size."""
+        width, height = self.size_inches
+        column = min(COLUMNS_MM, key=lambda mm: abs(mm - _PRINTED_MM_PER_INCH * width)) / 25.4
+        return column, column * height / width
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Command:
+    """A line to copy into a shell."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class WithError:
     """A table cell: ``value ± error`` in the page, and two columns in the CSV file."""
 
     value: float | None
@@ -66,7 +85,7 @@ class Widget:
     data: object
 
 
-Block: TypeAlias = str | Note | Facts | Figure | Table | Widget
+Block: TypeAlias = str | Note | Command | Facts | Figure | Table | Widget
 """A plain string is a paragraph."""
 
 

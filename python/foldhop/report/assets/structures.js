@@ -1,4 +1,4 @@
-widgets.structures = (element, { labels, unitsPerNm, panels }) => {
+widgets.structures = (element, { labels, breaks, colours, unitsPerNm, panels }) => {
   const PIECES_PER_BOND = 6;
   const TUBE_NM = 0.16;
   const last = labels.length - 1;
@@ -7,7 +7,7 @@ widgets.structures = (element, { labels, unitsPerNm, panels }) => {
   // A Catmull-Rom curve through the atoms, at a position along the chain in residues.
   function along(atoms, position) {
     const index = Math.floor(position), t = position - index;
-    const [a, b, c, d] = [-1, 0, 1, 2].map(k => atoms[Math.min(Math.max(index + k, 0), last)]);
+    const [a, b, c, d] = [-1, 0, 1, 2].map(k => atoms[Math.min(Math.max(index + k, 0), atoms.length - 1)]);
     return b.map((p, k) => p + t / 2 * (c[k] - a[k]
       + t * (2 * a[k] - 5 * p + 4 * c[k] - d[k] + t * (3 * (p - c[k]) + d[k] - a[k]))));
   }
@@ -29,14 +29,18 @@ widgets.structures = (element, { labels, unitsPerNm, panels }) => {
   // Far pieces are painted first, and paler. They overlap, which keeps the outline whole.
   function drawTube(pen, atoms, width) {
     const size = pen.canvas.width;
-    const pieces = Array.from({ length: last * PIECES_PER_BOND }, (_, k) => ({
-      from: along(atoms, Math.max(k - 0.5, 0) / PIECES_PER_BOND),
-      to: along(atoms, Math.min((k + 1.5) / PIECES_PER_BOND, last)),
-      hue: 240 * (1 - k / (last * PIECES_PER_BOND)),
-    }));
-    for (const { from, to, hue } of pieces.sort((a, b) => a.from[2] - b.from[2])) {
+    const pieces = [0, ...breaks].flatMap((first, index) => {
+      const chain = atoms.slice(first, breaks[index]), bonds = chain.length - 1;
+      return Array.from({ length: bonds * PIECES_PER_BOND }, (_, k) => ({
+        from: along(chain, Math.max(k - 0.5, 0) / PIECES_PER_BOND),
+        to: along(chain, Math.min((k + 1.5) / PIECES_PER_BOND, bonds)),
+        colour: colours[first + Math.round(k / PIECES_PER_BOND)],
+      }));
+    });
+    for (const { from, to, colour } of pieces.sort((a, b) => a.from[2] - b.from[2])) {
+      const haze = Math.max(0.15 - 0.4 * from[2] / size, 0);
       stroke(pen, from, to, width + 4, "#1d2733", "butt");
-      stroke(pen, from, to, width, `hsl(${hue} 70% ${55 - 45 * from[2] / size}%)`, "round");
+      stroke(pen, from, to, width, `rgb(${colour.map(c => c + haze * (255 - c))})`, "round");
     }
   }
 

@@ -12,7 +12,7 @@ from foldhop.mechanism.routes import Route
 from foldhop.plots.landscape import plot_committor
 from foldhop.plots.order import plot_contact_order, plot_element_progress
 from foldhop.plots.states import plot_net_flux
-from foldhop.report.blocks import Block, Estimate, Figure, Note, Section, Table
+from foldhop.report.blocks import Block, Figure, Note, Section, Table, WithError
 from foldhop.structure import Structure
 from foldhop.times import Clock
 
@@ -49,8 +49,8 @@ def _passage_table(folding: Folding, clock: Clock) -> Table:
     rows = [
         (
             name,
-            Estimate(*clock.times(passage.fold, passage.fold_error)),
-            Estimate(*clock.times(passage.unfold, passage.unfold_error)),
+            WithError(*clock.times(passage.fold, passage.fold_error)),
+            WithError(*clock.times(passage.unfold, passage.unfold_error)),
             passage.n_foldings,
             passage.n_unfoldings,
         )
@@ -82,7 +82,7 @@ def _flux_blocks(
     if not has_choices:
         return [Figure("committor", caption, draw, (5.2, 3.6))]
     rows = [
-        (route_in_words(route, states), Estimate(route.share, route.share_error))
+        (route_in_words(route, states), WithError(route.share, route.share_error))
         for route in decomposition.routes
     ]
     return [
@@ -110,7 +110,7 @@ def _order_blocks(order: ContactOrder, structure: Structure) -> list[Block]:
     rows = [
         (
             " → ".join(" + ".join(f"[{one.name}]" for one in step) for step in order.steps(route)),
-            Estimate(route.share, route.share_error),
+            WithError(route.share, route.share_error),
         )
         for route in order.routes
     ]

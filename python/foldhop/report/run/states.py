@@ -2,7 +2,7 @@
 
 from foldhop.mechanism import Decomposition, Mechanism
 from foldhop.plots.states import plot_state_diagram
-from foldhop.report.blocks import Block, Estimate, Figure, Section, Table
+from foldhop.report.blocks import Block, Figure, Section, Table, WithError
 from foldhop.report.numbers import duration
 from foldhop.report.structures import structure_viewer
 from foldhop.structure import Structure
@@ -30,8 +30,8 @@ def states_section(structure: Structure, mechanism: Mechanism, clock: Clock) -> 
         blocks.append(_transition_table(decomposition, lag))
     blocks.append(
         structure_viewer(
-            "Frames of each state, the most typical first, from the N terminus (blue) to the C "
-            "terminus (red). Drag to turn, point to read a residue's number, Ctrl-scroll to zoom. "
+            "Frames of each state, the most typical first, from the N terminus (purple) to the C "
+            "terminus (yellow). Drag to turn, point to read a residue's number, Ctrl-scroll to zoom. "
             "A run directory holds them as states/NAME.pdb.",
             structure.labels,
             models | {"native structure": structure.ca_nm[None]},
@@ -46,8 +46,8 @@ def _state_table(decomposition: Decomposition, clock: Clock) -> Table:
         (
             state.name,
             state.label,
-            Estimate(state.population, state.population_error),
-            Estimate(*clock.times(state.lifetime, state.lifetime_error)),
+            WithError(state.population, state.population_error),
+            WithError(*clock.times(state.lifetime, state.lifetime_error)),
             state.n_visits,
             None if decomposition.committors is None else decomposition.committors[index],
             state.q,

@@ -11,7 +11,7 @@ from foldhop.mechanism import MarkovStateModel, Mechanism, State
 from foldhop.mechanism.validation import ChapmanKolmogorov
 from foldhop.numbers import with_error
 from foldhop.plots import validation as plots
-from foldhop.report.blocks import Block, Estimate, Figure, Section, Table
+from foldhop.report.blocks import Block, Figure, Section, Table, WithError
 from foldhop.report.numbers import duration
 from foldhop.report.run.answer import sentence
 from foldhop.times import Clock
@@ -70,14 +70,14 @@ def basis_section(koopman: KoopmanModel, comparison: Comparison | None, clock: C
 
 
 def _timescale_table(koopman: KoopmanModel, mechanism: Mechanism, clock: Clock) -> Table:
-    def column(model: KoopmanModel | MarkovStateModel) -> list[Estimate]:
+    def column(model: KoopmanModel | MarkovStateModel) -> list[WithError]:
         pairs = zip(model.timescales, model.timescale_errors, strict=True)
-        return [Estimate(*clock.times(*pair)) for pair in pairs]
+        return [WithError(*clock.times(*pair)) for pair in pairs]
 
     models = {"Koopman model": koopman, "Markov model": mechanism.msm}
     columns = {clock.label(name): column(model) for name, model in models.items() if model}
     correlations = dict(enumerate(mechanism.landscape.q_correlations))
-    rows = zip_longest(*columns.values(), fillvalue=Estimate(None, None))
+    rows = zip_longest(*columns.values(), fillvalue=WithError(None, None))
     return Table(
         "timescales",
         f"Relaxation timescales at a lag of {duration(clock, koopman.lagtime)}.",
@@ -92,10 +92,10 @@ def _comparison_table(comparison: Comparison, clock: Clock) -> Table:
         (
             name,
             comparison.n_functions[index],
-            Estimate(
+            WithError(
                 *clock.times(comparison.timescales[index], comparison.timescale_errors[index])
             ),
-            Estimate(comparison.scores[index], comparison.score_errors[index]),
+            WithError(comparison.scores[index], comparison.score_errors[index]),
         )
         for index, name in enumerate(("folding intermediates", "inverse Cα distances"))
     ]
