@@ -168,14 +168,31 @@ def test_bad_lags(timed, lag, message):
 def test_a_file_shorter_than_the_lag_is_named(timed):
     frames = timed(EVEN, EVEN[:10])
     assert frames.too_short(9) == frames.too_short(None) == ()
-    (warning,) = frames.too_short(10)
-    assert "1 of 2 trajectories are too short for the lag of 10 frames" in warning
+    warning = frames.too_short(10)[0].text(frames.clock)
+    assert "1 of 2 trajectories are too short for the lag of 2 ns" in warning
     assert "run1.xtc (10 frames)" in warning
+
+
+@pytest.mark.parametrize(("skip", "first"), [("2ns", 12), ("10frames", 12), ("2.4ns", 12)])
+def test_skipped_frames_keep_their_numbers(timed, skip, first):
+    frames = timed(EVEN, EVEN[:12], EVEN[:30], stride=3, skip=skip)
+    assert frames.lengths.tolist() == [16, 6]
+    assert [origin.first_frame for origin in frames.origins] == [first] * 2
+    assert_close(frames[1][0], CHAIN + 2 + 0.01 * first, 1e-3)
+    assert "leaves out the whole of" in frames.warnings[0]
+    numbers = [np.arange(file.n_frames) for file in frames.files]
+    expected = [*range(first, 60, 3), *range(first, 30, 3)]
+    assert (
+        frames.pick(numbers).tolist()
+        == frames.cut(np.array([5])).pick(numbers).tolist()
+        == expected
+    )
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"skip": "12ns"}, "longest trajectory has 60; skip less"),
         ({"dt": "200"}, "--dt 200 has no unit"),
         ({"dt": "2frames"}, "--dt is the time between frames"),
         ({"stride": 0}, "at least 1"),

@@ -2,8 +2,9 @@
 
 from foldhop.dataset import Origin
 from foldhop.io.locations import example_path, structure_path
+from foldhop.io.results import Trajectories
 from foldhop.io.structures import load_structure
-from foldhop.io.trajectories import Trajectories, read_ca
+from foldhop.io.trajectories import read_ca
 from foldhop.io.trajectory_set import TrajectorySet, open_trajectories
 from foldhop.io.writers import pdb_text, write_pdb, write_xtc
 

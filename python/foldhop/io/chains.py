@@ -13,6 +13,7 @@ import numpy as np
 
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.errors import InputError
+from foldhop.findings import Finding, Wording
 from foldhop.io.geometry import MAX_BOND_NM, MIN_BOND_NM, check_scale, distances
 from foldhop.io.residues import Residue, letter
 from foldhop.io.systems import System
@@ -20,6 +21,11 @@ from foldhop.io.systems import System
 _MAX_PEPTIDE_BOND_NM = 0.25
 _BACKBONE_BOND_NM = 0.15
 _RANGE = re.compile(r"\s*(-?\d+[A-Za-z]?)\s*(?:-|–|:|\.\.)\s*(-?\d+[A-Za-z]?)\s*")
+
+_FIRST_COPY = Wording(
+    "first-chain",
+    "{file} has {count} identical chains; using the first, {chain} (--chain takes another)",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +170,7 @@ def _is_no_bond(lengths_nm: Floats) -> Booleans:
     return abs(lengths_nm - _BACKBONE_BOND_NM) > max(0.04, 8 * noise)
 
 
-def choose_chain(chains: list[Chain], name: str | None) -> tuple[Chain, tuple[str, ...]]:
+def choose_chain(chains: list[Chain], name: str | None) -> tuple[Chain, tuple[Finding, ...]]:
     """The chain called ``name``, or the first of identical ones, and a warning in that case."""
     first = chains[0]
     listing = ", ".join(
@@ -179,10 +185,7 @@ def choose_chain(chains: list[Chain], name: str | None) -> tuple[Chain, tuple[st
         return first, ()
     if not all(_are_copies(first.sequence, chain.sequence) for chain in chains[1:]):
         raise InputError(f"{first.source} has different chains: {listing}; choose one with --chain")
-    return first, (
-        f"{Path(first.source).name} has {len(chains)} identical chains; "
-        f"using the first, {first.name} (--chain takes another)",
-    )
+    return first, (_FIRST_COPY(file=Path(first.source).name, count=len(chains), chain=first.name),)
 
 
 def _are_copies(a: str, b: str) -> bool:

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from foldhop.errors import InputError
+from foldhop.findings import Finding, Wording
 from foldhop.io.chains import Chain
 from foldhop.io.residues import letter
 from foldhop.structure import Structure
@@ -19,6 +20,10 @@ _MAX_MUTATED_END = 2
 _SIGNIFICANT_RUN = 5
 """Equal residues in a row that chance does not explain."""
 
+_COPIES = Wording("copies", "{file} has {count} chains like the native one; reading chain {chain}")
+_NAMELESS = Wording("nameless", "{file} matches {native} by {by}, for want of residue names")
+_DIFFERS = Wording("other-residues", "{differences}")
+
 
 @dataclass(frozen=True)
 class Match:
@@ -28,7 +33,7 @@ class Match:
     start: int
     stop: int
     shift: int
-    warnings: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
     def residues(self, start: int, stop: int) -> Chain:
         """The counterpart of a stretch of the native structure."""
@@ -54,10 +59,7 @@ def match_chain(native: Structure, chains: list[Chain]) -> Match:
         )
     warnings = _describe(native, sequence, match)
     if (n_copies := sum(alignment[0] == n_equal for alignment in alignments)) > 1:
-        warnings += (
-            f"{match.chain.source} has {n_copies} chains like the native one; "
-            f"reading chain {match.chain.name}",
-        )
+        warnings += (_COPIES(file=match.chain.source, count=n_copies, chain=match.chain.name),)
     return Match(match.chain, match.start, match.stop, match.shift, warnings)
 
 
@@ -76,14 +78,12 @@ def _match_by_position(native: Structure, chains: list[Chain]) -> Match:
         labels = tuple(residue.label for residue in chain.residues)
         names = tuple(residue.name for residue in chain.residues)
         if len(chain) == len(native):
-            warning = f"{chain.source} matches {native.name} by length, for want of residue names"
+            warning = _NAMELESS(file=chain.source, native=native.name, by="length")
             return Match(chain, 0, len(native), 0, (warning,) * (names != native.residue_names))
         shift = labels.index(native.labels[0]) if native.labels[0] in labels else 0
         stretch = slice(shift, shift + len(native))
         if (labels[stretch], names[stretch]) == (native.labels, native.residue_names):
-            warning = (
-                f"{chain.source} matches {native.name} by numbering, for want of residue names"
-            )
+            warning = _NAMELESS(file=chain.source, native=native.name, by="numbering")
             return Match(chain, 0, len(native), shift, (warning,))
     raise InputError(
         f"{chains[0].source} has {len(chains[0])} residues and {native.name} has {len(native)}, "
@@ -139,7 +139,7 @@ def _check_no_indel(native: Structure, sequence: str, match: Match) -> None:
         )
 
 
-def _describe(native: Structure, sequence: str, match: Match) -> tuple[str, ...]:
+def _describe(native: Structure, sequence: str, match: Match) -> tuple[Finding, ...]:
     """What differs between the two chains, if anything does."""
     theirs = match.residues(match.start, match.stop)
     labels = native.labels[match.start : match.stop]
@@ -153,4 +153,4 @@ def _describe(native: Structure, sequence: str, match: Match) -> tuple[str, ...]
     if not details and span == theirs.span:
         return ()
     matched = f"residues {span} of {native.name} match {theirs.span} of {match.chain.source}"
-    return ("; ".join([matched, *details]),)
+    return (_DIFFERS(differences="; ".join([matched, *details])),)

@@ -9,11 +9,17 @@ from typing import Literal
 import numpy as np
 
 from foldhop.arrays import Booleans, Floats
+from foldhop.findings import Finding, Wording
 from foldhop.times import Duration, TimeUnit
 
 _TOLERANCE = 1e-3
 _MAX_SHARE_OF_JUMPS = 0.1
 """Rarer odd steps are gaps and restarts in even frames. Commoner ones leave no spacing to keep."""
+_JUMPS = Wording(
+    "time-jumps", "time jumps at {count} place(s); no pair of frames is taken across one"
+)
+_OVERRIDDEN = Wording("dt-overrides", "{fault}; using --dt {dt}")
+_NO_FRAME_TIME = Wording("no-frame-time", "{fault}; times are in frames unless --dt is given")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +110,7 @@ def _fit_step(times: Floats, rounding: float, stride: int) -> float | None:
 
 def choose_frame_time(
     names: Sequence[str], spacings: Sequence[Spacing], dt: Duration | None
-) -> tuple[float, TimeUnit, list[str]]:
+) -> tuple[float, TimeUnit, list[Finding]]:
     """The time between the files' frames, its unit, and what the user should know about both."""
     files = list(zip(names, spacings, strict=True))
     faults = [f"{name} {s.fault}" for name, s in files if s.fault and (s.is_uneven or dt is None)]
@@ -117,17 +123,21 @@ def choose_frame_time(
             f"frame times differ between files ({step} in {name}, {unlike[0][1]} in "
             f"{unlike[0][0]}), and timescales that mix them are meaningless"
         )
-    warnings = []
+    findings = []
     if n_jumps := sum(len(spacing.jumps) for spacing in spacings):
-        warnings.append(f"time jumps at {n_jumps} place(s); no pair of frames is taken across one")
+        findings.append(_JUMPS(count=n_jumps))
     if dt is not None:
         if step and not faults and not _are_equal(step, dt):
             faults.append(f"{name} has frames {step} apart")
-        return dt.value, dt.unit, [f"{fault}; using --dt {dt}" for fault in faults] + warnings
+        return (
+            dt.value,
+            dt.unit,
+            [_OVERRIDDEN(fault=fault, dt=str(dt)) for fault in faults] + findings,
+        )
     if faults or step is None:
         reason = "; ".join(faults) or "no file has two frames"
-        return 1.0, "frames", [f"{reason}; times are in frames unless --dt is given", *warnings]
-    return step.value, step.unit, warnings
+        return 1.0, "frames", [_NO_FRAME_TIME(fault=reason), *findings]
+    return step.value, step.unit, findings
 
 
 def _are_equal(a: Duration, b: Duration) -> bool:

@@ -8,12 +8,19 @@ import numpy as np
 
 from foldhop.arrays import Floats
 from foldhop.errors import InputError, warn_all
+from foldhop.findings import Finding, Wording
 from foldhop.io.chains import Chain, choose_chain, find_chains, protein_residues, select_residues
 from foldhop.io.geometry import image_shifts, make_whole
 from foldhop.io.residues import CAPS, element
 from foldhop.io.systems import Source, System, read_system
 from foldhop.maps import check_length
 from foldhop.structure import Atoms, Structure
+
+_CUT_OFF = Wording(
+    "cut-off",
+    "{file} stops at residue {residue} with no TER or END record; "
+    "if it is truncated, copy it again",
+)
 
 
 def load_structure(
@@ -43,18 +50,15 @@ def structure_of(
     system: System, chain: str | None, residues: str | tuple[int, int] | None
 ) -> Structure:
     """The chosen stretch of a system."""
-    chosen, warnings = choose_chain(find_chains(system), chain)
+    chosen, findings = choose_chain(find_chains(system), chain)
     stretch = select_residues(chosen, residues)
     last = stretch.residues[-1]
     if system.is_cut_off and last is system.residues[-1] and "OXT" not in last.atoms:
-        warnings += (
-            f"{system.name} stops at residue {last.label} with no TER or END record; "
-            "if it is truncated, copy it again",
-        )
-    return _to_structure(stretch, warnings)
+        findings += (_CUT_OFF(file=system.name, residue=last.label),)
+    return _to_structure(stretch, findings)
 
 
-def _to_structure(chain: Chain, warnings: tuple[str, ...]) -> Structure:
+def _to_structure(chain: Chain, findings: tuple[Finding, ...]) -> Structure:
     """The chain made whole across the periodic box. A real break is refused."""
     check_length(len(chain))
     _check_unbroken(chain)
@@ -68,7 +72,7 @@ def _to_structure(chain: Chain, warnings: tuple[str, ...]) -> Structure:
         atoms=_heavy_atoms(chain, ca_nm),
         caps=_caps(chain),
         ligands=_ligands(chain.system),
-        warnings=warnings,
+        findings=findings,
     )
 
 

@@ -1,9 +1,9 @@
 """Reading trajectories once, into compact Cα positions that are then read lazily."""
 
+import math
 import os
 import secrets
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,15 +13,15 @@ import numpy as np
 from foldhop import parallel
 from foldhop.dataset import Origin
 from foldhop.errors import InputError, LimitError, warn_all
-from foldhop.frames import Frames
+from foldhop.findings import Finding, Wording
 from foldhop.io import cache
 from foldhop.io.extraction import Extract, Selection, extract, has_backbone
 from foldhop.io.formats.binary import BinaryFile
+from foldhop.io.results import FileRecord, Trajectories, listing
 from foldhop.io.stamps import choose_frame_time, measure_spacing
 from foldhop.io.trajectory_set import TrajectorySet
 from foldhop.store import fingerprint
-from foldhop.structure import Structure
-from foldhop.times import Duration, TimeUnit
+from foldhop.times import Clock, Duration
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -30,51 +30,12 @@ MAX_BYTES_IN_MEMORY = 4 * 2**30
 _SECONDS_WORTH_PROCESSES = 2
 _CACHE_FORMAT = 1
 _HASHED_BYTES = 2**20
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Trajectories:
-    """Cα trajectories of one chain, whole and in the order of the structure's residues."""
-
-    structure: Structure
-    ca_nm: Sequence[Frames]
-    """Each (F, N, 3) in single precision. A file whose times jump gives one for each stretch."""
-    dssp: Sequence[Frames] | None
-    """Each (F, N) one-byte codes, where they were asked for and the files have a backbone."""
-    origins: tuple[Origin, ...]
-    frame_time: float
-    """The time between these frames, in ``time_unit``: the files' own times the stride."""
-    time_unit: TimeUnit
-    stride: int
-    digest: str
-    """Equal for equal positions that are divided into equal trajectories."""
-    warnings: tuple[str, ...]
-
-    def lag_frames(self, lag: str | Duration) -> int:
-        """A lag such as ``"100ns"`` in these frames. Some trajectory must be longer than it."""
-        duration = Duration.parse(lag, "--lag")
-        frames = duration.to_frames(self.frame_time, self.time_unit, self.stride)
-        length, name = max(
-            (len(ca), o.name) for ca, o in zip(self.ca_nm, self.origins, strict=True)
-        )
-        if length <= frames:
-            raise InputError(
-                f"--lag {lag} is {frames} frames, and the longest trajectory, {name}, "
-                f"has only {length}; use a shorter lag"
-            )
-        return frames
-
-    def too_short(self, lagtime: int | None) -> tuple[str, ...]:
-        """A warning that names the trajectories with no pair of frames at this lag, if any."""
-        lengths = zip(map(len, self.ca_nm), self.origins, strict=True)
-        short = [f"{o.name} ({n} frames)" for n, o in lengths if lagtime and n <= lagtime]
-        if not short:
-            return ()
-        return (
-            f"{len(short)} of {len(self.ca_nm)} trajectories are too short for the lag of "
-            f"{lagtime} frames and add nothing to the kinetics: {', '.join(short[:3])}"
-            f"{', …' * (len(short) > 3)}; a shorter lag would use them",
-        )
+_REPEATED = Wording(
+    "repeated-file",
+    "{file} repeats the frames of {earlier}, which makes errors look smaller than they are; "
+    "give each trajectory once",
+)
+_ALL_SKIPPED = Wording("all-skipped", "--skip {skip} leaves out the whole of {files}")
 
 
 def read_ca(
@@ -110,25 +71,51 @@ def read_ca(
         measure_spacing(entry.times, stride, member.reader.timing)
         for entry, member in zip(entries, members, strict=True)
     ]
-    frame_time, time_unit, time_warnings = choose_frame_time(names, spacings, trajectory_set.dt)
+    frame_time, time_unit, on_times = choose_frame_time(names, spacings, trajectory_set.dt)
+    clock = Clock(float(f"{frame_time * stride:.12g}"), time_unit, stride)
+    first, on_skipping = _skipped(trajectory_set.skip, clock, names, entries)
     stretches = [
-        (name, entry, piece)
+        (name, entry, slice(max(first, piece.start), piece.stop))
         for name, entry, spacing in zip(names, entries, spacings, strict=True)
         for piece in spacing.pieces(len(entry.ca_nm))
+        if piece.stop > first
     ]
-    warnings = (*trajectory_set.warnings, *time_warnings, *_repeats(names, entries))
-    warn_all(warnings)
-    return Trajectories(
+    frames = Trajectories(
         structure=trajectory_set.structure,
-        ca_nm=[entry.ca_nm[piece] for _, entry, piece in stretches],
-        dssp=[entry.dssp[piece] for _, entry, piece in stretches] if dssp else None,
+        segments=tuple(entry.ca_nm[piece] for _, entry, piece in stretches),
         origins=tuple(Origin(name, piece.start * stride) for name, _, piece in stretches),
-        frame_time=float(f"{frame_time * stride:.12g}"),
-        time_unit=time_unit,
-        stride=stride,
-        digest=fingerprint([(entry.digest, piece.start) for _, entry, piece in stretches]),
-        warnings=warnings,
+        clock=clock,
+        files=tuple(
+            FileRecord(
+                name=member.name,
+                n_frames=len(member.reader),
+                stamps=entry.times,
+                digest=entry.digest,
+                dssp=entry.dssp if dssp else None,
+            )
+            for member, entry in zip(members, entries, strict=True)
+        ),
+        findings=(*trajectory_set.findings, *on_times, *on_skipping, *_repeats(names, entries)),
     )
+    warn_all(frames.warnings)
+    return frames
+
+
+def _skipped(
+    skip: Duration | None, clock: Clock, names: list[str], entries: list[cache.Entry]
+) -> tuple[int, list[Finding]]:
+    """The first analysed frame of each file that is no earlier than ``skip``."""
+    if skip is None:
+        return 0, []
+    first = math.ceil(round(skip.in_frames(clock.frame_time, clock.time_unit, clock.stride), 6))
+    lost = [name for name, entry in zip(names, entries, strict=True) if len(entry.ca_nm) <= first]
+    if len(lost) == len(names):
+        longest = max(len(entry.ca_nm) for entry in entries)
+        raise InputError(
+            f"--skip {skip} is {first:,} frames, and the longest trajectory has {longest:,}; "
+            "skip less"
+        )
+    return first, [_ALL_SKIPPED(skip=str(skip), files=listing(lost))] if lost else []
 
 
 def _read_into_memory(selections: list[Selection]) -> list[cache.Entry]:
@@ -181,12 +168,9 @@ def _extract_each(selections: list[Selection]) -> Iterator[Iterator[Extract]]:
     next(results, None)  # Lets the workers and the progress bar finish.
 
 
-def _repeats(names: list[str], entries: list[cache.Entry]) -> list[str]:
+def _repeats(names: list[str], entries: list[cache.Entry]) -> list[Finding]:
     first: dict[str, int] = {}
     for index, entry in enumerate(entries):
         if (earlier := first.setdefault(entry.digest, index)) != index:
-            return [
-                f"{names[index]} repeats the frames of {names[earlier]}, which makes errors look "
-                "smaller than they are; give each trajectory once"
-            ]
+            return [_REPEATED(file=names[index], earlier=names[earlier])]
     return []

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from foldhop.errors import InputError
+from foldhop.findings import Finding, Reported, Wording
 from foldhop.io.chains import Chain, check_atom_order, find_chains, protein_residues
 from foldhop.io.formats.binary import BinaryFile
 from foldhop.io.matching import Match, match_chain
@@ -18,6 +19,8 @@ from foldhop.io.structures import structure_of
 from foldhop.io.systems import Source, System, bead_chain, beads_of, read_system
 from foldhop.structure import Structure
 from foldhop.times import Duration
+
+_PART = Wording("part-of-topology", "the {count} atoms of {file} were taken for {part}")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -30,7 +33,7 @@ class OpenTrajectory:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class TrajectorySet:
+class TrajectorySet(Reported):
     """Trajectories that are complete and hold the right protein, for `read_ca` to read."""
 
     structure: Structure
@@ -38,8 +41,7 @@ class TrajectorySet:
     members: tuple[OpenTrajectory, ...]
     dt: Duration | None
     stride: int
-    warnings: tuple[str, ...]
-    """Those of the structure, and how the residues were matched."""
+    skip: Duration | None = None
 
     @property
     def sources(self) -> tuple[Source, ...]:
@@ -55,6 +57,7 @@ def open_trajectories(
     residues: str | tuple[int, int] | None = None,
     dt: str | Duration | None = None,
     stride: int = 1,
+    skip: str | Duration | None = None,
 ) -> TrajectorySet:
     """Check trajectories and match them to a native structure, from their first and last frames.
 
@@ -72,6 +75,8 @@ def open_trajectories(
         The time between the frames of the files, such as ``"200ps"``. It overrides their stamps.
     stride
         Take every ``stride``-th frame of each trajectory.
+    skip
+        Leave out this much of the start of each trajectory, such as ``"100ns"`` or ``"50frames"``.
     """
     frame_time = _check_timing(dt, stride)
     listed = _as_list(sources)
@@ -81,7 +86,7 @@ def open_trajectories(
     readers = [open_reader(source) for source in listed]
 
     matches: list[Match] = []
-    warnings = [note for file in readers if isinstance(file, BinaryFile) for note in file.warnings]
+    findings = [note for file in readers if isinstance(file, BinaryFile) for note in file.findings]
     by_atom_count: dict[int, Match] = {}
     for name, source, reader in zip(names, listed, readers, strict=True):
         is_own = has_topology(source)
@@ -92,7 +97,7 @@ def open_trajectories(
             system = read_system(source)
         else:
             system, note = _fit_topology(name, reader, topology, structure)
-            warnings += note
+            findings += note
         system = _with_first_frame(system, name, reader)
         chains = find_chains(system)
         for found in () if is_own else chains:
@@ -112,13 +117,14 @@ def open_trajectories(
         OpenTrajectory(name=name, source=source, reader=reader, chain=match.residues(start, stop))
         for name, source, reader, match in zip(names, listed, readers, matches, strict=True)
     )
-    warnings += [warning for match in matches for warning in match.warnings]
+    findings += [warning for match in matches for warning in match.findings]
     return TrajectorySet(
         structure=structure.stretch(start, stop),
         members=tuple(members),
         dt=frame_time,
         stride=int(stride),
-        warnings=tuple(dict.fromkeys([*structure.warnings, *warnings])),
+        skip=None if skip is None else Duration.parse(skip, "--skip"),
+        findings=tuple(dict.fromkeys([*structure.findings, *findings])),
     )
 
 
@@ -159,7 +165,7 @@ def _load_native(
 
 def _fit_topology(
     name: str, reader: Reader, topology: System | None, native: Structure | None
-) -> tuple[System, list[str]]:
+) -> tuple[System, list[Finding]]:
     """The topology, or that part of it which a trajectory with fewer atoms must hold."""
     if topology is None:
         if isinstance(reader, BinaryFile):
@@ -169,7 +175,7 @@ def _fit_topology(
         return topology, []
     for description, part in _usual_parts(topology, native):
         if part.n_atoms == reader.n_atoms:
-            return part, [f"the {part.n_atoms} atoms of {name} were taken for {description}"]
+            return part, [_PART(count=part.n_atoms, file=name, part=description)]
     raise InputError(
         f"{name} has {reader.n_atoms} atoms but {topology.name} has {topology.n_atoms}; "
         "give the topology that the trajectory was written from with --top"

@@ -16,13 +16,16 @@ from foldhop.maps import as_frames
 from foldhop.structure import Structure
 
 
-def pdb_text(structure: Structure, ca_nm: ArrayLike) -> str:
-    """A PDB file of (F, N, 3) Cα positions, one model a frame, in the structure's numbering."""
+def pdb_text(structure: Structure, ca_nm: ArrayLike, b_factors: ArrayLike | None = None) -> str:
+    """A PDB file of (F, N, 3) Cα positions, one model a frame, in the structure's numbering.
+
+    ``b_factors`` are (N,) values to colour the residues by. NaN is written as 0.
+    """
     frames = as_frames(ca_nm)
     if frames.shape[1] != len(structure):
         raise InputError(f"{structure.name} has {len(structure)} residues, not {frames.shape[1]}")
     models = gemmi.Structure()
-    chain = _bead_chain(structure)
+    chain = _bead_chain(structure, _per_residue(b_factors, len(structure)))
     for number, frame in enumerate(frames, start=1):
         for residue, position in zip(chain, (10 * frame).tolist(), strict=True):
             residue[0].pos = gemmi.Position(*position)
@@ -35,9 +38,14 @@ def pdb_text(structure: Structure, ca_nm: ArrayLike) -> str:
     )
 
 
-def write_pdb(path: str | os.PathLike[str], structure: Structure, ca_nm: ArrayLike) -> None:
+def write_pdb(
+    path: str | os.PathLike[str],
+    structure: Structure,
+    ca_nm: ArrayLike,
+    b_factors: ArrayLike | None = None,
+) -> None:
     """Write `pdb_text`."""
-    Path(path).write_text(pdb_text(structure, ca_nm), encoding="utf-8")
+    Path(path).write_text(pdb_text(structure, ca_nm, b_factors), encoding="utf-8")
 
 
 def write_xtc(
@@ -68,11 +76,20 @@ def write_xtc(
             shutil.copyfileobj(source, target)
 
 
-def _bead_chain(structure: Structure) -> gemmi.Chain:
+def _per_residue(b_factors: ArrayLike | None, n_residues: int) -> list[float]:
+    values = np.zeros(n_residues) if b_factors is None else np.asarray(b_factors, float)
+    if values.shape != (n_residues,):
+        raise InputError(f"{n_residues} residues need as many B-factors, not {values.shape}")
+    return np.nan_to_num(values).clip(-99.99, 999.99).tolist()  # The column is six wide.
+
+
+def _bead_chain(structure: Structure, b_factors: list[float]) -> gemmi.Chain:
     atom = gemmi.Atom()
-    atom.name, atom.element, atom.occ, atom.b_iso = "CA", gemmi.Element("C"), 1, 0
+    atom.name, atom.element, atom.occ = "CA", gemmi.Element("C"), 1
     chain = gemmi.Chain(structure.chain[:1] or "A")
-    for name, label in zip(structure.residue_names, structure.labels, strict=True):
+    for name, label, atom.b_iso in zip(
+        structure.residue_names, structure.labels, b_factors, strict=True
+    ):
         residue = gemmi.Residue()
         number, code = split_label(label)
         residue.name, residue.het_flag = name[:3], "A"

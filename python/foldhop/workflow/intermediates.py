@@ -160,4 +160,4 @@ def republish(directory: RunDirectory) -> dict[str, Any]:
 
 def _bare(structure: Structure) -> Structure:
     """Warnings quote files as they were typed, which must not make the paths stale."""
-    return replace(structure, warnings=())
+    return replace(structure, findings=())

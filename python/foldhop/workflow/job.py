@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from foldhop.basis import Basis
+from foldhop.findings import caveats
 from foldhop.frames import Frames
 from foldhop.io import TrajectorySet, read_ca
 from foldhop.koopman import KoopmanModel, fit_koopman
@@ -55,7 +56,8 @@ class Job:
         )
         data = _Data(ca_nm=frames.ca_nm, digest=frames.digest, lagtime=lagtime)
         used_lag = self._analyse(basis, data, provenance)
-        self._finish(replace(provenance, warnings=frames.warnings + frames.too_short(used_lag)))
+        warnings = caveats(frames.findings + frames.too_short(used_lag), frames.clock)
+        self._finish(replace(provenance, warnings=warnings))
 
     def on_simulation(self, asked: SimulationSettings, dt: str | None) -> None:
         directory, seed = self.directory, self.settings.seed

@@ -12,6 +12,7 @@ import numpy as np
 from foldhop import markov, parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError, warn_all
+from foldhop.findings import caveats
 from foldhop.frames import locate, take
 from foldhop.io import Trajectories, open_trajectories, pdb_text, read_ca
 from foldhop.io.systems import Source
@@ -139,7 +140,7 @@ def _provenance(frames: Trajectories, lagtime: int, *, has_native: bool) -> Prov
         stride=frames.stride,
         files=tuple(origin.name for origin in frames.origins),
         first_frames=np.array([origin.first_frame for origin in frames.origins]),
-        warnings=(*frames.warnings, *frames.too_short(lagtime)),
+        warnings=caveats(frames.findings + frames.too_short(lagtime), frames.clock),
     )
 
 

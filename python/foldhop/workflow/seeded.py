@@ -34,7 +34,7 @@ def prepare_simulator(
     seed: int,
 ) -> Simulator:
     """The engine that ``settings`` name. ``dt`` is the time between OpenMM's frames."""
-    structure = replace(structure, warnings=())
+    structure = replace(structure, findings=())
     if settings.engine == "openmm":
         return _prepare_openmm(directory, structure, settings, dt)
     if dt is not None:

@@ -53,7 +53,7 @@ def run_simulation(
     files = [f"trajectories/run_{number:03}.xtc" for number in range(1, plan.n_runs + 1)]
     with parallel.using(threads), open_output(output) as directory:
         directory.check_free(TOPOLOGY, *files)
-        find = partial(GoEngine.for_structure, replace(structure, warnings=()), temperature, seed)
+        find = partial(GoEngine.for_structure, replace(structure, findings=()), temperature, seed)
         engine = directory.cached("conditions", GoEngine, find, (find.args, plan))
         stage = directory.begin("trajectories", after=["conditions"], costly=True)
         if "trajectories" not in directory or not all(map(stage.has, files)):

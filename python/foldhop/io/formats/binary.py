@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
+from foldhop.findings import Finding
 from foldhop.io.stamps import Timing
 
 
@@ -29,7 +30,7 @@ class BinaryFile(ABC):
     n_atoms: int
     frames: range
     timing: Timing
-    warnings: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
     def __len__(self) -> int:
         return len(self.frames)

@@ -12,6 +12,7 @@ import numpy as np
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
+from foldhop.findings import Wording
 from foldhop.io.files import reading
 from foldhop.io.formats.binary import BinaryFile, Block, truncated
 from foldhop.io.geometry import box_vectors
@@ -23,6 +24,11 @@ _MARKERS = {
 }
 """The type of the length that frames each Fortran record, by the first bytes of the file."""
 _N_FRAMES, _N_FIXED, _HAS_CELL, _HAS_FOURTH_AXIS, _CHARMM_VERSION = 0, 8, 10, 11, 19
+_SHORTFALL = Wording(
+    "fewer-frames",
+    "{file} holds {found} frames where its header counts {counted}; "
+    "if it is truncated, copy it again",
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -65,16 +71,13 @@ def open_dcd(path: Path) -> DcdFile:
     n_frames, rest = divmod(path.stat().st_size - header_bytes, frame_type.itemsize)
     if rest or not n_frames:
         raise truncated(path, n_frames, header_bytes + n_frames * frame_type.itemsize)
-    shortfall = (
-        f"{path} holds {n_frames} frames where its header counts {header[_N_FRAMES]}; "
-        "if it is truncated, copy it again"
-    )
+    shortfall = _SHORTFALL(file=str(path), found=n_frames, counted=header[_N_FRAMES])
     return DcdFile(
         path=path.absolute(),
         n_atoms=n_atoms,
         frames=range(n_frames),
         timing=Timing(),
-        warnings=(shortfall,) if header[_N_FRAMES] > n_frames else (),
+        findings=(shortfall,) if header[_N_FRAMES] > n_frames else (),
         header_bytes=header_bytes,
         frame_type=frame_type,
     )
