@@ -86,7 +86,7 @@ def test_ctrl_c_says_how_to_go_on(data, tmp_path, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("foldhop.workflow.intermediates.sample_paths", interrupt)
+    monkeypatch.setattr("foldhop.workflow.stages.intermediates.sample_paths", interrupt)
     ended = command("paths", data / "structures/5AWL.pdb", "-o", tmp_path)
     assert ended.exit_code == 130
     assert "the same command will go on" in ended.stderr

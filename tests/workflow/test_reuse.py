@@ -11,7 +11,7 @@ import pytest
 
 import foldhop
 from foldhop.errors import InputError, StoreError
-from foldhop.store import RunDirectory, Stage, directory, manifest
+from foldhop.store import RunDirectory, Slot, directory, manifest
 from jobs import command, outputs, quietly
 
 pytestmark = pytest.mark.usefixtures("hurried")
@@ -206,7 +206,7 @@ def test_a_users_file_in_the_way_is_named_and_kept(glu7, finished, tmp_path, sta
 
 
 def test_loading_refuses_a_directory_that_changes_meanwhile(used, monkeypatch):
-    def load_then_change(stage, kind, load=Stage.load):
+    def load_then_change(stage, kind, load=Slot.load):
         result = load(stage, kind)
         if stage.name == "paths":
             with RunDirectory.locked(used) as other:
@@ -214,6 +214,6 @@ def test_loading_refuses_a_directory_that_changes_meanwhile(used, monkeypatch):
         return result
 
     assert foldhop.load(used).summary == json.loads((used / "summary.json").read_text())
-    monkeypatch.setattr(Stage, "load", load_then_change)
+    monkeypatch.setattr(Slot, "load", load_then_change)
     with pytest.raises(StoreError, match="another foldhop is working"):
         foldhop.load(used)

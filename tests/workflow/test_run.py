@@ -12,7 +12,7 @@ import pytest
 
 import foldhop
 from foldhop.errors import DataError
-from foldhop.workflow import modes
+from foldhop.workflow.stages import modes
 from jobs import assert_same_to_rounding, command, leaves, quietly
 from systems import NATIVE, TWO_STATE
 
@@ -143,7 +143,7 @@ class TestSmallRuns:
         def fail(*_):
             raise DataError("nothing varies")
 
-        monkeypatch.setattr("foldhop.workflow.modes.compare_with_distances", fail)
+        monkeypatch.setattr("foldhop.workflow.stages.baseline.compare_with_distances", fail)
         run = glu7(tmp_path)
         assert run.comparison is None
         assert run.folding
@@ -151,7 +151,7 @@ class TestSmallRuns:
 
     def test_streamed_features_give_the_result_of_kept_ones(self, glu7, tmp_path, monkeypatch):
         kept = glu7(tmp_path / "kept")
-        monkeypatch.setattr("foldhop.workflow.modes.MAX_FEATURE_BYTES", 0)
+        monkeypatch.setattr("foldhop.workflow.stages.modes.MAX_FEATURE_BYTES", 0)
         assert_same_to_rounding(glu7(tmp_path / "streamed").summary, kept.summary)
 
 

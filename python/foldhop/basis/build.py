@@ -37,6 +37,7 @@ def build_basis(
     n_functions: int | None = None,
     intermediates: ArrayLike | None = None,
     with_distances: bool = False,
+    model: GoModel | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Basis:
@@ -53,6 +54,8 @@ def build_basis(
         (F, N, 3) conformations to choose the centres from as they are, such as back-mapped ones.
     with_distances
         Whether to add `inverse_distances` to the Gaussians.
+    model
+        In which the intermediates relax; by default the classic model of their structure.
     """
     if not isinstance(paths, PathEnsemble) or not paths:
         raise InputError("a basis needs the result of sample_paths, or a slice of it with a path")
@@ -72,7 +75,7 @@ def build_basis(
             f"the intermediates need the shape (2 or more, {n_residues}, 3), not {given.shape}"
         )
     raw = np.concatenate([path.ca_nm for path in paths])
-    model = GoModel.from_structure(paths.structure)
+    model = model or GoModel.from_structure(paths.structure)
     with parallel.using(threads):
         if metric != "sch":
             basis = _scaled_basis(model, raw, given, metric, n_functions, seed)

@@ -10,18 +10,14 @@ from foldhop.cli import options, terminal
 
 @click.command("network")
 @click.argument("trajectories", metavar="TRAJECTORY...", nargs=-1, required=True, type=options.FILE)
-@options.top
 @options.output
 @click.option(
     "--native", metavar="FILE", help="Native structure: adds Q, and makes its cores the ends."
 )
-@options.chain
-@options.residues
-@options.dt
+@options.settings("network")
 @click.option(
     "--lag", metavar="TIME", help="Lag of the temporal edges. [default: one frame after --stride]"
 )
-@options.stride
 @click.option(
     "--states",
     type=click.Choice(["auto", "maps", "sch", "hdbscan", "dssp"]),
@@ -52,7 +48,7 @@ from foldhop.cli import options, terminal
 @options.threads
 @options.scheduler
 def command(
-    trajectories: tuple[Path, ...],
+    trajectories: tuple[str, ...],
     output: Path,
     states: Any,
     clusters: int | None,

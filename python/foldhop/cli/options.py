@@ -3,14 +3,17 @@
 import functools
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import click
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-POSITIVE = click.FloatRange(min=0, min_open=True)
-COUNT = click.IntRange(min=1)
+from foldhop.workflow.settings import COUNT, FILE, POSITIVE, SEED, Settings
+
+__all__ = ["COUNT", "FILE", "POSITIVE"]
+
+Command: TypeAlias = Callable[..., None]
 
 directory = click.argument(
     "directory", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
@@ -23,25 +26,6 @@ output = click.option(
     required=True,
     help="Directory for the results.",
 )
-top = click.option("--top", type=FILE, help="Topology of the trajectories.")
-chain = click.option("--chain", metavar="ID", help="Chain to use, where there are several.")
-residues = click.option(
-    "--residues", metavar="FIRST-LAST", help="Residues to use, in the file's numbering: 1-39."
-)
-dt = click.option(
-    "--dt", metavar="TIME", help="Time between frames, such as 200ps. [default: the files']"
-)
-lag = click.option(
-    "--lag", metavar="TIME", help="Lag time, such as 100ns or 20frames. [default: from the data]"
-)
-stride = click.option("--stride", metavar="K", type=COUNT, default=1, help="Use every Kth frame.")
-temperature = click.option(
-    "--temperature",
-    metavar="T",
-    type=POSITIVE,
-    help="Reduced temperature of the built-in model. [default: the folding temperature]",
-)
-SEED = click.IntRange(min=0, max=2**32 - 1)
 seed = click.option("--seed", metavar="N", type=SEED, default=0, help="Seed of every random step.")
 
 _threads = click.option(
@@ -50,7 +34,45 @@ _threads = click.option(
 _scheduler = click.option("--scheduler", metavar="ADDRESS", help="Dask scheduler to send work to.")
 
 
-def threads(command: Callable[..., None]) -> Callable[..., None]:
+def settings(name: str) -> Callable[[Command], Command]:
+    """Add the `Settings` that the command ``name`` has. It receives those that were given."""
+
+    def decorate(command: Command) -> Command:
+        known = Settings.options(name)
+
+        @functools.wraps(command)
+        def given(**arguments: Any) -> None:
+            command(**{k: v for k, v in arguments.items() if k not in known or v not in (None, ())})
+
+        for key, field in reversed(known.items()):
+            parsing = {"default": None, **field.metadata["click"]}
+            click.option(field.metadata["flag"], key, **parsing)(given)
+        return given
+
+    return decorate
+
+
+def native(command: Command) -> Command:
+    """Add NATIVE, and ``--example`` in its place."""
+
+    @click.argument("native", metavar="NATIVE", required=False)
+    @click.option("--example", metavar="NAME", help="Use an example in place of NATIVE: villin.")
+    @functools.wraps(command)
+    def resolved(example: str | None, **arguments: Any) -> None:
+        if (example is None) == (arguments["native"] is None):
+            raise click.UsageError("give either a native structure or --example villin")
+        if example is not None:
+            from foldhop.io import example_path, load_structure
+
+            selection = arguments.pop("chain"), arguments.pop("residues")
+            structure = load_structure(example_path(example), *selection)
+            arguments["native"] = replace(structure, name=example)
+        command(**arguments)
+
+    return resolved
+
+
+def threads(command: Command) -> Command:
     """Add ``--threads``, and run the command under it. The command does not receive it."""
 
     @functools.wraps(command)
@@ -66,7 +88,7 @@ def threads(command: Callable[..., None]) -> Callable[..., None]:
     return _threads(limited)
 
 
-def scheduler(command: Callable[..., None]) -> Callable[..., None]:
+def scheduler(command: Command) -> Command:
     """Add ``--scheduler``, and run the command with its client. The command does not receive it."""
 
     @functools.wraps(command)

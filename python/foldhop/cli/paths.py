@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from foldhop.cli import basis_options, options, terminal
+from foldhop.cli import options, terminal
 
 
 @click.command("paths")
 @options.output
-@basis_options.native
-@basis_options.basis
+@options.native
+@options.settings("paths")
 @options.threads
 @options.scheduler
 def command(output: Path, **arguments: Any) -> None:
@@ -21,11 +21,12 @@ def command(output: Path, **arguments: Any) -> None:
     goes on from these paths, with the settings given here.
     """
     from foldhop.workflow import explore_paths
+    from foldhop.workflow.stages.intermediates import basis_in_words
 
     summary = explore_paths(output=output, **arguments).summary
     rows = [
         ("Longest hop", f"{summary['paths']['longest_hop']:.3f} in SCH"),
-        basis_options.describe_basis(summary),
+        ("Basis", basis_in_words(summary)),
     ]
     rows += [
         (f"Route {number}", f"{route['share']:.0%} of the best paths: {route['order']}")

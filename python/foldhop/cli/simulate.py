@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from foldhop.cli import basis_options, options, terminal
+from foldhop.cli import options, terminal
 
 
 def _whole_number(text: str) -> int:
@@ -18,7 +18,7 @@ def _whole_number(text: str) -> int:
 
 @click.command("simulate")
 @options.output
-@basis_options.native
+@options.native
 @click.option(
     "--steps",
     metavar="N",
@@ -26,7 +26,6 @@ def _whole_number(text: str) -> int:
     required=True,
     help="Steps of all runs together, such as 2e7.",
 )
-@options.temperature
 @click.option(
     "--runs",
     "n_runs",
@@ -41,7 +40,7 @@ def _whole_number(text: str) -> int:
     type=options.COUNT,
     help="Steps between saved frames. [default: from the chain's length]",
 )
-@options.seed
+@options.settings("simulate")
 @options.threads
 def command(output: Path, **arguments: Any) -> None:
     """Make plain runs of a Cα Gō model, starting from the native structure.
@@ -53,7 +52,7 @@ def command(output: Path, **arguments: Any) -> None:
 
     summary = run_simulation(output=output, **arguments)
     done = summary["simulation"]
-    origin = "" if arguments["temperature"] else " (the folding temperature)"
+    origin = "" if "temperature" in arguments else " (the folding temperature)"
     rows = [
         ("Temperature", f"{summary['temperature']:g} reduced{origin}"),
         ("Runs", f"{done['n_runs']} of {done['n_frames']:,} frames, {done['n_steps']:,} steps"),

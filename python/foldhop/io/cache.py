@@ -4,7 +4,7 @@ import hashlib
 import math
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 from zipfile import BadZipFile
@@ -25,7 +25,9 @@ _ENTRY_FILE = re.compile(r"([0-9a-f]{64})\.(ca|dssp|npz|draft)")
 class StoredFrames:
     """`Frames` in a file of bare rows. Unlike a memory map, a read leaves no resident pages."""
 
-    path: Path
+    path: Path = field(compare=False)
+    digest: str
+    """Of all the file's rows."""
     dtype: str
     row_shape: tuple[int, ...]
     rows: range
@@ -111,9 +113,15 @@ def _open_entry(stem: Path) -> Entry:
         n_residues, n_codes = index["widths"].tolist()
     rows = range(len(times))
     ca_nm = StoredFrames(
-        path=stem.with_suffix(".ca"), dtype="<f4", row_shape=(n_residues, 3), rows=rows
+        path=stem.with_suffix(".ca"),
+        digest=digest,
+        dtype="<f4",
+        row_shape=(n_residues, 3),
+        rows=rows,
     )
-    dssp = StoredFrames(path=stem.with_suffix(".dssp"), dtype="S1", row_shape=(n_codes,), rows=rows)
+    dssp = StoredFrames(
+        path=stem.with_suffix(".dssp"), digest=digest, dtype="S1", row_shape=(n_codes,), rows=rows
+    )
     for frames in (ca_nm, dssp):
         if frames.path.stat().st_size != len(frames) * frames.row_bytes:
             raise OSError(f"{frames.path} is incomplete")

@@ -1,24 +1,27 @@
-"""Dataclasses as strict JSON plus NumPy arrays, with no pickle, and their fingerprints."""
+"""Dataclasses as strict JSON plus NumPy arrays, with no pickle."""
 
-import hashlib
 import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass
 from pathlib import Path
 from types import NoneType
-from typing import Any, TypeVar, get_origin
+from typing import Any, TypeAlias, TypeVar, get_origin
 
 import cattrs
 import numpy as np
 from cattrs.strategies import configure_union_passthrough
 from numpy.typing import NDArray
 
+from foldhop import findings
+
 Value = TypeVar("Value")
+Upgrade: TypeAlias = Callable[[type, dict[str, Any]], dict[str, Any]]
 
 FIELDS = "result.json"
 ARRAYS = "arrays.npz"
 _ARRAY_TAG = "$array"
+_FLOAT_TAG = "$float"
 
 
 def _is_array_type(annotation: Any) -> bool:
@@ -27,16 +30,23 @@ def _is_array_type(annotation: Any) -> bool:
     return origin is np.ndarray or origin is NDArray
 
 
-def _make_converter() -> cattrs.Converter:
-    converter = cattrs.Converter()
+def _make_converter(upgrade: Upgrade = lambda _, fields: fields) -> cattrs.Converter:
+    converter = cattrs.Converter(forbid_extra_keys=True)
+
+    def structuring(kind: type) -> Callable[[Any, type], object]:
+        structure: Any = converter.gen_structure_attrs_fromdict(kind)
+        # A migration may put a finished object in the place of its fields.
+        return lambda node, _: node if is_dataclass(node) else structure(upgrade(kind, node), kind)
+
     converter.register_structure_hook_func(_is_array_type, lambda array, _: np.asarray(array))
     converter.register_unstructure_hook_func(_is_array_type, np.asarray)
     # A dataclass that is also a sequence is still stored by its fields.
-    converter.register_structure_hook_factory(is_dataclass, converter.gen_structure_attrs_fromdict)
+    converter.register_structure_hook_factory(is_dataclass, structuring)
     converter.register_unstructure_hook_factory(
         is_dataclass, converter.gen_unstructure_attrs_fromdict
     )
     configure_union_passthrough(str | bool | int | NoneType, converter)
+    converter.register_structure_hook_func(lambda kind: kind == findings.Value, lambda v, _: v)
     return converter
 
 
@@ -47,7 +57,7 @@ def plain(
     value: object,
     *,
     array: Callable[[NDArray[Any], str], object],
-    non_finite: Callable[[float], object] = repr,
+    non_finite: Callable[[float], object],
 ) -> Any:
     """``value`` in the types of strict JSON.
 
@@ -78,9 +88,13 @@ def save(value: object, folder: Path) -> None:
         arrays[name] = array
         return {_ARRAY_TAG: name}
 
-    text = json.dumps(plain(value, array=set_aside), allow_nan=False)
+    text = json.dumps(plain(value, array=set_aside, non_finite=_tagged), allow_nan=False)
     (folder / FIELDS).write_text(text, encoding="utf-8")
     np.savez(folder / ARRAYS, allow_pickle=False, **arrays)
+
+
+def _tagged(number: float) -> object:
+    return {_FLOAT_TAG: repr(number)}
 
 
 def exists(folder: Path) -> bool:
@@ -88,28 +102,19 @@ def exists(folder: Path) -> bool:
     return (folder / FIELDS).is_file() and (folder / ARRAYS).is_file()
 
 
-def load(kind: type[Value], folder: Path) -> Value:
-    """Read what `save` wrote, as the type ``kind``."""
+def read(folder: Path) -> Any:
+    """The fields that `save` wrote, with the arrays in their places."""
     with (folder / ARRAYS).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-        fields = json.loads(
-            (folder / FIELDS).read_bytes(),
-            object_hook=lambda node: arrays[node[_ARRAY_TAG]] if _ARRAY_TAG in node else node,
-        )
-    return _converter.structure(fields, kind)
+
+        def untagged(node: dict[str, Any]) -> object:
+            if _ARRAY_TAG in node:
+                return arrays[node[_ARRAY_TAG]]
+            return float(node[_FLOAT_TAG]) if _FLOAT_TAG in node else node
+
+        return json.loads((folder / FIELDS).read_bytes(), object_hook=untagged)
 
 
-def fingerprint(value: object) -> str:
-    """A digest of anything that can be saved. Give a file as its `file_digest`."""
-
-    def digest(array: NDArray[Any], _: str) -> object:
-        content = hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()
-        return [array.dtype.str, array.shape, content]
-
-    text = json.dumps(plain(value, array=digest), sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def file_digest(path: Path) -> str:
-    """The SHA-256 of a file's content."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def load(kind: type[Value], folder: Path, upgrade: Upgrade | None = None) -> Value:
+    """Read what `save` wrote as a ``kind``. ``upgrade`` first mends the fields of each dataclass."""
+    converter = _converter if upgrade is None else _make_converter(upgrade)
+    return converter.structure(read(folder), kind)

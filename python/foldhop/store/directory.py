@@ -9,15 +9,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import cattrs
 import filelock
 
-from foldhop import _core, progress
+from foldhop import progress
 from foldhop.errors import StoreError
-from foldhop.store import codec
-from foldhop.store.manifest import Manifest, Record, flush
+from foldhop.store import codec, format1
+from foldhop.store.keys import file_digest, fingerprint
+from foldhop.store.manifest import FORMAT, Manifest, Record, flush
 
 Value = TypeVar("Value")
 
@@ -80,10 +81,10 @@ class RunDirectory:
         # A kill in the middle of `discard` leaves a record without its files.
         return record is not None and record.saved and codec.exists(self._store / name)
 
-    def __getitem__(self, name: str) -> "Stage":
+    def __getitem__(self, name: str) -> "Slot":
         if name not in self._manifest.stages:
             raise StoreError(f"{self.path} holds no {name}; run the command that makes it first")
-        return Stage(self, name)
+        return Slot(self, name)
 
     def cache(self, name: str) -> Path:
         """A folder for files that are named by their content's origin, and so never go stale."""
@@ -98,20 +99,28 @@ class RunDirectory:
         return self[name].load(kind)
 
     def begin(
-        self, name: str, inputs: object = None, *, after: Sequence[str] = (), costly: bool = False
-    ) -> "Stage":
+        self,
+        name: str,
+        inputs: object = None,
+        *,
+        after: Sequence[str] = (),
+        revision: int = 1,
+        costly: bool = False,
+    ) -> "Slot":
         """The stage ``name``, holding what it held if its fingerprint is unchanged, else empty.
 
         ``inputs`` is all that the result depends on, apart from the stages in ``after``. The files
         of a ``costly`` stage are not given up to a change upstream: that change is refused.
+        A new ``revision`` makes the stage again, unless that would cost such files.
         """
         key = self._key(name, inputs, after)
-        record = self._manifest.stages.get(name)
-        if record is None or record.key != key:
+        if not self._holds(name, key, revision):
             self.discard(name)
-            self._manifest.stages[name] = Record(key=key, after=tuple(after), costly=costly)
+            self._manifest.stages[name] = Record(
+                key=key, revision=revision, after=tuple(after), costly=costly
+            )
             self._commit()
-        return Stage(self, name)
+        return Slot(self, name)
 
     def cached(
         self,
@@ -121,18 +130,19 @@ class RunDirectory:
         inputs: object = None,
         *,
         after: Sequence[str] = (),
+        revision: int = 1,
     ) -> Value:
         """The stored result of a stage (see `begin`), or else ``compute()``, which is stored.
 
         An older result stays until the new one is there, so a refused setting costs nothing.
         """
-        if name in self.stages and self[name].key == self._key(name, inputs, after):
+        if self._holds(name, self._key(name, inputs, after), revision):
             with suppress(StoreError):  # An unfinished or damaged result is made again.
                 return self.load(name, kind)
         else:
             self._check_not_costly(name)
         result = compute()
-        self.begin(name, inputs, after=after).save(result)
+        self.begin(name, inputs, after=after, revision=revision).save(result)
         return result
 
     def discard(self, name: str) -> None:
@@ -148,10 +158,10 @@ class RunDirectory:
             del self._manifest.stages[other]
             self._commit()
 
-    def owner(self, file: str) -> "Stage | None":
+    def owner(self, file: str) -> "Slot | None":
         """The stage that wrote ``file``, a path within the directory."""
         stages = self._manifest.stages.items()
-        return next((Stage(self, name) for name, record in stages if file in record.files), None)
+        return next((Slot(self, name) for name, record in stages if file in record.files), None)
 
     def check_free(self, *files: str) -> None:
         """Refuse, before any long work, if one of these names is taken by someone else's file."""
@@ -163,21 +173,40 @@ class RunDirectory:
                 )
 
     def _key(self, name: str, inputs: object, after: Sequence[str]) -> str:
-        upstream = [self[other].key for other in after]
-        return codec.fingerprint((_core.VERSION, name, inputs, upstream))
+        # Upstream keys are left out: a stage that changes takes its dependents with it.
+        return fingerprint((name, inputs, [self[other].name for other in after]))
+
+    def _holds(self, name: str, key: str, revision: int) -> bool:
+        record = self._manifest.stages.get(name)
+        if record is None or record.key != key:
+            return False
+        return record.revision == revision or bool(self._costly_files(name))
+
+    def _costly_files(self, name: str) -> list[Path]:
+        """Those that would go with the stage ``name``."""
+        stages = self._manifest.with_dependents(name)
+        costly = (other for other in stages if self._manifest.stages[other].costly)
+        return [file for other in costly for file in self[other].files]
 
     def _check_not_costly(self, name: str) -> None:
-        for other in self._manifest.with_dependents(name)[1:]:
-            if self._manifest.stages[other].costly and (files := self[other].files):
-                raise StoreError(
-                    f"{files[0].parent} was made from other {name} than these inputs and settings "
-                    "give; use the earlier ones, move it away, or choose another directory"
-                )
+        record = self._manifest.stages.get(name)
+        if record and not record.costly and (files := self._costly_files(name)):
+            raise StoreError(
+                f"{files[0].parent} was made from other {name} than these inputs and settings "
+                "give; use the earlier ones, move it away, or choose another directory"
+            )
+
+    def _upgrade(self, kind: type, fields: dict[str, Any]) -> dict[str, Any]:
+        def old_fields(name: str) -> Any:
+            is_old = name in self and self._manifest.stages[name].format == 1
+            return codec.read(self._store / name) if is_old else None
+
+        return format1.upgrade(kind, fields, old_fields)
 
     def _remove(self, file: str, record: Record) -> None:
         """Delete an output. One that has been edited since is kept under another name."""
         path = self.path / file
-        if path.is_file() and codec.file_digest(path) == record.files[file]:
+        if path.is_file() and file_digest(path) == record.files[file]:
             path.unlink()
         elif path.exists():
             names = (path.with_name(f"{path.name}.edited{n or ''}") for n in itertools.count())
@@ -194,7 +223,7 @@ class RunDirectory:
 
 
 @dataclass(frozen=True)
-class Stage:
+class Slot:
     """One step's place in a run directory: a saved result, a private folder, and output files."""
 
     directory: RunDirectory
@@ -219,7 +248,7 @@ class Stage:
     def has(self, file: str) -> bool:
         """Whether the output ``file`` was finished and is as it was written."""
         path = self.directory.path / file
-        return path.is_file() and self._record.files.get(file) == codec.file_digest(path)
+        return path.is_file() and self._record.files.get(file) == file_digest(path)
 
     def save(self, result: object) -> None:
         """Store a dataclass, an array, or a tuple of them as the stage's result."""
@@ -231,7 +260,7 @@ class Stage:
             codec.save(result, self.folder)
             for path in filter(Path.is_file, self.folder.iterdir()):
                 flush(path)
-        self._record.saved = True
+        self._record.saved, self._record.format = True, FORMAT
         self.directory._commit()
 
     def load(self, kind: type[Value]) -> Value:
@@ -240,7 +269,8 @@ class Stage:
             raise StoreError(f"{self.folder} is unfinished; run the same command again")
         damage = (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile)
         try:
-            return codec.load(kind, self.folder)
+            upgrade = self.directory._upgrade if self._record.format == 1 else None
+            return codec.load(kind, self.folder, upgrade)
         except (*damage, cattrs.BaseValidationError) as error:
             raise StoreError(f"{self.folder} is damaged; run the same command again") from error
 
@@ -259,7 +289,7 @@ class Stage:
             if owner := directory.owner(file):
                 directory._remove(file, owner._record)
             # Listed before it appears, so that no kill leaves a file that looks like the user's.
-            self._record.files[file] = codec.file_digest(draft)
+            self._record.files[file] = file_digest(draft)
             directory._commit()
             path.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(path)

@@ -12,7 +12,7 @@ import cattrs
 from foldhop import _core
 from foldhop.errors import StoreError
 
-FORMAT = 1
+FORMAT = 2
 """The version of the layout of a run directory and of its ``summary.json``."""
 
 
@@ -21,7 +21,11 @@ class Record:
     """What a directory holds of one stage."""
 
     key: str
-    """The fingerprint of its inputs, its upstream stages and the version of foldhop."""
+    """The fingerprint of its inputs and its upstream stages."""
+    revision: int = 0
+    """Of the code that made it."""
+    format: int = 1
+    """Of its result. An upgraded directory keeps its older results as they were written."""
     after: tuple[str, ...] = ()
     costly: bool = False
     saved: bool = False
@@ -53,7 +57,7 @@ class Manifest:
         return manifest
 
     def write(self, path: Path) -> None:
-        self.version = _core.VERSION
+        self.format, self.version = FORMAT, _core.VERSION
         draft = path.with_suffix(".draft")
         draft.write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
         flush(draft)

@@ -26,7 +26,7 @@ from foldhop.allatom.solvation import check_size
 from foldhop.arrays import Floats
 from foldhop.errors import InputError, SimulationError, StoreError, warn_all
 from foldhop.paths import PathEnsemble
-from foldhop.store import RunDirectory, Stage, fingerprint
+from foldhop.store import RunDirectory, Slot, fingerprint
 from foldhop.structure import Structure
 from foldhop.times import Duration
 from foldhop.workflow.outputs import open_output, publish
@@ -163,7 +163,7 @@ class _Job:
         )
 
     @cached_property
-    def stage(self) -> Stage:
+    def stage(self) -> Slot:
         """Owns ``backmapped/``. It is begun once there is a structure to replace earlier ones."""
         earlier = self.directory[STAGE].key if STAGE in self.directory.stages else None
         stage = self.directory.begin(STAGE, self.protocol, after=["paths"], costly=True)
@@ -175,7 +175,7 @@ class _Job:
         return stage
 
     @cached_property
-    def _seeds(self) -> Stage:
+    def _seeds(self) -> Slot:
         return self.directory.begin("seeds", after=[self.stage.name])
 
     @property

@@ -1,142 +1,142 @@
-"""The stages of ``foldhop run``, and what each of them depends on."""
+"""Stages, each declared once by a function's signature, and the job that runs them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from types import NoneType
+from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
-import numpy as np
-
-from foldhop.basis import Basis
-from foldhop.findings import caveats
-from foldhop.frames import Frames
-from foldhop.io import TrajectorySet, read_ca
-from foldhop.koopman import KoopmanModel, fit_koopman
-from foldhop.mechanism import Mechanism, analyse_mechanism
+from foldhop.findings import Finding, Reported
 from foldhop.store import RunDirectory, fingerprint
-from foldhop.structure import Structure
-from foldhop.workflow import intermediates, modes, seeded
-from foldhop.workflow.results import Baseline, Coordinates, FittedBasis, Provenance
-from foldhop.workflow.settings import BasisSettings, ModelSettings, SimulationSettings
+from foldhop.workflow.settings import Settings
 
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class _Data:
-    """The frames to model."""
-
-    ca_nm: Sequence[Frames]
-    digest: str
-    lagtime: int | None
-    fitted: KoopmanModel | None = None
-    """The model that seeded sampling ended with."""
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
+class Stage(Generic[Result]):
+    """A row of the table of stages.
+
+    The positional parameters of ``function`` are the results of ``inputs``. If one of those is
+    ``None`` and its annotation does not allow that, the stage is skipped and is ``None`` too. The
+    keyword-only parameters name `Settings`, or what else the `Job` was given.
+    """
+
+    function: Callable[..., Result]
+    inputs: tuple["Stage[Any]", ...]
+    revision: int | None
+    """Raise it when the same inputs would give another result. A `step` has none."""
+    when: Callable[[Settings], bool] | None = None
+    is_cache: bool = False
+    """Nothing is shown or loaded from it, so its type needs no schema and no migration."""
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__.replace("_", "-")
+
+    @cached_property
+    def types(self) -> dict[str, Any]:
+        """Of the parameters, in their order, and then of the result under ``return``."""
+        return get_type_hints(self.function)
+
+    @property
+    def options(self) -> list[str]:
+        return inspect.getfullargspec(self.function).kwonlyargs
+
+    def load(self, directory: RunDirectory) -> Result:
+        return directory.load(self.name, self.types["return"])
+
+
+def stage(
+    *inputs: Stage[Any],
+    revision: int,
+    when: Callable[[Settings], bool] | None = None,
+    cache: bool = False,
+) -> Callable[[Callable[..., Result]], Stage[Result]]:
+    """Declare a `Stage` whose result is stored, and used again while its inputs stay the same."""
+    return lambda function: Stage(function, inputs, revision, when, cache)
+
+
+def step(
+    *inputs: Stage[Any], when: Callable[[Settings], bool] | None = None
+) -> Callable[[Callable[..., Result]], Stage[Result]]:
+    """Declare a quick `Stage` that is done in every run. Later ones go by what it returns."""
+    return lambda function: Stage(function, inputs, None, when)
+
+
 class Job:
-    """The stages of one run, in a locked directory."""
+    """Gives the result of any stage, from a locked directory or by computing it."""
 
-    directory: RunDirectory
-    structure: Structure
-    settings: BasisSettings
-    model: ModelSettings
-    relaxed: bool
+    def __init__(self, directory: RunDirectory, settings: Settings, **given: object) -> None:
+        self.directory, self.settings = directory, settings
+        self._values = vars(settings) | given | {"directory": directory}
+        self._results: dict[Stage[Any], Any] = {}
+        self._digests: dict[Stage[Any], str] = {}
 
-    def on_trajectories(self, opened: TrajectorySet) -> None:
-        # Reading comes first, so that a bad file or lag costs no earlier result.
-        frames = read_ca(opened, self.directory.cache("frames"))
-        self.model.check_units(frames.time_unit)
-        lagtime = frames.lag_frames(self.model.lag) if self.model.lag else None
-        basis, drift_sch = self._basis()
-        provenance = Provenance(
-            settings=self.settings,
-            frame_time=frames.frame_time,
-            time_unit=frames.time_unit,
-            stride=frames.stride,
-            origins=frames.origins,
-            drift_sch=drift_sch,
+    def __getitem__(self, stage: Stage[Result]) -> Result:
+        if stage not in self._results:
+            self._results[stage] = self._do(stage)
+        return self._results[stage]
+
+    def get(self, stage: Stage[Result]) -> Result | None:
+        """The result of a stage that may be skipped."""
+        return self[stage]
+
+    @property
+    def stored(self) -> list[Stage[Any]]:
+        """The stages so far that have a result in the directory."""
+        done = (stage for stage, result in self._results.items() if result is not None)
+        return [stage for stage in done if stage.revision is not None]
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """Those that no stored result keeps: of the steps and caches so far."""
+        results = (r for s, r in self._results.items() if s.revision is None or s.is_cache)
+        return tuple(dict.fromkeys(found for result in results for found in findings_of(result)))
+
+    def _do(self, stage: Stage[Any]) -> Any:
+        if stage.when and not stage.when(self.settings):
+            return None
+        for upstream, kind in zip(stage.inputs, stage.types.values(), strict=False):
+            if self[upstream] is None and NoneType not in get_args(kind):
+                return None
+        options = {name: self._values[name] for name in stage.options}
+        compute = partial(stage.function, *map(self.get, stage.inputs), **options)
+        if stage.revision is None:
+            return compute()
+        options = {name: value for name, value in options.items() if name != "directory"}
+        options |= {step.name: self._digest(step) for step in stage.inputs if step.revision is None}
+        after = list(dict.fromkeys(self._rests_on(stage)))
+        return self.directory.cached(
+            stage.name,
+            stage.types["return"],
+            compute,
+            options,
+            after=after,
+            revision=stage.revision,
         )
-        data = _Data(ca_nm=frames.ca_nm, digest=frames.digest, lagtime=lagtime)
-        used_lag = self._analyse(basis, data, provenance)
-        warnings = caveats(frames.findings + frames.too_short(used_lag), frames.clock)
-        self._finish(replace(provenance, warnings=warnings))
 
-    def on_simulation(self, asked: SimulationSettings, dt: str | None) -> None:
-        directory, seed = self.directory, self.settings.seed
-        simulator = seeded.prepare_simulator(directory, self.structure, asked, dt, seed)
-        unit, lag = simulator.engine.time_unit, self.model.lag
-        self.model.check_units(unit)
-        basis, drift_sch = self._basis()
-        sampling = seeded.prepare_sampling(directory, simulator, basis, seed)
-        lagtime = sampling.koopman.lagtime
-        if lag:
-            lagtime = lag.to_frames(sampling.frame_time, unit, sampling.stride)
-        provenance = Provenance(
-            settings=self.settings,
-            frame_time=sampling.frame_time,
-            stride=sampling.stride,
-            time_unit=unit,
-            simulation=simulator.settings,
-            drift_sch=drift_sch,
-            warnings=(*self.structure.warnings, *simulator.warnings),
-        )
-        data = _Data(
-            ca_nm=sampling.ca_nm,
-            digest=fingerprint(sampling.ca_nm),
-            lagtime=lagtime,
-            fitted=sampling.koopman,
-        )
-        self._analyse(basis, data, provenance)
-        self._finish(provenance)
+    def _digest(self, step: Stage[Any]) -> str | None:
+        if step not in self._digests and self[step] is not None:
+            self._digests[step] = fingerprint(self[step])
+        return self._digests.get(step)
 
-    def _basis(self) -> tuple[Basis, tuple[float, ...]]:
-        """The basis, and the drift of each all-atom relaxed structure that it is made from."""
-        directory, settings = self.directory, self.settings
-        paths = intermediates.prepare_paths(directory, self.structure, settings)
-        if not self.relaxed:
-            return intermediates.prepare_basis(directory, paths, settings), ()
-        from foldhop.workflow.backmap import load_relaxations
+    def _rests_on(self, stage: Stage[Any]) -> list[str]:
+        """The nearest stored stages upstream."""
+        used = (upstream for upstream in stage.inputs if self[upstream] is not None)
+        return [
+            name
+            for upstream in used
+            for name in (self._rests_on(upstream) if upstream.revision is None else [upstream.name])
+        ]
 
-        done = load_relaxations(directory)
-        relaxed_nm = np.array([one.ca_nm for one in done])
-        basis = intermediates.prepare_basis(directory, paths, settings, relaxed_nm)
-        return basis, tuple(one.drift_sch for one in done)
 
-    def _analyse(self, basis: Basis, data: _Data, provenance: Provenance) -> int:
-        """Fit both models and compare the basis with the distances. Returns the lag."""
-        cached, threshold = self.directory.cached, self.model.threshold
-        cover = partial(modes.fit_basis, basis, data.ca_nm)
-        used = cached("fitted-basis", FittedBasis, cover, data.digest, after=["basis"])
-        koopman, coordinates = self._slow_modes(used, data)
-        timing = provenance.frame_time, provenance.time_unit, provenance.stride
-        analyse = partial(
-            analyse_mechanism,
-            koopman,
-            coordinates.by_trajectory(),
-            data.ca_nm,
-            self.structure,
-            n_states=self.model.n_states,
-            threshold=threshold.in_frames(*timing) if threshold else None,
-            seed=self.settings.seed,
-        )
-        cached("mechanism", Mechanism, analyse, analyse.keywords, after=["coordinates"])
-        compare = partial(modes.compare, used.basis, data.ca_nm, koopman.lagtime)
-        cached("baseline", Baseline, compare, after=["koopman"])
-        return koopman.lagtime
-
-    def _slow_modes(self, used: FittedBasis, data: _Data) -> tuple[KoopmanModel, Coordinates]:
-        cached, features = self.directory.cached, modes.Features(used.basis, data.ca_nm)
-
-        def fit() -> KoopmanModel:
-            if data.fitted is None:
-                return fit_koopman(features.trajectories, data.lagtime)
-            if data.lagtime == data.fitted.lagtime and not used.distances_added:
-                return data.fitted
-            return fit_koopman(features.trajectories, data.lagtime, reweight=True)
-
-        koopman = cached("koopman", KoopmanModel, fit, data.lagtime, after=["fitted-basis"])
-        project = partial(features.project, koopman)
-        return koopman, cached("coordinates", Coordinates, project, after=["koopman"])
-
-    def _finish(self, provenance: Provenance) -> None:
-        """The stage ``run``, which is there only while all that it rests on is."""
-        upstream = ["mechanism", "baseline", *(["sampling"] if provenance.simulation else [])]
-        self.directory.cached("run", Provenance, lambda: provenance, provenance, after=upstream)
+def findings_of(result: object) -> tuple[Finding, ...]:
+    if isinstance(result, Reported):
+        return result.findings
+    sentences = getattr(result, "warnings", ())  # BRIDGE
+    return tuple(
+        Finding(code="text", severity="warning", template="{text}", values={"text": text})
+        for text in sentences
+    )

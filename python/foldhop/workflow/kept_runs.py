@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ class KeptRuns:
     """
 
     engine: Engine
-    folder: Path
+    folder: Path = field(compare=False)
     key: str
     """Tells this engine from any other that has used the folder."""
 

@@ -1,21 +1,22 @@
 """``foldhop run``: from a native structure, with or without trajectories, to a mechanism."""
 
-from collections.abc import Sequence
-from os import PathLike
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, Any
 
 from foldhop import parallel
 from foldhop.errors import InputError, warn_all
-from foldhop.io import open_trajectories
 from foldhop.io.systems import Source
-from foldhop.paths.ensemble import Preset
+from foldhop.store import RunDirectory
 from foldhop.structure import Structure
-from foldhop.workflow import intermediates
-from foldhop.workflow.job import Job
-from foldhop.workflow.kinetics_outputs import republish
-from foldhop.workflow.outputs import holding_warnings, open_output
-from foldhop.workflow.results import Run, read_run
-from foldhop.workflow.settings import ModelSettings, SimulationSettings
+from foldhop.workflow.intermediates import remembered_options
+from foldhop.workflow.job import Job, findings_of
+from foldhop.workflow.outputs import holding_warnings, open_output, publish, worded
+from foldhop.workflow.results import Provenance, Run, read_run
+from foldhop.workflow.settings import Settings, SimulationSettings
+from foldhop.workflow.stages import frames, intermediates, modes, seeded, source
+from foldhop.workflow.table import STAGES
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -26,25 +27,11 @@ def run(
     trajectories: "Source | Sequence[Source] | None" = None,
     *,
     output: str | PathLike[str],
-    chain: str | None = None,
-    residues: str | None = None,
     top: "Source | None" = None,
-    dt: str | None = None,
-    stride: int = 1,
     simulation: SimulationSettings | None = None,
-    lag: str | None = None,
-    threshold: str | None = None,
-    n_states: int | None = None,
-    n_paths: int | None = None,
-    preset: Preset | None = None,
-    max_hop: float | None = None,
-    metric: str | None = None,
-    n_functions: int | None = None,
-    with_distances: bool | None = None,
-    relaxed: bool = False,
-    seed: int | None = None,
     threads: int | None = None,
     client: "Client | None" = None,
+    **options: Any,
 ) -> Run:
     """The main job: fit the kinetics, write the report into ``output``, and return the results.
 
@@ -52,65 +39,86 @@ def run(
 
     Parameters
     ----------
-    native, chain, residues
-        A `Structure`, or the arguments of `load_structure`.
-    trajectories, top, dt, stride
+    native
+        A `Structure`, or what `load_structure` takes.
+    trajectories, top
         As for `foldhop.io.open_trajectories`. With no trajectories, foldhop simulates its own.
+    options
+        Any option of the command, by its name in `Settings`: ``lag="10ns"``, ``temperature=1.2``.
+        Those of the paths and the basis default to what ``foldhop paths`` used in ``output``, if it
+        was run there.
     simulation
-        How it does that. By default a Gō model at its folding temperature, in reduced units.
-        With the engine ``"openmm"``, ``dt`` is the time between its frames.
-    lag
-        Such as ``"100ns"`` or ``"20frames"``. By default it comes from the implied timescales.
-    threshold
-        The time that sets clusters apart in the commute map. By default it comes from the data.
-    n_states
-        By default it comes from the spectral gap.
-    n_paths, preset, max_hop, metric, n_functions, with_distances, seed
-        As for `sample_paths` and `build_basis`. Each defaults to what ``foldhop paths`` used in
-        ``output``, if it was run there. ``preset="paper"`` implies ``metric="sch"``.
-    relaxed
-        Centre the basis on the structures that ``foldhop backmap`` made in ``output``.
+        Several of those options in one object.
     """
-    _check_source(trajectories is not None, simulation, top, stride)
-    model = ModelSettings.parse(lag, threshold, n_states)
+    listed = None if trajectories is None else _as_list(trajectories)
+    names = {"native": _name(native), "trajectories": tuple(map(_name, listed or ()))}
+    options = {name: value for name, value in options.items() if value is not None}
+    options = (asdict(simulation) if simulation else {}) | options
+    options["top"] = None if top is None else _name(top)
     with holding_warnings(), parallel.using(threads, client):
-        opened = None
-        if trajectories is not None:
-            opened = open_trajectories(
-                trajectories, native, top=top, chain=chain, residues=residues, dt=dt, stride=stride
-            )
-        structure = (
-            opened.structure if opened else intermediates.load_native(native, chain, residues)
-        )
+        sources = source.open_sources(native, Settings.of("run", options, **names), listed, top)
         with open_output(output) as directory:
-            settings = intermediates.starting_settings(directory, structure).overridden(
-                n_paths=n_paths,
-                preset=preset,
-                max_hop=max_hop,
-                metric=metric,
-                n_functions=n_functions,
-                with_distances=with_distances,
-                seed=seed,
-            )
-            job = Job(directory, structure, settings, model, relaxed)
-            if opened:
-                job.on_trajectories(opened)
-            else:
-                job.on_simulation(simulation or SimulationSettings(), dt)
-            republish(directory)
-            result = read_run(directory)
+            earlier = remembered_options(directory, sources.structure, options)
+            settings = Settings.of("run", earlier | options, **names)
+            _do(Job(directory, settings, sources=sources, simulation=settings.simulation))
+            result = read_run(directory, {})
+            result = replace(result, summary=_publish(directory, result))
     warn_all(result.summary["warnings"])
     return result
 
 
-def _check_source(has_trajectories: bool, simulation: object, top: object, stride: int) -> None:
-    if has_trajectories and simulation is not None:
-        raise InputError(
-            "--temperature and the other settings of a simulation have no effect on given "
-            "trajectories; leave out one or the other"
-        )
-    if not has_trajectories and (top is not None or stride != 1):
-        raise InputError(
-            "--top and --stride describe trajectories, but none were given; "
-            "name the native structure first and the trajectories after it"
-        )
+def republish(directory: RunDirectory) -> dict[str, Any]:
+    """Write the report, the structures and the summary from the stored stages."""
+    return _publish(directory, read_run(directory, {}))
+
+
+def _do(job: Job) -> None:
+    """Every stage, and then ``run``, which is there only while all that it rests on is."""
+    for stage in STAGES.values():
+        job.get(stage)
+    data, read = job[frames.data], job[source.read]
+    simulator, relaxed = job.get(seeded.simulator), job.get(intermediates.relaxed)
+    short = () if read is None else read.too_short(job[modes.koopman].lagtime)
+    provenance = Provenance(
+        settings=job.settings,
+        clock=data.clock,
+        stages=tuple(stage.name for stage in job.stored if not stage.is_cache),
+        origins=data.origins,
+        simulation=simulator.settings if simulator else None,
+        drift_sch=relaxed.drift_sch if relaxed else (),
+        findings=(*job.findings, *findings_of(type("", (), {"warnings": short}))),  # BRIDGE
+    )
+    job.directory.discard("run")
+    job.directory.begin("run", after=provenance.stages).save(provenance)
+
+
+def _publish(directory: RunDirectory, run: Run) -> dict[str, Any]:
+    from foldhop.report import render
+    from foldhop.report.run import run_report
+
+    assert run.structure and run.koopman and run.mechanism
+    out, remarks = run.outputs(), worded(run.findings, run.clock)
+    report = run_report(
+        run.structure,
+        run.koopman,
+        run.mechanism,
+        frame_time=run.clock.frame_time,
+        time_unit=run.clock.time_unit,
+        warnings=remarks["warnings"],
+        comparison=run.comparison,
+        sections=out.sections,
+        settings=out.settings,
+    )
+    files = render(report) | out.files
+    return publish(directory, "run", out.summary | remarks, after=["run"], files=files)
+
+
+def _as_list(trajectories: "Source | Sequence[Source]") -> list[Source]:
+    is_many = isinstance(trajectories, list | tuple | Iterator)
+    if not (listed := list(trajectories) if is_many else [trajectories]):
+        raise InputError("there are no trajectories; give at least one")
+    return listed
+
+
+def _name(given: object) -> str:
+    return fspath(given) if isinstance(given, str | PathLike) else f"<{type(given).__name__}>"

@@ -2,18 +2,51 @@
 
 import json
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from foldhop import _core
 from foldhop.errors import FoldhopWarning, StoreError
-from foldhop.store import FORMAT, RunDirectory, Stage, codec
+from foldhop.findings import Finding, caveats
+from foldhop.store import FORMAT, RunDirectory, Slot, codec
+from foldhop.times import FRAMES, Clock
+
+if TYPE_CHECKING:
+    from foldhop.report import Section
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
 _SUFFIX = "-outputs"
+
+
+@dataclass
+class Outputs:
+    """What the parts of a command have to show. Each adds its own."""
+
+    summary: dict[str, Any] = field(default_factory=dict)
+    """Keys of ``summary.json``, with times in its unit."""
+    rows: dict[str, str] = field(default_factory=dict)
+    """For the terminal and for notebooks."""
+    sections: list["Section"] = field(default_factory=list)
+    settings: dict[str, object] = field(default_factory=dict)
+    """Rows of the report's table of settings."""
+    files: dict[str, str | bytes] = field(default_factory=dict)
+    """By their paths in the directory."""
+
+
+def worded(findings: Iterable[Finding], clock: Clock = FRAMES) -> dict[str, Any]:
+    """The keys ``warnings`` and ``findings`` of a summary."""
+    texts = {finding.text(clock): finding for finding in findings}
+    return {
+        "warnings": list(caveats(tuple(texts.values()), clock)),
+        "findings": [
+            {"code": finding.code, "severity": finding.severity, "text": text}
+            for text, finding in texts.items()
+        ],
+    }
 
 
 @contextmanager
@@ -49,7 +82,7 @@ def publish(
             _keep_other_report(directory)
         stage.write(file, content)
     fields = codec.plain(summary, array=lambda array, _: array.tolist(), non_finite=lambda _: None)
-    stage.save({"n_residues": None, "warnings": [], **fields})
+    stage.save({"n_residues": None, **worded(()), **fields})
     return _write_summary(directory)
 
 
@@ -60,7 +93,7 @@ def published(directory: RunDirectory) -> list[str]:
 
 
 def _keep_other_report(directory: RunDirectory) -> None:
-    owner: Stage | None = directory.owner(REPORT)
+    owner: Slot | None = directory.owner(REPORT)
     if owner and owner.has(REPORT):
         command = owner.name.removesuffix(_SUFFIX)
         owner.write(f"report-{command}.html", (directory.path / REPORT).read_bytes())
@@ -79,14 +112,14 @@ def read_summary(directory: RunDirectory) -> dict[str, Any]:
     if not commands:
         raise StoreError(f"{directory.path} is unfinished; run the same command again")
     joined: dict[str, Any] = {"format": FORMAT, "version": _core.VERSION, "commands": commands}
-    caveats: list[str] = []
+    remarks: dict[str, list[Any]] = {"warnings": [], "findings": []}
     for command in reversed(commands):
         part = directory.load(command + _SUFFIX, dict[str, Any])
         shared = part.keys() & joined.keys()
         if all(part[key] == joined[key] for key in shared):
-            caveats += part.pop("warnings")
+            for key, items in remarks.items():
+                items += [item for item in part.pop(key, ()) if item not in items]
             joined |= part
         else:
             joined.setdefault("earlier", {})[command] = part
-    joined["warnings"] = list(dict.fromkeys(caveats))
-    return joined
+    return joined | remarks

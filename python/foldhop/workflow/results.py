@@ -1,82 +1,50 @@
 """What a run directory holds, read back into Python."""
 
+import html
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
-from foldhop.arrays import Floats, Integers
+from foldhop.arrays import Floats
 from foldhop.basis import Basis, Comparison
+from foldhop.dataset import Origin
 from foldhop.dynamics import Sampling
 from foldhop.errors import StoreError
-from foldhop.io import Origin
+from foldhop.findings import Finding, Reported
 from foldhop.koopman import KoopmanModel
 from foldhop.mechanism import Folding, MarkovStateModel, Mechanism, State
 from foldhop.paths import PathEnsemble, Routes
 from foldhop.store import RunDirectory
 from foldhop.structure import Structure
-from foldhop.times import TimeUnit
-from foldhop.workflow.outputs import read_summary
-from foldhop.workflow.settings import BasisSettings, SimulationSettings
+from foldhop.times import FRAMES, Clock, TimeUnit
+from foldhop.workflow.job import Stage, findings_of
+from foldhop.workflow.outputs import Outputs, read_summary
+from foldhop.workflow.settings import Settings, SimulationSettings
+from foldhop.workflow.stages import baseline, intermediates, mechanism, modes, seeded
+from foldhop.workflow.table import PARTS, STAGES
 
-Value = TypeVar("Value")
+Result = TypeVar("Result")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Provenance:
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Provenance(Reported):
     """Where the frames of a run came from, and what it was asked to do with them."""
 
-    settings: BasisSettings
-    frame_time: float
-    time_unit: TimeUnit
-    stride: int = 1
+    settings: Settings
+    clock: Clock
+    stages: tuple[str, ...]
+    """Those that belong to this run. The directory may keep others, from earlier ones."""
     origins: tuple[Origin, ...] = ()
     """The file of each trajectory, unless they were simulated."""
     simulation: SimulationSettings | None = None
     """With the temperature that was used."""
     drift_sch: tuple[float, ...] = ()
     """Of each all-atom relaxed intermediate, where those are the basis's centres."""
-    warnings: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class FittedBasis:
-    """The basis as it is used on one set of frames."""
-
-    basis: Basis
-    far_fraction: float
-    """The share of the frames that are far from every centre."""
-    distances_added: bool
-    """Whether that share made it necessary to add the inverse distances."""
 
     @property
-    def warnings(self) -> tuple[str, ...]:
-        added = (
-            f"{self.far_fraction:.0%} of the frames are far from every centre of the basis, "
-            "so the inverse Cα distances were added to it"
-        )
-        return (*self.basis.warnings, added) if self.distances_added else self.basis.warnings
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Coordinates:
-    """The slowest modes of every frame, trajectories end to end."""
-
-    values: Floats
-    lengths: Integers
-
-    def by_trajectory(self) -> list[Floats]:
-        return np.split(self.values, np.cumsum(self.lengths)[:-1])
-
-
-@dataclass(frozen=True, kw_only=True)
-class Baseline:
-    """The comparison with inverse distances, or why there is none."""
-
-    comparison: Comparison | None = None
-    warnings: tuple[str, ...] = ()
+    def stride(self) -> int:
+        return self.clock.stride
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -90,30 +58,49 @@ class Run:
     directory: Path
     summary: dict[str, Any]
     """The content of ``summary.json``."""
-    paths: PathEnsemble | None = None
-    routes: Routes | None = None
+    provenance: Provenance | None
+    routes: Routes | None
     """The routes of the paths alone, from ``foldhop paths``."""
-    basis: Basis | None = None
-    provenance: Provenance | None = None
-    sampling: Sampling | None = None
-    """The seeded runs, where no trajectories were given."""
-    koopman: KoopmanModel | None = None
-    coordinates: list[Floats] | None = None
-    """For each trajectory, the (T, modes) values of up to five of the slowest modes."""
-    mechanism: Mechanism | None = None
-    comparison: Comparison | None = None
+    results: dict[str, Any]
+    """By the names of their stages."""
+
+    def get(self, stage: Stage[Result]) -> Result | None:
+        return self.results.get(stage.name)
+
+    def __getitem__(self, stage: Stage[Result]) -> Result:
+        return self.results[stage.name]
+
+    @property
+    def paths(self) -> PathEnsemble | None:
+        return self.get(intermediates.paths)
 
     @property
     def structure(self) -> Structure | None:
         return self.paths.structure if self.paths else None
 
     @property
-    def frame_time(self) -> float | None:
-        return self.provenance.frame_time if self.provenance else None
+    def basis(self) -> Basis | None:
+        fitted = self.get(modes.fitted_basis)
+        return fitted.basis if fitted else self.get(intermediates.basis)
 
     @property
-    def time_unit(self) -> TimeUnit | None:
-        return self.provenance.time_unit if self.provenance else None
+    def sampling(self) -> Sampling | None:
+        """The simulated runs, where no trajectories were given."""
+        return self.get(seeded.sampling)
+
+    @property
+    def koopman(self) -> KoopmanModel | None:
+        return self.get(modes.koopman)
+
+    @property
+    def coordinates(self) -> list[Floats] | None:
+        """For each trajectory, the (T, modes) values of up to five of the slowest modes."""
+        stored = self.get(modes.coordinates)
+        return stored.by_trajectory() if stored else None
+
+    @property
+    def mechanism(self) -> Mechanism | None:
+        return self.get(mechanism.mechanism)
 
     @property
     def msm(self) -> MarkovStateModel | None:
@@ -128,41 +115,70 @@ class Run:
     def folding(self) -> Folding | None:
         return self.mechanism.folding if self.mechanism else None
 
+    @property
+    def comparison(self) -> Comparison | None:
+        stored = self.get(baseline.baseline)
+        return stored.comparison if stored else None
+
+    @property
+    def clock(self) -> Clock:
+        return self.provenance.clock if self.provenance else FRAMES
+
+    @property
+    def frame_time(self) -> float | None:
+        return self.clock.frame_time if self.provenance else None
+
+    @property
+    def time_unit(self) -> TimeUnit | None:
+        return self.clock.time_unit if self.provenance else None
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """Those of every stage. `Finding.text` words one with `clock`."""
+        results = (self.provenance, *self.results.values())
+        return tuple(dict.fromkeys(found for result in results for found in findings_of(result)))
+
+    def outputs(self) -> Outputs:
+        """What the parts of ``foldhop run`` have to show."""
+        out = Outputs()
+        for part in PARTS if self.provenance else ():
+            if hasattr(part, "show"):
+                part.show(self, out)
+        return out
+
     def __repr__(self) -> str:
-        return f"<Run of {', '.join(self.summary['commands'])} in {self.directory}>"
+        name = f"{self.structure.name}, " if self.structure else ""
+        return f"<Run of {name}from {', '.join(self.summary['commands'])}, in {self.directory}>"
+
+    def __str__(self) -> str:
+        return "\n  ".join([repr(self), *(f"{label}: {text}" for label, text in self._rows())])
+
+    def _repr_html_(self) -> str:
+        row = '<tr><th>{}</th><td style="text-align:left">{}</td></tr>'
+        rows = "".join(row.format(*map(html.escape, cells)) for cells in self._rows())
+        return f"<table><caption>{html.escape(repr(self)[1:-1])}</caption>{rows}</table>"
+
+    def _rows(self) -> list[tuple[str, str]]:
+        return [*self.outputs().rows.items(), *(("Warning", w) for w in self.summary["warnings"])]
 
 
 def load(directory: str | PathLike[str]) -> Run:
     """Read the results in ``directory``. Later commands there do not change what was read."""
     store = RunDirectory(directory)
-    result = read_run(store)
+    result = read_run(store, read_summary(store))
     if store.has_changed():
         raise StoreError(f"another foldhop is working in {directory}; load it when that is done")
     return result
 
 
-def read_run(directory: RunDirectory) -> Run:
+def read_run(directory: RunDirectory, summary: dict[str, Any]) -> Run:
     """`load`, for a directory that is open."""
-
-    def stored(stage: str, kind: type[Value]) -> Value | None:
-        return directory.load(stage, kind) if stage in directory else None
-
-    summary = read_summary(directory)
-    parts: dict[str, Any] = {"basis": stored("basis", Basis)}
-    if provenance := stored("run", Provenance):
-        parts = {
-            "basis": directory.load("fitted-basis", FittedBasis).basis,
-            "provenance": provenance,
-            "sampling": provenance.simulation and directory.load("sampling", Sampling),
-            "koopman": directory.load("koopman", KoopmanModel),
-            "coordinates": directory.load("coordinates", Coordinates).by_trajectory(),
-            "mechanism": directory.load("mechanism", Mechanism),
-            "comparison": directory.load("baseline", Baseline).comparison,
-        }
+    provenance = directory.load("run", Provenance) if "run" in directory else None
+    names = provenance.stages if provenance else [n for n in ("paths", "basis") if n in directory]
     return Run(
         directory=directory.path,
         summary=summary,
-        paths=stored("paths", PathEnsemble),
-        routes=stored("routes", Routes),
-        **parts,
+        provenance=provenance,
+        routes=directory.load("routes", Routes) if "routes" in directory else None,
+        results={name: STAGES[name].load(directory) for name in names},
     )

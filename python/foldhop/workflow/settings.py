@@ -1,69 +1,206 @@
-"""The choices behind a run, checked before any work is done or any result is given up."""
+"""The choices behind a run. Each field is an option of the command and a keyword in Python."""
 
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from foldhop.basis import DEFAULT_METRIC, check_metric
+import click
+
 from foldhop.errors import InputError, check_seed
-from foldhop.mechanism.metastable import check_n_states
-from foldhop.paths.ensemble import Preset
 from foldhop.times import Duration, TimeUnit
 
 if TYPE_CHECKING:
     from foldhop.allatom import Conditions
 
+FILE = click.Path(exists=True, dir_okay=False)
+POSITIVE = click.FloatRange(min=0, min_open=True)
+COUNT = click.IntRange(min=1)
+SEED = click.IntRange(min=0, max=2**32 - 1)
+
+
+def option(
+    default: object,
+    flag: str,
+    metavar: str | None,
+    help: str,
+    *,
+    also: str = "",
+    only: Literal["trajectories", "simulation"] | None = None,
+    **parsing: Any,
+) -> Any:
+    """A field of `Settings`, which ``foldhop run`` has as ``flag``.
+
+    ``also`` names the other commands that have it. ``only`` says with which frames it has an
+    effect; with the others it is refused. ``parsing`` goes to `click.option`.
+    """
+    commands, parsing = ["run", *also.split()], {"metavar": metavar, "help": help, **parsing}
+    metadata = {"flag": flag, "commands": commands, "only": only, "click": parsing}
+    return field(default=default, metadata=metadata)
+
 
 @dataclass(frozen=True, kw_only=True)
-class BasisSettings:
-    """The arguments of `sample_paths` and `build_basis`."""
+class Settings:
+    """What a command was asked to do, checked before any work is done or any result given up."""
 
-    n_paths: int = 100
-    preset: Preset = "default"
-    max_hop: float | None = None
-    metric: str = DEFAULT_METRIC
-    n_functions: int | None = None
-    with_distances: bool = False
-    seed: int = 0
+    native: str = ""
+    trajectories: tuple[str, ...] = ()
+    """This, ``native`` and ``top`` hold the names of the inputs, as they were given."""
 
-    def __post_init__(self) -> None:
-        check_metric(self.metric)
-        check_seed(self.seed)
+    # fmt: off
+    # The structure
+    chain: str | None = option(
+        None, "--chain", "ID", "Chain to use, where there are several.",
+        also="paths simulate network")
+    residues: str | None = option(
+        None, "--residues", "FIRST-LAST", "Residues to use, in the file's numbering: 1-39.",
+        also="paths simulate network")
 
-    def overridden(self, **choices: Any) -> Self:
-        """These settings, with each of ``choices`` that is not ``None`` in place of its own."""
-        given = {name: value for name, value in choices.items() if value is not None}
-        if given.get("preset") == "paper":
-            given.setdefault("metric", "sch")
-        return replace(self, **given)
+    # Reading trajectories
+    top: str | None = option(
+        None, "--top", "FILE", "Topology of the trajectories.",
+        also="network", only="trajectories", type=FILE)
+    dt: str | None = option(
+        None, "--dt", "TIME", "Time between frames, such as 200ps. [default: the files']",
+        also="network")
+    stride: int = option(
+        1, "--stride", "K", "Use every Kth frame.",
+        also="network", only="trajectories", type=COUNT)
 
+    # The kinetic models
+    lag: str | None = option(
+        None, "--lag", "TIME", "Lag time, such as 100ns or 20frames. [default: from the data]")
+    threshold: str | None = option(
+        None, "--threshold", "TIME",
+        "Distance between clusters, as a time such as 40ns. [default: from the data]")
+    n_states: int | None = option(
+        None, "--states", "N", "Metastable states. [default: from the spectral gap]", type=COUNT)
 
-@dataclass(frozen=True, kw_only=True)
-class ModelSettings:
-    """What the user fixed of the Koopman and Markov models. The data decides the rest."""
+    # The paths and the basis
+    n_paths: int = option(
+        100, "--paths", "N", "Folding paths. [default: 100]", also="paths", type=COUNT)
+    preset: Literal["default", "paper"] = option(
+        "default", "--preset", None,
+        "paper: the published objective and constants, and --metric sch.",
+        also="paths", type=click.Choice(["default", "paper"]))
+    max_hop: float | None = option(
+        None, "--max-hop", "SCH", "Longest step along a path. [default: 0.15]",
+        also="paths", type=POSITIVE)
+    metric: str = option(
+        "kinetic", "--metric", "NAME",
+        "kinetic, distance, soft-hops, sch (the paper's) or hamming. [default: kinetic]",
+        also="paths")
+    n_functions: int | None = option(
+        None, "--functions", "N", "The most Gaussians. [default: one for each Cα pair, 200 to 640]",
+        also="paths", type=int)
+    with_distances: bool = option(
+        False, "--with-distances/--without-distances", None,
+        "Add the inverse Cα distances to the basis. [default: without]", also="paths")
+    relaxed: bool = option(
+        False, "--relaxed", None, "Centre the basis on the structures of `backmap`.", is_flag=True)
+    seed: int = option(
+        0, "--seed", "N", "Seed of every random step. [default: 0]",
+        also="paths simulate", type=SEED)
 
-    lag: Duration | None
-    threshold: Duration | None
-    n_states: int | None
+    # The model
+    temperature: float | None = option(
+        None, "--temperature", "T",
+        "Reduced, or kelvin for OpenMM. [default: the folding temperature, or 300]",
+        also="simulate", only="simulation", type=POSITIVE)
+
+    # Sampling
+    engine: Literal["go", "openmm"] = option(
+        "go", "--engine", None, "What simulates: the Cα Gō model, or all-atom OpenMM. [default: go]",
+        only="simulation", type=click.Choice(["go", "openmm"]))
+    target_error: float = option(
+        0.15, "--target-error", "SHARE",
+        "Stop simulating at this relative error of the slowest timescale. [default: 0.15]",
+        only="simulation", type=float)
+    budget: str | None = option(
+        None, "--budget", "TIME", "Or stop after this much in all: 50000frames, or 200ns.",
+        only="simulation")
+    solvent: str | None = option(
+        None, "--solvent", None, "For OpenMM. [default: explicit]",
+        only="simulation", type=click.Choice(["explicit", "implicit"]))
+    force_field: str | None = option(
+        None, "--force-field", "NAME", "For OpenMM, as in `backmap`.", only="simulation")
+    # fmt: on
 
     @classmethod
-    def parse(cls, lag: str | None, threshold: str | None, n_states: int | None) -> Self:
-        if n_states is not None:
-            check_n_states(n_states)
-        return cls(
-            lag=None if lag is None else Duration.parse(lag, "--lag"),
-            threshold=None if threshold is None else Duration.parse(threshold, "--threshold"),
-            n_states=n_states,
-        )
+    def options(cls, command: str) -> dict[str, Field[Any]]:
+        """The fields that are options of ``command``."""
+        return {f.name: f for f in fields(cls) if command in f.metadata.get("commands", ())}
 
-    def check_units(self, time_unit: TimeUnit) -> None:
-        """Refuse a time that does not convert to that of the frames, before the long work."""
-        for time in filter(None, (self.lag, self.threshold)):
-            time.in_frames(1, time_unit)
+    @classmethod
+    def of(cls, command: str, options: Mapping[str, Any], **inputs: Any) -> Self:
+        """Checked settings from the ``options`` of ``command``. ``None`` means the default."""
+        known = cls.options(command)
+        if unknown := [name for name in options if name not in known]:
+            raise InputError(f"there is no option {unknown[0]!r}; choose from {', '.join(known)}")
+        given = {name: _plain(value) for name, value in options.items() if value is not None}
+        if isinstance(given.get("residues"), tuple):
+            given["residues"] = "{}-{}".format(*options["residues"])
+        if given.get("preset") == "paper":
+            given.setdefault("metric", "sch")
+        settings = cls(**given, **inputs)
+        settings._check()
+        return settings
+
+    @property
+    def simulation(self) -> "SimulationSettings | None":
+        """How the frames are made, unless they were given."""
+        names = (field.name for field in fields(SimulationSettings))
+        choices = {name: getattr(self, name) for name in names}
+        return None if self.trajectories else SimulationSettings(**choices)
+
+    def arguments(self, command: str = "run") -> list[str]:
+        """The words after ``foldhop`` that ask for these settings, but for ``-o DIR``."""
+        words = [command, self.native, *self.trajectories]
+        for name, known in self.options(command).items():
+            value, flag = getattr(self, name), known.metadata["flag"].split("/")[0]
+            if value is True:
+                words.append(flag)
+            elif value != known.default or (name, self.preset) == ("metric", "paper"):
+                each = value if known.metadata["click"].get("multiple") else [value]
+                words += [word for item in each for word in (flag, str(item))]
+        return words
+
+    def _check(self) -> None:
+        from foldhop.basis import check_metric
+        from foldhop.mechanism.metastable import check_n_states
+
+        unused = "simulation" if self.trajectories else "trajectories"
+        for known in fields(self):
+            if known.metadata.get("only") == unused and getattr(self, known.name) != known.default:
+                raise InputError(_NO_EFFECT[unused].format(known.metadata["flag"]))
+        check_metric(self.metric)
+        check_seed(self.seed)
+        if self.n_states is not None:
+            check_n_states(self.n_states)
+        simulation = self.simulation
+        for flag, text in ("--lag", self.lag), ("--threshold", self.threshold):
+            if text is not None and (time := Duration.parse(text, flag)) and simulation:
+                time.in_frames(1, simulation.time_unit)
+
+
+_NO_EFFECT = {
+    "simulation": "{} and the other settings of a simulation have no effect on given "
+    "trajectories; leave out one or the other",
+    "trajectories": "{} is for trajectories, but none were given; name the native structure first "
+    "and the trajectories after it",
+}
+
+
+def _plain(value: object) -> object:
+    """Python's other ways to write an option, in the form that is stored."""
+    if isinstance(value, list | tuple):
+        return tuple(map(_plain, value))
+    return str(value) if isinstance(value, os.PathLike | Duration) else value
 
 
 @dataclass(frozen=True, kw_only=True)
 class SimulationSettings:
-    """How `run` makes its own trajectories."""
+    """The `Settings` with which `run` makes its own trajectories."""
 
     engine: Literal["go", "openmm"] = "go"
     temperature: float | None = None
@@ -88,12 +225,16 @@ class SimulationSettings:
             self.conditions()
         elif self.solvent or self.force_field:
             raise InputError("the Gō model has no solvent or force field; add --engine openmm")
-        unit = "ns" if self.engine == "openmm" else "reduced"
+        unit = self.time_unit
         if self.budget and Duration.parse(self.budget, "--budget").unit not in ("frames", unit):
             raise InputError(
                 f"--budget {self.budget} is not in the time of the engine {self.engine}; "
                 f"write it as in 50000frames or 500{unit}"
             )
+
+    @property
+    def time_unit(self) -> TimeUnit:
+        return "ns" if self.engine == "openmm" else "reduced"
 
     def conditions(self) -> "Conditions":
         """What OpenMM simulates in."""

@@ -2,22 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from foldhop import parallel
-from foldhop.dynamics import GoEngine, PlainRuns
+from foldhop.dynamics import GoEngine, GoModel, PlainRuns
 from foldhop.errors import warn_all
 from foldhop.io import pdb_text, write_xtc
 from foldhop.io.systems import Source
-from foldhop.store import Stage
+from foldhop.store import Slot
 from foldhop.structure import Structure
-from foldhop.workflow.intermediates import load_native
+from foldhop.workflow.job import Job, stage
 from foldhop.workflow.outputs import open_output, publish
+from foldhop.workflow.settings import Settings
+from foldhop.workflow.stages import model, source
 
 TOPOLOGY = "topology.pdb"
 
@@ -30,35 +31,42 @@ class _Averages:
     kinetic_temperature: float
 
 
+@stage(model.go_model, revision=1)
+def conditions(
+    model: GoModel, *, temperature: float | None, seed: int, plan: PlainRuns
+) -> GoEngine:
+    """The ``plan`` is an input so that another one is refused too, once there are trajectories."""
+    return GoEngine.for_model(model, temperature, seed)
+
+
 def run_simulation(
     native: "Structure | Source",
     *,
     output: str | PathLike[str],
     steps: int,
-    chain: str | None = None,
-    residues: str | None = None,
-    temperature: float | None = None,
     n_runs: int | None = None,
     steps_per_frame: int | None = None,
-    seed: int = 0,
     threads: int | None = None,
+    **options: Any,
 ) -> dict[str, Any]:
     """Write ``trajectories/*.xtc`` and ``topology.pdb`` into ``output``, and return the summary.
 
     The ``steps`` are shared among the runs as `PlainRuns.sharing` describes. Trajectories that
     other settings left in ``output`` are never replaced: the call is refused.
+    ``options`` are those `Settings` that the command has, such as ``temperature`` and ``seed``.
     """
-    structure = load_native(native, chain, residues)
+    settings = Settings.of("simulate", options)
+    sources = source.open_sources(native, settings)
+    structure, seed = sources.structure, settings.seed
     plan = PlainRuns.sharing(steps, len(structure), n_runs, steps_per_frame)
     files = [f"trajectories/run_{number:03}.xtc" for number in range(1, plan.n_runs + 1)]
     with parallel.using(threads), open_output(output) as directory:
         directory.check_free(TOPOLOGY, *files)
-        find = partial(GoEngine.for_structure, replace(structure, findings=()), temperature, seed)
-        engine = directory.cached("conditions", GoEngine, find, (find.args, plan))
-        stage = directory.begin("trajectories", after=["conditions"], costly=True)
-        if "trajectories" not in directory or not all(map(stage.has, files)):
-            stage.save(_write_runs(stage, files, engine, plan, seed))
-        summary = _summarise(structure, engine, plan, stage.load(_Averages), seed)
+        engine = Job(directory, settings, sources=sources, plan=plan)[conditions]
+        slot = directory.begin("trajectories", after=["conditions"], costly=True)
+        if "trajectories" not in directory or not all(map(slot.has, files)):
+            slot.save(_write_runs(slot, files, engine, plan, seed))
+        summary = _summarise(structure, engine, plan, slot.load(_Averages), seed)
         topology = {TOPOLOGY: pdb_text(structure, structure.ca_nm)}
         publish(directory, "simulate", summary, after=["trajectories"], files=topology)
     warn_all(structure.warnings)
@@ -66,12 +74,12 @@ def run_simulation(
 
 
 def _write_runs(
-    stage: Stage, files: Sequence[str], engine: GoEngine, plan: PlainRuns, seed: int
+    slot: Slot, files: Sequence[str], engine: GoEngine, plan: PlainRuns, seed: int
 ) -> _Averages:
     """The files appear together at the end, so a run that blows up leaves none."""
     sums = np.zeros(2)
     with ExitStack() as stack:
-        drafts = [stack.enter_context(stage.writing(file)) for file in files]
+        drafts = [stack.enter_context(slot.writing(file)) for file in files]
         for first_run, first_frame, runs in plan.stream(engine.model, engine.temperature, seed):
             for draft, ca_nm in zip(drafts[first_run:], runs.ca_nm, strict=False):
                 write_xtc(draft, ca_nm, runs.frame_time, reduced=True, after=first_frame)

@@ -1,0 +1,1 @@
+"""The parts of ``foldhop run``. Each module declares its stages, and may `show` their results."""

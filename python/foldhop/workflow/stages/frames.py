@@ -1,0 +1,68 @@
+"""The one dataset that the analyses take, whether it was read or simulated."""
+
+from typing import TYPE_CHECKING
+
+from foldhop.dataset import Dataset
+from foldhop.dynamics import Sampling
+from foldhop.io import Trajectories
+from foldhop.times import Clock, Duration
+from foldhop.workflow.job import findings_of, step
+from foldhop.workflow.outputs import Outputs
+from foldhop.workflow.stages import seeded, source
+
+if TYPE_CHECKING:
+    from foldhop.workflow.results import Run
+
+
+@step(source.read, seeded.simulator, seeded.sampling)
+def data(
+    read: Trajectories | None, simulator: seeded.Simulator | None, sampling: Sampling | None
+) -> Dataset:
+    if read is not None:
+        clock = Clock(read.frame_time, read.time_unit, read.stride)
+        return Dataset(
+            segments=tuple(read.ca_nm),
+            clock=clock,
+            origins=read.origins,
+            findings=findings_of(read),
+        )
+    assert simulator and sampling
+    clock = Clock(sampling.frame_time, simulator.engine.time_unit, sampling.stride)
+    return Dataset(segments=sampling.ca_nm, clock=clock)
+
+
+@step(data, source.read, seeded.sampling)
+def lagtime(
+    data: Dataset, read: Trajectories | None, sampling: Sampling | None, *, lag: str | None
+) -> int | None:
+    """In analysed frames, unless the Koopman model is to choose it."""
+    if lag is None:
+        return sampling.koopman.lagtime if sampling else None
+    if read is not None:
+        return read.lag_frames(lag)
+    clock = data.clock
+    return Duration.parse(lag).to_frames(clock.frame_time, clock.time_unit, clock.stride)
+
+
+@step(data)
+def cluster_threshold(data: Dataset, *, threshold: str | None) -> float | None:
+    """In analysed frames."""
+    if threshold is None:
+        return None
+    clock = data.clock
+    return Duration.parse(threshold).in_frames(clock.frame_time, clock.time_unit, clock.stride)
+
+
+def show(run: "Run", out: Outputs) -> None:
+    assert run.provenance and run.coordinates
+    clock, files = run.clock, list(dict.fromkeys(origin.name for origin in run.provenance.origins))
+    out.summary["time_unit"], out.summary["frame_time"] = clock.time_unit, clock.frame_time
+    out.summary["data"] = {
+        "n_frames": sum(map(len, run.coordinates)),
+        "n_trajectories": len(run.coordinates),
+        "stride": clock.stride,
+        "files": files,
+    }
+    if files:
+        out.settings |= {"trajectories": ", ".join(files), "stride": clock.stride}
+    out.settings["time between frames"] = f"{clock.frame_time:g} {clock.unit}"

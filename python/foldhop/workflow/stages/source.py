@@ -1,0 +1,78 @@
+"""What the user gave: a structure, and perhaps trajectories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from foldhop.errors import InputError
+from foldhop.io import Trajectories, TrajectorySet, load_structure, open_trajectories, read_ca
+from foldhop.io.systems import Source
+from foldhop.store import RunDirectory
+from foldhop.structure import Structure
+from foldhop.workflow.job import step
+from foldhop.workflow.outputs import Outputs
+from foldhop.workflow.settings import Settings
+
+if TYPE_CHECKING:
+    from foldhop.workflow.results import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    """The inputs, checked but not yet read."""
+
+    structure: Structure
+    opened: TrajectorySet | None = None
+
+
+def open_sources(
+    native: "Structure | Source | None",
+    settings: Settings,
+    trajectories: "Sequence[Source] | None" = None,
+    top: "Source | None" = None,
+) -> Sources:
+    """This comes before the directory is made, so that a mistake leaves none."""
+    chain, residues = settings.chain, settings.residues
+    if trajectories is not None:
+        opened = open_trajectories(
+            trajectories,
+            native,
+            top=top,
+            chain=chain,
+            residues=residues,
+            dt=settings.dt,
+            stride=settings.stride,
+        )
+        return Sources(opened.structure, opened)
+    if not isinstance(native, Structure):
+        return Sources(load_structure(native, chain, residues))
+    if chain is not None or residues is not None:
+        raise InputError(
+            "a loaded structure takes no chain or residues; give them to load_structure"
+        )
+    return Sources(native)
+
+
+@step()
+def structure(*, sources: Sources) -> Structure:
+    return sources.structure
+
+
+@step()
+def read(*, sources: Sources, directory: RunDirectory) -> Trajectories | None:
+    return sources.opened and read_ca(sources.opened, directory.cache("frames"))
+
+
+def show(run: "Run", out: Outputs) -> None:
+    assert run.structure
+    show_structure(run.structure, out)
+
+
+def show_structure(structure: Structure, out: Outputs) -> None:
+    out.summary["n_residues"] = len(structure)
+    out.summary["structure"] = {
+        "name": structure.name,
+        "chain": structure.chain,
+        "first_residue": structure.labels[0],
+        "last_residue": structure.labels[-1],
+    }

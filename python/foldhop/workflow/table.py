@@ -1,0 +1,32 @@
+"""The table of the stages of ``foldhop run``."""
+
+from typing import Any
+
+from foldhop.workflow.job import Stage
+from foldhop.workflow.stages import (
+    baseline,
+    frames,
+    intermediates,
+    mechanism,
+    model,
+    modes,
+    seeded,
+    source,
+)
+
+PARTS = (
+    source,
+    frames,
+    mechanism,
+    modes,
+    intermediates,
+    baseline,
+    model,
+    seeded,
+)
+"""In the order in which they are shown and run, though a stage's inputs always run before it.
+The frames come first, so that a bad file or lag costs no earlier result."""
+
+STAGES: dict[str, Stage[Any]] = {
+    value.name: value for part in PARTS for value in vars(part).values() if isinstance(value, Stage)
+}
