@@ -58,13 +58,13 @@ def usual_libraries(basis, top, files):
 
 def foldhop_steps(basis, top, files, **options):
     """Those of ``foldhop run``, as far as the Koopman model."""
-    from foldhop.workflow.modes import Features
+    from foldhop.workflow.stages.modes import Features
 
     warnings.simplefilter("ignore", foldhop.FoldhopWarning)
     with parallel.using(threads=1), TemporaryDirectory() as cache:
         start = time.perf_counter()
-        features = Features(basis, read_ca(open_trajectories(files, top), cache).ca_nm)
-        model = foldhop.fit_koopman(features.trajectories, LAG, **options)
+        features = Features(basis, read_ca(open_trajectories(files, top), cache))
+        model = foldhop.fit_koopman(features.values, LAG, **options)
         return time.perf_counter() - start, model.timescales[0]
 
 

@@ -8,7 +8,7 @@ from dynamics.double_well import SEEDS_NM, SITES, DoubleWell, featurise, sites_o
 from foldhop import FoldhopWarning, InputError
 from foldhop.dynamics import GoEngine, Sampling, adaptive, sample_adaptively, simulate
 from foldhop.dynamics.allocation import draw
-from foldhop.store import codec
+from foldhop.store import codec, fingerprint
 
 pytestmark = pytest.mark.filterwarnings("ignore::foldhop.FoldhopWarning")
 
@@ -105,7 +105,7 @@ def test_an_engine_that_keeps_its_runs_resumes():
     with pytest.raises(KeyboardInterrupt):
         sample(cut, threads=1)
     cut.allowance = len(whole.kept)
-    assert codec.fingerprint(sample(cut, threads=1)) == codec.fingerprint(expected)
+    assert fingerprint(sample(cut, threads=1)) == fingerprint(expected)
 
 
 def distances(ca_nm):
@@ -118,7 +118,7 @@ def test_the_go_model_agrees_with_plain_runs_at_any_thread_count(chignolin, tmp_
     plain = simulate(chignolin, [chignolin.native_nm] * 16, 1.0, 3000, engine.steps_per_frame)
     hot = simulate(chignolin, [chignolin.native_nm], 1.6, 30, 100).ca_nm[0]
     one, two = (sample_adaptively(engine, hot, distances, threads=count) for count in (1, 2))
-    assert codec.fingerprint(one.ca_nm) == codec.fingerprint(two.ca_nm)
+    assert fingerprint(one.ca_nm) == fingerprint(two.ca_nm)
 
     frames = np.concatenate(one.ca_nm)
     weights = one.koopman.weights(distances(frames))
@@ -129,7 +129,7 @@ def test_the_go_model_agrees_with_plain_runs_at_any_thread_count(chignolin, tmp_
     assert timescale(one) == pytest.approx(-lag * plain.frame_time / np.log(decay), rel=0.2)
 
     codec.save(one, tmp_path)
-    assert codec.fingerprint(codec.load(Sampling, tmp_path)) == codec.fingerprint(one)
+    assert fingerprint(codec.load(Sampling, tmp_path)) == fingerprint(one)
 
 
 def test_there_must_be_a_seed():

@@ -15,7 +15,7 @@ from foldhop.dynamics import GoModel
 from foldhop.paths import Ranking, Routes, find_routes, frechet, frechet_distances, rank_paths
 from foldhop.report import render
 from foldhop.report.paths import paths_report
-from foldhop.store import codec
+from foldhop.store import codec, fingerprint
 
 
 @pytest.fixture(scope="module")
@@ -130,7 +130,7 @@ def test_the_two_hairpin_orders_come_out_as_two_routes(default_paths):
 
 def test_routes_can_be_stored(ww_routes, tmp_path):
     codec.save(ww_routes, tmp_path)
-    assert codec.fingerprint(codec.load(Routes, tmp_path)) == codec.fingerprint(ww_routes)
+    assert fingerprint(codec.load(Routes, tmp_path)) == fingerprint(ww_routes)
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_help_names_every_metric():
             "no contact",
         ),
         ("run {data}/structures/ww.pdb {data}/trajectories/glu7/run.xtc", "--top"),
-        ("run --example villin --stride 2", "describe trajectories, but none were given"),
+        ("run --example villin --stride 2", "is for trajectories, but none were given"),
         ("run --example villin --dt 1ps", "leave out --dt"),
         ("run --example villin --lag 5ns --temperature 1", "reduced units"),
         ("run --example villin --target-error 15", "write 15% as 0.15"),

@@ -16,9 +16,9 @@ from jobs import command, outputs, quietly
 
 pytestmark = pytest.mark.usefixtures("hurried")
 
-OUTPUTS = ["run-outputs"]
-MECHANISM = ["mechanism", "run", *OUTPUTS]
-FIT = ["koopman", "coordinates", "mechanism", "baseline", "run", *OUTPUTS]
+OUTPUTS = ["run", "run-outputs"]
+MECHANISM = ["mechanism", *OUTPUTS]
+FIT = ["koopman", "coordinates", "mechanism", "baseline", *OUTPUTS]
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def used(finished, tmp_path):
         ({"n_states": 3}, MECHANISM),
         ({"threshold": "3ns"}, MECHANISM),
         ({"lag": "4ns"}, FIT),
-        ({"dt": "1ns", "lag": "20ns"}, ["run", *OUTPUTS]),
+        ({"dt": "1ns", "lag": "20ns"}, ["fitted-basis", *FIT]),
         ({"stride": 5}, ["decoding", "fitted-basis", *FIT]),
         ({"metric": "sch"}, ["basis", "fitted-basis", *FIT]),
         ({"with_distances": True}, ["basis", "fitted-basis", *FIT]),

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import foldhop
+from foldhop.dataset import Dataset
 from foldhop.errors import DataError
 from foldhop.workflow.stages import modes
 from jobs import assert_same_to_rounding, command, leaves, quietly
@@ -164,9 +165,9 @@ def test_large_features_are_never_held_whole():
 
     lengths = [50_000, 3, 4096, 1, 30_000]
     ca_nm = [np.random.default_rng(n).random((n, 1, 3), np.float32) for n in lengths]
-    features = modes.Features(Wide(), ca_nm)
+    features = modes.Features(Wide(), Dataset.of(ca_nm))
     tracemalloc.start()
-    projected = features.project(SimpleNamespace(transform=lambda values: values[:, :7]))
+    projected = modes.coordinates.function(SimpleNamespace(transform=lambda x: x[:, :7]), features)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * Wide.n_functions * sum(lengths) / 8

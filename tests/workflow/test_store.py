@@ -60,7 +60,7 @@ def test_a_result_comes_back_as_it_was_saved(tmp_path, result):
     np.testing.assert_array_equal(loaded.values, result.values, strict=True)
     assert (loaded.optional.shape, loaded.limit, loaded.pair) == ((0, 3), math.inf, (3, "é"))
     assert fingerprint(loaded) == fingerprint(result)
-    assert strict_json(directory["a"].folder / "result.json")["limit"] == "inf"
+    assert strict_json(directory["a"].folder / "result.json")["limit"] == {"$float": "inf"}
 
 
 def test_fingerprints_see_values_shapes_and_types():
@@ -69,11 +69,11 @@ def test_fingerprints_see_values_shapes_and_types():
     assert fingerprint(np.arange(4.0)[::2]) == fingerprint(np.array([0.0, 2.0]))
 
 
-def chain(path, first, second):
+def chain(path, first, second, revision=1):
     """Run two stages, and tell which were computed."""
     computed = []
     with RunDirectory.locked(path) as directory:
-        directory.cached("a", int, lambda: computed.append("a") or 1, first)
+        directory.cached("a", int, lambda: computed.append("a") or 1, first, revision=revision)
         directory.cached("b", int, lambda: computed.append("b") or 2, second, after=["a"])
     return computed
 
@@ -84,7 +84,8 @@ def test_only_changed_stages_and_their_dependents_are_redone(tmp_path, monkeypat
     assert chain(tmp_path, 0, 1) == ["b"]
     assert chain(tmp_path, 1, 1) == ["a", "b"]
     monkeypatch.setattr("foldhop._core.VERSION", "99.0.0")
-    assert chain(tmp_path, 1, 1) == ["a", "b"]
+    assert chain(tmp_path, 1, 1) == []
+    assert chain(tmp_path, 1, 1, revision=2) == ["a", "b"]
 
 
 @pytest.mark.parametrize("file", ["result.json", "arrays.npz"])
@@ -172,7 +173,7 @@ def test_a_full_disk_is_named_and_leaves_nothing_half_written(tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("manifest", "message"),
     [
-        ('{"format": 2, "new": 1}', "has format 2.*upgrade"),
+        ('{"format": 99, "new": 1}', "has format 99.*upgrade"),
         ('{"format": 1, "sta', "damaged"),
         ('{"format": 1, "stages": {"a": {"key": "", "files": {"../x": ""}}}}', "damaged"),
     ],

@@ -13,9 +13,11 @@ from foldhop.workflow.network import load_network
 from jobs import command, leaves
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(
+    params=sorted(Path(__file__).parent.glob("stored/format-?.zip")), ids=lambda p: p.stem
+)
 def stored(request, tmp_path):
-    shutil.unpack_archive(Path(__file__).parent / f"stored/format-{request.param}.zip", tmp_path)
+    shutil.unpack_archive(request.param, tmp_path)
     return tmp_path
 
 
@@ -32,7 +34,7 @@ def test_the_stored_models_still_give_the_stored_coordinates(stored):
 
 @pytest.mark.usefixtures("hurried")
 def test_a_later_version_reports_the_same_numbers(stored, monkeypatch):
-    before = json.loads((stored / "summary.json").read_text()) | {"version": "99.0.0"}
+    before = json.loads((stored / "summary.json").read_text()) | {"format": FORMAT}
     monkeypatch.setattr("foldhop._core.VERSION", "99.0.0")
     assert command("report", stored).exit_code == 0
     after = leaves(json.loads((stored / "summary.json").read_text()))

@@ -115,6 +115,6 @@ def read(folder: Path) -> Any:
 
 
 def load(kind: type[Value], folder: Path, upgrade: Upgrade | None = None) -> Value:
-    """Read what `save` wrote as a ``kind``. ``upgrade`` first mends the fields of each dataclass."""
+    """Read what `save` wrote as a ``kind``. ``upgrade`` mends the fields of each dataclass."""
     converter = _converter if upgrade is None else _make_converter(upgrade)
     return converter.structure(read(folder), kind)

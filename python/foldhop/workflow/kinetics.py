@@ -11,7 +11,7 @@ from foldhop.io.systems import Source
 from foldhop.store import RunDirectory
 from foldhop.structure import Structure
 from foldhop.workflow.intermediates import remembered_options
-from foldhop.workflow.job import Job, findings_of
+from foldhop.workflow.job import Job
 from foldhop.workflow.outputs import holding_warnings, open_output, publish, worded
 from foldhop.workflow.results import Provenance, Run, read_run
 from foldhop.workflow.settings import Settings, SimulationSettings
@@ -86,10 +86,9 @@ def _do(job: Job) -> None:
         origins=data.origins,
         simulation=simulator.settings if simulator else None,
         drift_sch=relaxed.drift_sch if relaxed else (),
-        findings=(*job.findings, *findings_of(type("", (), {"warnings": short}))),  # BRIDGE
+        findings=(*job.findings, *short),
     )
-    job.directory.discard("run")
-    job.directory.begin("run", after=provenance.stages).save(provenance)
+    job.directory.begin("run", provenance, after=provenance.stages).save(provenance)
 
 
 def _publish(directory: RunDirectory, run: Run) -> dict[str, Any]:

@@ -66,6 +66,9 @@ class Settings:
     stride: int = option(
         1, "--stride", "K", "Use every Kth frame.",
         also="network", only="trajectories", type=COUNT)
+    skip: str | None = option(
+        None, "--skip", "TIME", "Leave out the start of each file, such as 100ns.",
+        only="trajectories")
 
     # The kinetic models
     lag: str | None = option(
@@ -110,7 +113,8 @@ class Settings:
 
     # Sampling
     engine: Literal["go", "openmm"] = option(
-        "go", "--engine", None, "What simulates: the Cα Gō model, or all-atom OpenMM. [default: go]",
+        "go", "--engine", None,
+        "What simulates: the Cα Gō model, or all-atom OpenMM. [default: go]",
         only="simulation", type=click.Choice(["go", "openmm"]))
     target_error: float = option(
         0.15, "--target-error", "SHARE",

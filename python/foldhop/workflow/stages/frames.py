@@ -6,7 +6,7 @@ from foldhop.dataset import Dataset
 from foldhop.dynamics import Sampling
 from foldhop.io import Trajectories
 from foldhop.times import Clock, Duration
-from foldhop.workflow.job import findings_of, step
+from foldhop.workflow.job import step
 from foldhop.workflow.outputs import Outputs
 from foldhop.workflow.stages import seeded, source
 
@@ -19,13 +19,7 @@ def data(
     read: Trajectories | None, simulator: seeded.Simulator | None, sampling: Sampling | None
 ) -> Dataset:
     if read is not None:
-        clock = Clock(read.frame_time, read.time_unit, read.stride)
-        return Dataset(
-            segments=tuple(read.ca_nm),
-            clock=clock,
-            origins=read.origins,
-            findings=findings_of(read),
-        )
+        return read
     assert simulator and sampling
     clock = Clock(sampling.frame_time, simulator.engine.time_unit, sampling.stride)
     return Dataset(segments=sampling.ca_nm, clock=clock)

@@ -42,6 +42,7 @@ def open_sources(
             residues=residues,
             dt=settings.dt,
             stride=settings.stride,
+            skip=settings.skip,
         )
         return Sources(opened.structure, opened)
     if not isinstance(native, Structure):
