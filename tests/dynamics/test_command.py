@@ -84,7 +84,7 @@ def test_memory_does_not_grow_with_the_steps(native, tmp_path):
 def test_a_blow_up_leaves_no_trajectory(native, chignolin, tmp_path, monkeypatch):
     pair = tuple(chignolin.contacts[0].tolist())
     unstable = GoEngine.for_model(chignolin.with_strengths({pair: 1e4}), temperature=1)
-    monkeypatch.setattr(simulation.GoEngine, "for_structure", lambda *_: unstable)
+    monkeypatch.setattr(simulation.GoEngine, "for_model", lambda *_: unstable)
     with pytest.raises(SimulationError, match="blew up"):
         run_simulation(native, output=tmp_path, steps=10_000)
     assert not list(tmp_path.rglob("*.xtc")) + list(tmp_path.glob("summary.json"))

@@ -48,7 +48,7 @@ def test_the_terminal_the_summary_and_the_files_agree(ci2):
     ended, run = ci2
     summary = json.loads((run.directory / "summary.json").read_text(), parse_constant=pytest.fail)
     assert summary == run.summary
-    assert (summary["format"], summary["n_residues"], summary["lag"]) == (1, 65, 5)
+    assert (summary["format"], summary["n_residues"], summary["lag"]) == (2, 65, 5)
     assert (summary["time_unit"], summary["frame_time"]) == ("frames", 1)
     assert summary["basis"]["n_functions"] == run.basis.transform(run.structure.ca_nm).shape[1]
     assert summary["msm"]["timescale_errors"] == run.msm.timescale_errors.tolist()
@@ -102,7 +102,7 @@ class TestSmallRuns:
 
     def test_dt_scales_every_time_in_the_summary_and_nothing_else(self, glu7, tmp_path):
         before, after = (
-            leaves(glu7(tmp_path, dt=dt, lag="20frames").summary | {"warnings": []})
+            leaves(glu7(tmp_path, dt=dt, lag="20frames").summary | {"warnings": [], "findings": []})
             for dt in ("0.5ns", "1.5ns")
         )
         times = ("timescale", "mfpt", "lifetime", ".lag", "frame_time")

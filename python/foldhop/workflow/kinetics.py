@@ -112,7 +112,7 @@ def _publish(directory: RunDirectory, run: Run) -> dict[str, Any]:
     return publish(directory, "run", out.summary | remarks, after=["run"], files=files)
 
 
-def _as_list(trajectories: "Source | Sequence[Source]") -> list[Source]:
+def _as_list(trajectories: Any) -> list[Source]:
     is_many = isinstance(trajectories, list | tuple | Iterator)
     if not (listed := list(trajectories) if is_many else [trajectories]):
         raise InputError("there are no trajectories; give at least one")

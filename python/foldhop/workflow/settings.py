@@ -195,7 +195,7 @@ _NO_EFFECT = {
 }
 
 
-def _plain(value: object) -> object:
+def _plain(value: object) -> Any:
     """Python's other ways to write an option, in the form that is stored."""
     if isinstance(value, list | tuple):
         return tuple(map(_plain, value))

@@ -61,7 +61,7 @@ def structure(*, sources: Sources) -> Structure:
 
 @step()
 def read(*, sources: Sources, directory: RunDirectory) -> Trajectories | None:
-    return sources.opened and read_ca(sources.opened, directory.cache("frames"))
+    return read_ca(sources.opened, directory.cache("frames")) if sources.opened else None
 
 
 def show(run: "Run", out: Outputs) -> None:
