@@ -21,6 +21,7 @@ from foldhop import _core
 from foldhop.maps import MIN_SEPARATION, pair_indices
 from foldhop.paths import PAPER_RESTRAINT, Restraint, restraint_energy
 from foldhop.paths.openmm_restraint import chain_context
+from foldhop.paths.restraint import Native
 from timing import best_time, print_table
 
 STOP = (20.0, 30)
@@ -51,8 +52,7 @@ def judge(path, k, minima):
 
 def move_in_core(path, k, targets, native, restraint):
     starts = np.repeat(path.ca_nm[k][None], len(targets), axis=0)
-    native_nm = native and native.ca_nm
-    minima = _core.paths.minimise(restraint, native_nm, targets.words, starts, STOP, 1)
+    minima = _core.paths.minimise(restraint, Native.of(native), targets.words, starts, STOP, 1)
     judge(path, k, minima)
     return minima
 

@@ -1,7 +1,7 @@
 """Bit-packed contact maps, their hop distances, and the distances between maps."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +11,11 @@ from foldhop import _core
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.errors import InputError, LimitError, warn_all
 from foldhop.parallel import thread_count
+from foldhop.structure import Structure
 
 CUTOFF_NM = 0.8
 MIN_SEPARATION = 3
-"""Pairs closer along the chain than this are in contact in every conformation."""
+"""Pairs of one chain that are closer along it than this are in contact in every conformation."""
 _LEAST_CUTOFF_IN_ANGSTROMS = 4
 
 
@@ -25,7 +26,7 @@ def pair_indices(n_residues: int) -> tuple[Integers, Integers]:
 
 @dataclass(frozen=True, eq=False)
 class ContactMaps:
-    """F contact maps of a chain of N residues, at one bit a pair.
+    """F contact maps of N residues, in one chain or several, at one bit a pair.
 
     Bit ``p % 64`` of word ``p // 64`` belongs to pair ``p`` of `pair_indices`. Indexing, by an
     integer too, gives `ContactMaps`.
@@ -34,6 +35,9 @@ class ContactMaps:
     words: NDArray[np.uint64]
     """(F, ceil(N (N − 1) / 128))"""
     n_residues: int
+    breaks: tuple[int, ...] = ()
+    """The first residue of each chain after the first. Maps without any take those of the maps
+    that they are compared with or joined to."""
 
     @classmethod
     def from_pairs(cls, contacts: Booleans, n_residues: int) -> Self:
@@ -62,7 +66,12 @@ class ContactMaps:
     @classmethod
     def concatenate(cls, parts: Sequence["ContactMaps"]) -> Self:
         """The maps of all ``parts``, one after another."""
-        return cls(np.concatenate([part.words for part in parts]), _common_length(*parts))
+        layout = _common_layout(*parts)
+        return cls(np.concatenate([part.words for part in parts]), *layout)
+
+    def with_words(self, words: NDArray[np.uint64]) -> Self:
+        """Other maps of the same chains."""
+        return replace(self, words=words)
 
     def to_pairs(self) -> Booleans:
         """(F, P) booleans in the order of `pair_indices`."""
@@ -75,21 +84,27 @@ class ContactMaps:
         return square(self.to_pairs(), self.n_residues, diagonal=True)
 
     def nonlocal_only(self) -> "ContactMaps":
-        """The maps without their pairs of ``|i − j| < 3``. SCH needs the whole maps."""
+        """The maps without the pairs of one chain with ``|i − j| < 3``. SCH needs whole maps."""
         i, j = pair_indices(self.n_residues)
-        mask = self.from_pairs((i - j >= MIN_SEPARATION)[None], self.n_residues)
-        return ContactMaps(self.words & mask.words, self.n_residues)
+        mask = (i - j >= MIN_SEPARATION) | ~is_unbroken(j, i, self.breaks)
+        return self.with_words(self.words & self.from_pairs(mask[None], self.n_residues).words)
 
     def count(self) -> Integers:
-        """(F,) contacts with ``|i − j| ≥ 3`` in each map."""
+        """(F,) contacts in each map, between chains or with ``|i − j| ≥ 3``."""
         return np.bitwise_count(self.nonlocal_only().words).sum(axis=1, dtype=np.int64)
 
     def native_fraction(self, native: "ContactMaps") -> Floats:
-        """(F,) Q: the share of the one ``native`` map's contacts, ``|i − j| ≥ 3``, in each map."""
-        n_residues = _common_length(self, native)
-        if len(native) != 1 or not (total := native.count()[0]):
+        """(F,) the share of the one ``native`` map's contacts, as `count` has them, in each map."""
+        layout = _common_layout(self, native)
+        if len(native) != 1 or not (total := ContactMaps(native.words, *layout).count()[0]):
             raise InputError("Q needs one native map that has a contact with |i − j| ≥ 3")
-        return ContactMaps(self.words & native.words, n_residues).count() / total
+        return ContactMaps(self.words & native.words, *layout).count() / total
+
+    def without(self, residues: Sequence[int]) -> "ContactMaps":
+        """The maps less the contacts of ``residues`` that `count` counts."""
+        touched = np.isin(pair_indices(self.n_residues), residues).any(axis=0)
+        lost = self.nonlocal_only().words & self.from_pairs(touched[None], self.n_residues).words
+        return self.with_words(self.words ^ lost)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -102,8 +117,7 @@ class ContactMaps:
     ) -> "ContactMaps":
         if isinstance(index, tuple) or (words := self.words[index]).ndim > 2:
             raise IndexError("contact maps take one index, of frames; use to_dense() for residues")
-        words = np.ascontiguousarray(np.atleast_2d(words))
-        return ContactMaps(words, self.n_residues)
+        return self.with_words(np.ascontiguousarray(np.atleast_2d(words)))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ContactMaps):
@@ -112,6 +126,11 @@ class ContactMaps:
 
     def __repr__(self) -> str:
         return f"<ContactMaps: {len(self)} of {self.n_residues} residues>"
+
+
+def is_unbroken(first: Integers, last: Integers, breaks: Sequence[int]) -> Booleans:
+    """Whether residues ``first`` and ``last`` are of one chain."""
+    return np.searchsorted(breaks, first, "right") == np.searchsorted(breaks, last, "right")
 
 
 def square(values: NDArray[np.generic], n_residues: int, *, diagonal: float) -> NDArray[Any]:
@@ -159,13 +178,26 @@ def as_frames(ca_nm: ArrayLike) -> NDArray[np.float32]:
 
 
 def contact_maps(
-    ca_nm: ArrayLike, cutoff_nm: float = CUTOFF_NM, *, threads: int | None = None
+    ca_nm: ArrayLike,
+    cutoff_nm: float = CUTOFF_NM,
+    *,
+    breaks: Sequence[int] = (),
+    threads: int | None = None,
 ) -> ContactMaps:
-    """The maps of the pairs closer than ``cutoff_nm``, from (F, N, 3) or (N, 3) Cα positions."""
+    """The maps of the pairs closer than ``cutoff_nm``, from (F, N, 3) or (N, 3) Cα positions.
+
+    For several chains, give the structure's ``breaks``.
+    """
     frames = as_frames(ca_nm)
     if cutoff_nm >= _LEAST_CUTOFF_IN_ANGSTROMS:
         warn_all([f"a cutoff of {cutoff_nm:g} nm is very long; if it is in Å, divide it by 10"])
-    return ContactMaps(_core.maps.pack(frames, cutoff_nm, thread_count(threads)), frames.shape[1])
+    words = _core.maps.pack(frames, cutoff_nm, thread_count(threads))
+    return ContactMaps(words, frames.shape[1], _checked_breaks(breaks, frames.shape[1]))
+
+
+def native_map(structure: Structure) -> ContactMaps:
+    """The map of ``structure``, in which disordered residues touch only their neighbours."""
+    return contact_maps(structure.ca_nm, breaks=structure.breaks).without(structure.disordered)
 
 
 def hop_distances(
@@ -173,10 +205,11 @@ def hop_distances(
 ) -> NDArray[np.int16]:
     """(F, N, N) fewest contacts between two residues. Chain neighbours are always linked.
 
+    Residues of two chains are at most 8 apart, which is their distance if the chains do not touch.
     ``seidel`` takes the paper's algorithm in place of the fastest; the answer is the same.
     """
-    n_residues = _common_length(maps)
-    return _core.maps.hops(maps.words, n_residues, seidel, thread_count(threads))
+    n_residues, breaks = _common_layout(maps)
+    return _core.maps.hops(maps.words, n_residues, breaks, seidel, thread_count(threads))
 
 
 def sch(a: ContactMaps, b: ContactMaps, threads: int | None = None) -> NDArray[np.float32]:
@@ -186,17 +219,28 @@ def sch(a: ContactMaps, b: ContactMaps, threads: int | None = None) -> NDArray[n
     distinct residues (doi 10.1021/acs.jcim.6c01905, equation 4). It is within 1e-5 of the exact
     sum, and exactly 0 for equal maps.
     """
-    n_residues = _common_length(a, b)
-    return _core.metric.sch(a.words, b.words, n_residues, thread_count(threads))
+    n_residues, breaks = _common_layout(a, b)
+    return _core.metric.sch(a.words, b.words, n_residues, breaks, thread_count(threads))
 
 
 def hamming(a: ContactMaps, b: ContactMaps, threads: int | None = None) -> NDArray[np.int32]:
     """(len(a), len(b)) numbers of pairs that are in contact in one map and not in the other."""
-    n_residues = _common_length(a, b)
+    n_residues, _ = _common_layout(a, b)
     return _core.metric.hamming(a.words, b.words, n_residues, thread_count(threads))
 
 
-def _common_length(*maps: ContactMaps) -> int:
+def _checked_breaks(breaks: Sequence[int], n_residues: int) -> tuple[int, ...]:
+    edges = np.array([0, *breaks, n_residues])
+    if edges.dtype.kind != "i" or (np.diff(edges) <= 0).any():
+        raise InputError(
+            f"the breaks between chains must be integers that rise from 1 to below {n_residues}, "
+            f"unlike {tuple(breaks)}; pass the structure's .breaks"
+        )
+    return tuple(edges[1:-1].tolist())
+
+
+def _common_layout(*maps: ContactMaps) -> tuple[int, tuple[int, ...]]:
+    """The number of residues and the breaks."""
     if not all(isinstance(part, ContactMaps) for part in maps):
         raise InputError(
             "expected ContactMaps; make them by contact_maps or ContactMaps.from_dense"
@@ -204,4 +248,7 @@ def _common_length(*maps: ContactMaps) -> int:
     lengths = sorted({part.n_residues for part in maps})
     if len(lengths) != 1:
         raise InputError(f"the maps must be of one chain, but have {lengths} residues")
-    return lengths[0]
+    breaks = sorted({part.breaks for part in maps if part.breaks}) or [()]
+    if len(breaks) != 1:
+        raise InputError(f"the maps must be of the same chains, but have the breaks {breaks}")
+    return lengths[0], breaks[0]

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -5,5 +7,5 @@ __all__ = ["hops", "pack"]
 
 def pack(ca_nm: NDArray[np.float32], cutoff_nm: float, threads: int) -> NDArray[np.uint64]: ...
 def hops(
-    words: NDArray[np.uint64], n_residues: int, seidel: bool, threads: int
+    words: NDArray[np.uint64], n_residues: int, breaks: Sequence[int], seidel: bool, threads: int
 ) -> NDArray[np.int16]: ...

@@ -15,7 +15,11 @@ __all__ = [
 ]
 
 def sch(
-    a: NDArray[np.uint64], b: NDArray[np.uint64], n_residues: int, threads: int
+    a: NDArray[np.uint64],
+    b: NDArray[np.uint64],
+    n_residues: int,
+    breaks: Sequence[int],
+    threads: int,
 ) -> NDArray[np.float32]: ...
 def hamming(
     a: NDArray[np.uint64], b: NDArray[np.uint64], n_residues: int, threads: int

@@ -16,7 +16,7 @@ Preset: TypeAlias = Literal["default", "paper"]
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FoldingPath:
-    """L conformations from the extended chain to the native structure."""
+    """L conformations from the extended chain, or the most open that links allow, to the native."""
 
     ca_nm: NDArray[np.float32]
     """(L, N, 3)"""
@@ -24,11 +24,13 @@ class FoldingPath:
     """The L maps of those positions."""
     hops: Floats
     """(L − 1,) SCH distance from each map to the next."""
+    disordered: tuple[int, ...] = ()
+    """The residues whose contacts do not count as native."""
 
     @property
     def q(self) -> Floats:
         """(L,) share of the native contacts in each map."""
-        return self.maps.native_fraction(self.maps[-1])
+        return self.maps.native_fraction(self.maps[-1].without(self.disordered))
 
     def __len__(self) -> int:
         return len(self.ca_nm)

@@ -1,5 +1,6 @@
 """The graph-restraining potential in OpenMM, for a Cα chain or the Cα atoms of a larger system."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import openmm
 from openmm import unit
 
 from foldhop.arrays import Booleans, Floats
-from foldhop.maps import ContactMaps, pair_indices
+from foldhop.maps import ContactMaps, is_unbroken, pair_indices
 from foldhop.paths.restraint import BEND_NM, BOND_NM, DEFAULT_RESTRAINT, TURN_VOLUME_NM3, Restraint
 from foldhop.structure import Structure
 
@@ -35,7 +36,10 @@ class GraphRestraint:
     ) -> None:
         self._restraint = restraint
         i, j = pair_indices(len(ca))
-        self._held = i - j >= 2
+        self._breaks = native.breaks if native else target.breaks
+        self._held = (i - j >= 2) | ~is_unbroken(j, i, self._breaks)
+        for first, last in native.links if native else ():
+            self._held[(i == last) & (j == first)] = False
         self._pairs = [(ca[a], ca[b]) for a, b in zip(j[self._held], i[self._held], strict=True)]
         self._contacts = target.to_pairs()[0, self._held]
         self._springs = openmm.CustomBondForce("k * max(0, max(lower - r, r - upper))^2")
@@ -47,6 +51,8 @@ class GraphRestraint:
 
         self._turn_atoms = [list(ca[first : first + 4]) for first in range(len(ca) - 3)]
         self._volumes = _least_volumes(len(ca), native, restraint.cutoff_nm)
+        firsts = np.arange(len(self._volumes))
+        self._volumes *= is_unbroken(firsts, firsts + 3, self._breaks)
         self._turns = openmm.CustomCompoundBondForce(
             4,
             f"{restraint.handedness_stiffness} * min(0, side * (volume - least))^2; "
@@ -79,11 +85,19 @@ class GraphRestraint:
 
     def _add_backbone(self, ca: Sequence[int], native: Structure | None) -> None:
         r = self._restraint
-        lengths = np.linalg.norm(_bonds(native), axis=1) if native else [BOND_NM] * (len(ca) - 1)
-        for first, length in enumerate(lengths):
-            self._springs.addBond(ca[first], ca[first + 1], (length, length, r.bond_stiffness))
-        for first in range(len(ca) - 2):
-            self._springs.addBond(ca[first], ca[first + 2], (*BEND_NM, r.bend_stiffness))
+        bonds, bends = (self._along_chains(len(ca), step) for step in (1, 2))
+        if native:
+            bonds += native.links
+            bends += [pair for i, j in native.rings for pair in ((i, j - 1), (i + 1, j))]
+        for i, j in bonds:
+            length = math.dist(native.ca_nm[i], native.ca_nm[j]) if native else BOND_NM
+            self._springs.addBond(ca[i], ca[j], (length, length, r.bond_stiffness))
+        for i, j in bends:
+            self._springs.addBond(ca[i], ca[j], (*BEND_NM, r.bend_stiffness))
+
+    def _along_chains(self, n_residues: int, step: int) -> list[tuple[int, int]]:
+        firsts = np.arange(n_residues - step)
+        return [(i, i + step) for i in firsts[is_unbroken(firsts, firsts + step, self._breaks)]]
 
     def _turn_parameters(self, target: ContactMaps) -> list[list[float]]:
         sides = np.sign(self._volumes) * target[0].to_dense()[0].diagonal(3)
@@ -132,14 +146,10 @@ def bare_system(n_particles: int) -> openmm.System:
     return system
 
 
-def _bonds(native: Structure) -> Floats:
-    return np.diff(native.ca_nm.astype(float), axis=0)
-
-
 def _least_volumes(n_residues: int, native: Structure | None, cutoff_nm: float) -> Floats:
     """(N − 3,) the signed volume that each turn must pass, or 0 where either hand will do."""
     if native is None:
         return np.full(max(n_residues - 3, 0), TURN_VOLUME_NM3)
-    bonds = _bonds(native)
+    bonds = np.diff(native.ca_nm.astype(float), axis=0)
     a, b, c = bonds[:-2], bonds[1:-1], bonds[2:]
     return np.vecdot(np.cross(a, b), c) / 2 * (np.linalg.norm(a + b + c, axis=1) < cutoff_nm)

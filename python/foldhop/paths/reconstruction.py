@@ -1,6 +1,6 @@
 """Cα coordinates from any contact map."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -14,9 +14,9 @@ from foldhop.errors import InputError, check_seed
 from foldhop.maps import ContactMaps, as_frames, contact_maps, hop_distances, sch
 from foldhop.paths.restraint import (
     DEFAULT_RESTRAINT,
+    Native,
     Restraint,
     check_chains,
-    native_positions,
     restraint_energy,
 )
 from foldhop.structure import Structure
@@ -62,7 +62,7 @@ def reconstruct(
     Parameters
     ----------
     native
-        Gives the bond lengths and the hand of the turns. Without it, turns are right-handed,
+        Gives the chains, the lengths of bonds and links, and the hand of the turns. Without it, turns are right-handed,
         which gives the hand of a fold that has helices; one of strands alone may come mirrored.
     starts_nm
         (F, N, 3) positions to start from. By default the hop distances are embedded in space, and
@@ -77,6 +77,7 @@ def reconstruct(
             "reconstruction needs at least one map, from contact_maps or ContactMaps.from_dense"
         )
     check_seed(seed)
+    maps = replace(maps, breaks=Native.of(native, maps.breaks).breaks)
     minimise = partial(_minimise, native=native, restraint=restraint, engine=engine)
     with parallel.using(threads):
         if starts_nm is None:
@@ -88,9 +89,9 @@ def reconstruct(
             ca_nm, energy = map(np.array, zip(*best, strict=True))
         else:
             ca_nm, energy = minimise(maps, starts_nm)
-        reached = contact_maps(ca_nm, restraint.cutoff_nm)
+        reached = contact_maps(ca_nm, restraint.cutoff_nm, breaks=maps.breaks)
         distances = np.array([sch(a, b)[0, 0] for a, b in zip(maps, reached, strict=True)])
-    violated = ContactMaps(maps.words ^ reached.words, maps.n_residues)
+    violated = maps.with_words(maps.words ^ reached.words)
     return Reconstruction(
         ca_nm=ca_nm, maps=reached, sch=distances, n_violated=violated.count(), energy=energy
     )
@@ -112,8 +113,8 @@ def _minimise(
         restraint_energy(maps, starts, native, restraint)
         minima = as_frames(openmm_restraint.minimise(maps, starts, native, restraint, _STOP))
     else:
-        native_nm, threads = native_positions(native), parallel.thread_count()
-        minima = _core.paths.minimise(restraint, native_nm, maps.words, starts, _STOP, threads)
+        bonds, threads = Native.of(native, maps.breaks), parallel.thread_count()
+        minima = _core.paths.minimise(restraint, bonds, maps.words, starts, _STOP, threads)
     return minima, restraint_energy(maps, minima, native, restraint)[0]
 
 

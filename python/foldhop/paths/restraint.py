@@ -1,6 +1,7 @@
 """The graph-restraining potential, whose minima are the chains that have a given contact map."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,7 +25,7 @@ class Restraint:
     """
 
     bond_stiffness: float = 5000.0
-    """Holds neighbours at their native distance, or at `BOND_NM` without a native structure."""
+    """Holds neighbours and links at their native distance, or at `BOND_NM` without a native structure."""
     contact_stiffness: float = 1000.0
     """For ``|i − j| ≥ 2``, holds a contact between ``core`` and ``cutoff − margin``, and any other
     pair beyond ``cutoff + margin``."""
@@ -57,12 +58,29 @@ def restraint_energy(
     """
     chains = np.array(ca_nm, np.float64, order="C", ndmin=3)
     check_chains(maps, chains.shape)
-    return _core.paths.energies(restraint, native_positions(native), maps.words, chains)
+    return _core.paths.energies(restraint, Native.of(native, maps.breaks), maps.words, chains)
 
 
-def native_positions(native: Structure | None) -> NDArray[np.float32] | None:
-    """The Cα positions of ``native`` as the core takes them."""
-    return None if native is None else np.ascontiguousarray(native.ca_nm, np.float32)
+class Native(NamedTuple):
+    """What the core takes of a structure."""
+
+    ca_nm: NDArray[np.float32] | None
+    breaks: tuple[int, ...]
+    links: tuple[tuple[int, int], ...] = ()
+    disordered: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, structure: Structure | None, breaks: tuple[int, ...] = ()) -> Self:
+        """Without a structure, only the ``breaks`` of the maps are known."""
+        if structure is None:
+            return cls(None, breaks)
+        if breaks and breaks != structure.breaks:
+            raise InputError(
+                f"the maps have the breaks {breaks} and {structure.name} has {structure.breaks}; "
+                "give maps of the same chains"
+            )
+        ca_nm = np.ascontiguousarray(structure.ca_nm, np.float32)
+        return cls(ca_nm, structure.breaks, structure.links, structure.disordered)
 
 
 def check_chains(maps: ContactMaps, shape: tuple[int, ...]) -> None:

@@ -4,12 +4,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from foldhop import _core, parallel
 from foldhop.errors import InputError, LimitError, check_seed, warn_all
 from foldhop.maps import as_frames, contact_maps
 from foldhop.paths.ensemble import FoldingPath, PathEnsemble, Preset
+from foldhop.paths.restraint import Native
 from foldhop.structure import Structure
 
 if TYPE_CHECKING:
@@ -35,7 +35,8 @@ def sample_paths(
     Parameters
     ----------
     structure
-        The native structure, of at most 1,000 residues.
+        The native structure, of at most 1,000 residues. Its chains come apart, and its disulfides
+        and rings stay closed.
     n_paths, seed
         A path depends only on the seed and its number, so more paths extend fewer.
     preset
@@ -57,10 +58,11 @@ def sample_paths(
         raise LimitError(f"{n_paths:,} paths are past the limit of {MAX_PATHS:,}; ask for fewer")
     check_seed(seed)
     max_hop = MAX_HOPS[preset] if max_hop is None else max_hop
+    native = Native.of(structure)._replace(ca_nm=as_frames(structure.ca_nm)[0])
     with parallel.using(threads, client):
         size = _PATHS_PER_THREAD * parallel.thread_count()
         batches = [(first, min(first + size, n_paths)) for first in range(0, n_paths, size)]
-        sample = partial(_sample_batch, as_frames(structure.ca_nm)[0], preset, max_hop, seed)
+        sample = partial(_sample_batch, native, preset, max_hop, seed)
         done = parallel.map_tasks(sample, batches, "Sampling folding paths")
         paths = tuple(path for batch in done for path in batch)
     warnings = _long_hop_warnings(paths, preset, max_hop)
@@ -71,16 +73,22 @@ def sample_paths(
 
 
 def _sample_batch(
-    native_nm: NDArray[np.float32],
+    native: Native,
     preset: Preset,
     max_hop: float,
     seed: int,
     numbers: tuple[int, int],
 ) -> list[FoldingPath]:
     threads = parallel.thread_count()
-    sampled = _core.paths.sample(native_nm, preset == "paper", max_hop, seed, numbers, threads)
+    sampled = _core.paths.sample(native, preset == "paper", max_hop, seed, numbers, threads)
     return [
-        FoldingPath(ca_nm=ca_nm, maps=contact_maps(ca_nm), hops=hops) for ca_nm, hops in sampled
+        FoldingPath(
+            ca_nm=ca_nm,
+            maps=contact_maps(ca_nm, breaks=native.breaks),
+            hops=hops,
+            disordered=native.disordered,
+        )
+        for ca_nm, hops in sampled
     ]
 
 

@@ -41,6 +41,17 @@ pub fn maps<'a>(
     ContactMaps::from_words(values(words)?, n_residues).map_err(exception)
 }
 
+/// Like [`maps`], for chains that begin at 0 and at `breaks`.
+pub fn maps_of_chains<'a>(
+    words: &'a PyReadonlyArray2<'_, u64>,
+    n_residues: usize,
+    breaks: &'a [u64],
+) -> PyResult<ContactMaps<&'a [u64]>> {
+    maps(words, n_residues)?
+        .with_breaks(breaks)
+        .map_err(exception)
+}
+
 /// Hands `values` to NumPy as an array of `shape`, without a copy.
 pub fn shaped<T: Element, Shape: IntoDimension>(
     py: Python<'_>,

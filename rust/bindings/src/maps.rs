@@ -33,10 +33,11 @@ pub mod maps {
         py: Python<'py>,
         words: PyReadonlyArray2<'py, u64>,
         n_residues: usize,
+        breaks: Vec<u64>,
         seidel: bool,
         threads: usize,
     ) -> PyResult<Bound<'py, PyArray3<i16>>> {
-        let maps = arrays::maps(&words, n_residues)?;
+        let maps = arrays::maps_of_chains(&words, n_residues, &breaks)?;
         let algorithm = if seidel {
             Algorithm::Seidel
         } else {

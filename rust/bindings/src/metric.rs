@@ -19,9 +19,11 @@ pub mod metric {
         a: PyReadonlyArray2<'py, u64>,
         b: PyReadonlyArray2<'py, u64>,
         n_residues: usize,
+        breaks: Vec<u64>,
         threads: usize,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        let (a, b) = (arrays::maps(&a, n_residues)?, arrays::maps(&b, n_residues)?);
+        let a = arrays::maps_of_chains(&a, n_residues, &breaks)?;
+        let b = arrays::maps_of_chains(&b, n_residues, &breaks)?;
         arrays::filled(py, [a.len(), b.len()], |out| {
             compute(py, threads, |interrupt| {
                 metric::sch_matrix(&a, &b, out, interrupt)

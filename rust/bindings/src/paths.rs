@@ -1,6 +1,6 @@
 //! Bindings of `foldhop_core::paths`.
 
-use foldhop_core::paths::Restraint;
+use foldhop_core::paths::{Restraint, Topology};
 use pyo3::prelude::*;
 
 /// The attributes of Python's `Restraint`.
@@ -29,16 +29,40 @@ impl From<Constants> for Restraint {
     }
 }
 
+/// Python's `Native`: positions, if there are any, and how they are joined.
+#[derive(FromPyObject)]
+struct Native<'py> {
+    ca_nm: Option<numpy::PyReadonlyArray2<'py, f32>>,
+    breaks: Vec<u64>,
+    links: Vec<[usize; 2]>,
+    disordered: Vec<usize>,
+}
+
+impl Native<'_> {
+    fn parts(&self) -> PyResult<(Option<&[foldhop_core::Point]>, Topology)> {
+        let topology = Topology {
+            breaks: self.breaks.clone(),
+            links: self.links.clone(),
+            disordered: self.disordered.clone(),
+        };
+        Ok((
+            self.ca_nm.as_ref().map(crate::arrays::points).transpose()?,
+            topology,
+        ))
+    }
+}
+
 #[pymodule(module = "foldhop._core")]
 pub mod paths {
     use foldhop_core::paths::{
-        Band, Preset, Reconstructor, Restraint, Settings, Stop, sample_paths,
+        Band, Preset, Reconstructor, Restraint, Settings, Stop, knot_determinants,
+        sample_paths_with,
     };
     use numpy::prelude::*;
     use numpy::{PyArray1, PyArray2, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
     use pyo3::prelude::*;
 
-    use super::Constants;
+    use super::{Constants, Native};
     use crate::arrays;
     use crate::dynamics::dynamics::Model;
     use crate::runtime::compute;
@@ -49,14 +73,15 @@ pub mod paths {
     #[pyfunction]
     fn sample<'py>(
         py: Python<'py>,
-        native_nm: PyReadonlyArray2<'py, f32>,
+        native: Native<'py>,
         as_published: bool,
         max_hop: f64,
         seed: u64,
         numbers: (u64, u64),
         threads: usize,
     ) -> PyResult<Vec<(Frames<'py, f32>, Values<'py>)>> {
-        let native = arrays::points(&native_nm)?;
+        let (native, topology) = native.parts()?;
+        let native = native.unwrap_or_default();
         let preset = if as_published {
             Preset::Paper
         } else {
@@ -64,7 +89,14 @@ pub mod paths {
         };
         let settings = Settings { preset, max_hop };
         let paths = compute(py, threads, |interrupt| {
-            sample_paths(native, settings, seed, numbers.0..numbers.1, interrupt)
+            sample_paths_with(
+                native,
+                &topology,
+                settings,
+                seed,
+                numbers.0..numbers.1,
+                interrupt,
+            )
         })?;
         let convert = |path: foldhop_core::paths::Path| {
             let shape = [path.hops.len() + 1, native.len(), 3];
@@ -78,15 +110,15 @@ pub mod paths {
     fn energies<'py>(
         py: Python<'py>,
         restraint: Constants,
-        native_nm: Option<PyReadonlyArray2<'py, f32>>,
+        native: Native<'py>,
         words: PyReadonlyArray2<'py, u64>,
         ca_nm: PyReadonlyArray3<'py, f64>,
     ) -> PyResult<(Values<'py>, Frames<'py, f64>)> {
         let maps = arrays::maps(&words, ca_nm.shape()[1])?;
-        let native = native_nm.as_ref().map(arrays::points).transpose()?;
+        let (native, topology) = native.parts()?;
         let chains = arrays::values(&ca_nm)?.as_chunks().0;
         let (energies, gradients) = compute(py, 1, |interrupt| {
-            Restraint::from(restraint).evaluate(native, &maps, chains, interrupt)
+            Restraint::from(restraint).evaluate(&topology, native, &maps, chains, interrupt)
         })?;
         let gradients = arrays::shaped(py, gradients.into_flattened(), ca_nm.dims())?;
         Ok((energies.into_pyarray(py), gradients))
@@ -96,7 +128,7 @@ pub mod paths {
     fn minimise<'py>(
         py: Python<'py>,
         restraint: Constants,
-        native_nm: Option<PyReadonlyArray2<'py, f32>>,
+        native: Native<'py>,
         words: PyReadonlyArray2<'py, u64>,
         starts_nm: PyReadonlyArray3<'py, f32>,
         stop: (f64, usize),
@@ -104,17 +136,31 @@ pub mod paths {
     ) -> PyResult<Frames<'py, f32>> {
         let n_residues = starts_nm.shape()[1];
         let maps = arrays::maps(&words, n_residues)?;
-        let native = native_nm.as_ref().map(arrays::points).transpose()?;
+        let (native, topology) = native.parts()?;
         let mut chains = arrays::points(&starts_nm)?.to_vec();
         let stop = Stop {
             gradient: stop.0,
             iterations: stop.1,
         };
         compute(py, threads, |interrupt| {
-            let reconstructor = Reconstructor::new(restraint.into(), n_residues, native)?;
+            let reconstructor =
+                Reconstructor::new(restraint.into(), n_residues, &topology, native)?;
             reconstructor.minimise_all(&maps, &mut chains, stop, interrupt)
         })?;
         arrays::shaped(py, chains.into_flattened(), starts_nm.dims())
+    }
+
+    #[pyfunction]
+    fn knots<'py>(
+        py: Python<'py>,
+        ca_nm: PyReadonlyArray3<'py, f32>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray1<u32>>> {
+        let (frames, n_residues) = (arrays::points(&ca_nm)?, ca_nm.shape()[1]);
+        let determinants = compute(py, threads, |interrupt| {
+            knot_determinants(frames, n_residues, interrupt)
+        })?;
+        Ok(determinants.into_pyarray(py))
     }
 
     #[pyfunction]

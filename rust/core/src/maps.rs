@@ -2,6 +2,11 @@
 //!
 //! Bit `p % 64` of word `p / 64` belongs to the pair at position `p` of the order in
 //! [`pairs`]. The bits past the last pair are zero, so equal maps have equal words.
+//!
+//! A map may be of several chains, one after another. Its breaks are the positions of the first
+//! residue of each chain after the first.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 
@@ -11,6 +16,8 @@ use crate::{Interrupt, Point, Result, simd};
 
 /// The usual contact cutoff between Cα atoms.
 pub const CUTOFF_NM: f32 = 0.8;
+/// Pairs of one chain that are closer along it than this are in contact in every conformation.
+pub const MIN_SEPARATION: usize = 3;
 
 /// The number of words in one map.
 pub const fn word_count(n_residues: usize) -> usize {
@@ -22,6 +29,7 @@ pub const fn word_count(n_residues: usize) -> usize {
 pub struct ContactMap<Words = Vec<u64>> {
     n_residues: usize,
     words: Words,
+    breaks: Option<Words>,
 }
 
 impl ContactMap {
@@ -31,7 +39,20 @@ impl ContactMap {
         Ok(Self {
             n_residues,
             words: vec![0; word_count(n_residues)],
+            breaks: None,
         })
+    }
+
+    /// The map of every pair that can part: in two chains, or [`MIN_SEPARATION`] or more apart.
+    pub fn nonlocal(n_residues: usize, breaks: &[u64]) -> Result<Self> {
+        let mut map = Self::empty(n_residues)?.with_breaks(breaks.to_vec())?;
+        for chain in chains(n_residues, breaks) {
+            for i in chain.clone() {
+                let first_local = (i + 1).saturating_sub(MIN_SEPARATION).max(chain.start);
+                (0..first_local).for_each(|j| map.toggle(i, j));
+            }
+        }
+        Ok(map)
     }
 
     /// The map of the pairs of `frame` that are closer than `cutoff_nm`.
@@ -44,24 +65,52 @@ impl ContactMap {
     }
 
     /// Overwrites the map with that of `frame`, a chain of the same length, without allocating.
-    pub fn measure(&mut self, frame: &[Point], cutoff_nm: f32, buffer: &mut SquaredDistances) {
-        assert_eq!(
-            frame.len(),
-            self.n_residues,
-            "the frame is of another chain"
-        );
+    pub(crate) fn measure(
+        &mut self,
+        frame: &[Point],
+        cutoff_nm: f32,
+        buffer: &mut SquaredDistances,
+    ) {
         pack_frames(frame, self.n_residues, cutoff_nm, buffer, &mut self.words);
     }
 
     /// Makes or breaks the contact of the distinct residues `i` and `j`.
-    pub fn flip(&mut self, i: usize, j: usize) {
-        let pair = self.pair(i, j);
+    pub fn flip(&mut self, i: usize, j: usize) -> Result<()> {
+        require!(
+            i != j && i.max(j) < self.n_residues,
+            "({i}, {j}) is not a pair of distinct residues from 0 to below {}",
+            self.n_residues
+        );
+        self.toggle(i, j);
+        Ok(())
+    }
+
+    /// Overwrites the contacts with those of `other`, a map of the same chains.
+    pub(crate) fn copy_from(&mut self, other: &ContactMap<impl AsRef<[u64]>>) {
+        self.words.copy_from_slice(other.words());
+    }
+
+    /// [`flip`](Self::flip) for a pair that is known to exist.
+    pub(crate) fn toggle(&mut self, i: usize, j: usize) {
+        let pair = pairs::index(i, j);
         self.words[pair / 64] ^= 1 << (pair % 64);
     }
 }
 
 impl<Words: AsRef<[u64]>> ContactMap<Words> {
-    /// The length of the chain.
+    /// The same map, of the chains that `breaks` divide the residues into.
+    pub fn with_breaks(self, breaks: Words) -> Result<Self> {
+        let breaks = checked_breaks(breaks, self.n_residues)?;
+        Ok(Self { breaks, ..self })
+    }
+
+    /// The first residue of each chain after the first.
+    #[inline(always)]
+    pub fn breaks(&self) -> &[u64] {
+        self.breaks.as_ref().map_or(&[], AsRef::as_ref)
+    }
+
+    /// The number of residues.
     #[inline(always)]
     pub fn n_residues(&self) -> usize {
         self.n_residues
@@ -73,13 +122,14 @@ impl<Words: AsRef<[u64]>> ContactMap<Words> {
         self.words.as_ref()
     }
 
-    /// Whether residues `i` and `j` are in contact. A residue is in contact with itself.
+    /// Whether residues `i` and `j` exist and are in contact. A residue is in contact with itself.
     #[inline]
     pub fn contains(&self, i: usize, j: usize) -> bool {
-        i == j || {
-            let pair = self.pair(i, j);
-            self.words()[pair / 64] >> (pair % 64) & 1 == 1
-        }
+        i.max(j) < self.n_residues
+            && (i == j || {
+                let pair = pairs::index(i, j);
+                self.words()[pair / 64] >> (pair % 64) & 1 == 1
+            })
     }
 
     /// A copy that owns its words.
@@ -87,17 +137,27 @@ impl<Words: AsRef<[u64]>> ContactMap<Words> {
         ContactMap {
             n_residues: self.n_residues,
             words: self.words().to_vec(),
+            breaks: self.breaks.as_ref().map(|breaks| breaks.as_ref().to_vec()),
         }
     }
+}
 
-    #[inline(always)]
-    fn pair(&self, i: usize, j: usize) -> usize {
-        assert!(
-            i != j && i.max(j) < self.n_residues,
-            "({i}, {j}) is not a pair of the chain"
-        );
-        pairs::index(i, j)
-    }
+/// The residues of each chain.
+pub(crate) fn chains(n_residues: usize, breaks: &[u64]) -> impl Iterator<Item = Range<usize>> {
+    let inner = || breaks.iter().map(|&first| first as usize);
+    let starts = [0].into_iter().chain(inner());
+    starts
+        .zip(inner().chain([n_residues]))
+        .map(|(start, end)| start..end)
+}
+
+fn checked_breaks<Words: AsRef<[u64]>>(breaks: Words, n_residues: usize) -> Result<Option<Words>> {
+    let firsts = breaks.as_ref();
+    require!(
+        chains(n_residues, firsts).all(|chain| !chain.is_empty()),
+        "the breaks between chains must rise from 1 to below {n_residues}, unlike {firsts:?}"
+    );
+    Ok((!firsts.is_empty()).then_some(breaks))
 }
 
 /// The positions of the set bits of `words`, in rising order.
@@ -120,6 +180,7 @@ pub fn set_bits(words: impl IntoIterator<Item = u64>) -> impl Iterator<Item = us
 pub struct ContactMaps<Words = Vec<u64>> {
     n_residues: usize,
     words: Words,
+    breaks: Option<Words>,
 }
 
 impl ContactMaps {
@@ -142,7 +203,11 @@ impl ContactMaps {
                 pack_frames(frames, n_residues, cutoff_nm, buffer, words);
                 interrupt.check()
             })?;
-        Ok(Self { n_residues, words })
+        Ok(Self {
+            n_residues,
+            words,
+            breaks: None,
+        })
     }
 
     /// Gives up the packed bits.
@@ -163,12 +228,27 @@ impl<Words: AsRef<[u64]>> ContactMaps<Words> {
             words.as_ref().chunks(n_words).all(is_map),
             "the words are not packed contact maps of {n_residues} residues"
         );
-        Ok(Self { n_residues, words })
+        Ok(Self {
+            n_residues,
+            words,
+            breaks: None,
+        })
     }
 
-    /// The length of the chain.
+    /// The number of residues.
     pub fn n_residues(&self) -> usize {
         self.n_residues
+    }
+
+    /// The same maps, of the chains that `breaks` divide the residues into.
+    pub fn with_breaks(self, breaks: Words) -> Result<Self> {
+        let breaks = checked_breaks(breaks, self.n_residues)?;
+        Ok(Self { breaks, ..self })
+    }
+
+    /// The first residue of each chain after the first.
+    pub fn breaks(&self) -> &[u64] {
+        self.breaks.as_ref().map_or(&[], AsRef::as_ref)
     }
 
     /// The packed bits of all maps.
@@ -186,30 +266,35 @@ impl<Words: AsRef<[u64]>> ContactMaps<Words> {
         self.words().is_empty()
     }
 
-    /// The map at `index`, which must be below [`len`](Self::len).
+    /// The map at `index`, if there is one.
+    pub fn get(&self, index: usize) -> Option<ContactMap<&[u64]>> {
+        (index < self.len()).then(|| self.at(index))
+    }
+
+    /// The map at `index`, which is known to be below [`len`](Self::len).
     #[inline(always)]
-    pub fn get(&self, index: usize) -> ContactMap<&[u64]> {
+    pub(crate) fn at(&self, index: usize) -> ContactMap<&[u64]> {
         let n_words = word_count(self.n_residues);
-        let words = &self.words()[index * n_words..][..n_words];
         ContactMap {
             n_residues: self.n_residues,
-            words,
+            words: &self.words()[index * n_words..][..n_words],
+            breaks: self.breaks.as_ref().map(AsRef::as_ref),
         }
     }
 
-    /// The maps in `range`, which must end at or before [`len`](Self::len).
-    pub fn slice(&self, range: std::ops::Range<usize>) -> ContactMaps<&[u64]> {
-        let n_words = word_count(self.n_residues);
-        let words = &self.words()[range.start * n_words..range.end * n_words];
+    /// Those of the maps in `range` that exist.
+    pub fn slice(&self, range: Range<usize>) -> ContactMaps<&[u64]> {
+        let (n_words, end) = (word_count(self.n_residues), range.end.min(self.len()));
         ContactMaps {
             n_residues: self.n_residues,
-            words,
+            words: &self.words()[range.start.min(end) * n_words..end * n_words],
+            breaks: self.breaks.as_ref().map(AsRef::as_ref),
         }
     }
 
     /// Every map in turn.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = ContactMap<&[u64]>> {
-        (0..self.len()).map(|index| self.get(index))
+        (0..self.len()).map(|index| self.at(index))
     }
 }
 

@@ -14,7 +14,7 @@ pub const MAX_RESIDUES: usize = 4096;
 /// The number of pairs among `n_residues` residues.
 #[inline(always)]
 pub const fn count(n_residues: usize) -> usize {
-    n_residues * n_residues.saturating_sub(1) / 2
+    n_residues.saturating_mul(n_residues.saturating_sub(1)) / 2
 }
 
 /// The position of the pair of distinct residues `i` and `j`, given in either order.
@@ -26,7 +26,7 @@ pub const fn index(i: usize, j: usize) -> usize {
 /// The residues `(i, j)`, with `j < i`, of the pair at `index`.
 #[inline]
 pub const fn residues(index: usize) -> (usize, usize) {
-    let i = (8 * index + 1).isqrt().div_ceil(2);
+    let i = (index.saturating_mul(8) | 1).isqrt().div_ceil(2);
     (i, index - count(i))
 }
 
@@ -74,7 +74,7 @@ const LANES: usize = 16;
 
 /// A reusable buffer for the squared distances of all pairs of one frame.
 #[derive(Debug, Clone, Default)]
-pub struct SquaredDistances {
+pub(crate) struct SquaredDistances {
     axes: [Vec<f32>; 3],
     squares: Vec<f32>,
 }
@@ -82,7 +82,7 @@ pub struct SquaredDistances {
 impl SquaredDistances {
     /// The squared distances of `frame` in pair order. The arithmetic is unfused, so that every
     /// instruction set puts a pair on the same side of a cutoff.
-    pub fn of(&mut self, frame: &[Point]) -> &mut [f32] {
+    pub(crate) fn of(&mut self, frame: &[Point]) -> &mut [f32] {
         self.squares.resize(count(frame.len()) + LANES, 0.0);
         for (axis, values) in self.axes.iter_mut().enumerate() {
             values.resize(frame.len().next_multiple_of(LANES), 0.0);

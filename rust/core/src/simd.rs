@@ -1,14 +1,14 @@
 //! The vector instructions in use, chosen at run time.
-//!
-//! Kernels are written once and compiled for each instruction set: explicit ones as
-//! [`pulp::WithSimd`] for [`arch`] to dispatch, plain loops as closures for [`vectorised`].
+
+// Kernels are written once and compiled for each instruction set: explicit ones as
+// `pulp::WithSimd` for `arch` to dispatch, plain loops as closures for `vectorised`.
 
 use std::sync::LazyLock;
 
-pub use pulp::Arch;
+pub(crate) use pulp::Arch;
 
 /// Every instruction set that this processor runs, with its name, from the portable to the widest.
-pub fn available() -> Vec<(&'static str, Arch)> {
+fn available() -> Vec<(&'static str, Arch)> {
     let mut levels = vec![("portable", Arch::Scalar)];
     #[cfg(target_arch = "x86_64")]
     {
@@ -29,7 +29,7 @@ static CHOSEN: LazyLock<(&str, Arch)> = LazyLock::new(|| {
 
 /// The instruction set in use: the one that `FOLDHOP_SIMD` names, or else the widest available.
 #[inline]
-pub fn arch() -> Arch {
+pub(crate) fn arch() -> Arch {
     CHOSEN.1
 }
 
@@ -38,7 +38,7 @@ pub fn arch() -> Arch {
 /// Dispatching a closure directly lets it be inferred as `Fn` or `FnMut`. Its body then stays in a
 /// shim outside the vector code, and runs several times slower.
 #[inline]
-pub fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
+pub(crate) fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
     arch().dispatch(kernel)
 }
 

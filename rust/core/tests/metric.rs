@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use foldhop_core::hops::{Algorithm, HopMatrix, hop_matrices};
+use foldhop_core::hops::{APART, Algorithm, HopMatrix, hop_matrices};
 use foldhop_core::maps::{ContactMap, ContactMaps};
 use foldhop_core::metric::{
-    dot_matrix, euclidean_matrix, gaussians, hamming_matrix, pair_distances, sch, sch_matrix,
+    dot_matrix, euclidean_matrix, gaussians, hamming_matrix, pair_distances, sch_matrix,
 };
 use foldhop_core::{Error, Interrupt, Point, pairs, rng};
 use proptest::prelude::*;
@@ -20,27 +20,44 @@ fn random_maps(seed: u64, n_maps: usize, n: usize) -> ContactMaps {
         let mut map = ContactMap::empty(n).unwrap();
         for (i, j) in (0..pairs::count(n)).map(pairs::residues) {
             if generator.random_bool(density) {
-                map.flip(i, j);
+                map.flip(i, j).unwrap();
             }
         }
         words.extend(map.words());
     }
-    ContactMaps::from_words(words, n).unwrap()
+    // A third of the sizes have several chains.
+    let breaks = [1, 5, 8, n as u64 / 2 + 9]
+        .into_iter()
+        .filter(|&i| n % 3 == 2 && i < n as u64);
+    ContactMaps::from_words(words, n)
+        .unwrap()
+        .with_breaks(breaks.collect())
+        .unwrap()
 }
 
 fn breadth_first(map: &ContactMap<&[u64]>, source: usize) -> Vec<i16> {
-    let mut hops = vec![-1; map.n_residues()];
+    let chain = |i: usize| map.breaks().partition_point(|&first| first <= i as u64);
+    let mut hops = vec![i16::MAX; map.n_residues()];
     hops[source] = 0;
     let mut queue = VecDeque::from([source]);
     while let Some(i) = queue.pop_front() {
         for j in 0..hops.len() {
-            if hops[j] < 0 && (i.abs_diff(j) == 1 || map.contains(i, j)) {
+            if hops[j] == i16::MAX
+                && (i.abs_diff(j) == 1 && chain(i) == chain(j) || map.contains(i, j))
+            {
                 hops[j] = hops[i] + 1;
                 queue.push_back(j);
             }
         }
     }
+    for j in (0..hops.len()).filter(|&j| chain(j) != chain(source)) {
+        hops[j] = hops[j].min(APART);
+    }
     hops
+}
+
+fn sch(a: &HopMatrix, b: &HopMatrix) -> f64 {
+    foldhop_core::metric::sch(a, b).unwrap()
 }
 
 fn lengths() -> impl Strategy<Value = usize> {
@@ -94,18 +111,18 @@ proptest! {
 
     #[test]
     fn a_reused_hop_matrix_forgets_its_last_map(seed: u64, first in lengths(), n in lengths()) {
-        let mut hops = HopMatrix::of(&random_maps(seed, 1, first).get(0));
+        let mut hops = HopMatrix::of(&random_maps(seed, 1, first).get(0).unwrap());
         let maps = random_maps(!seed, 1, n);
-        hops.update(&maps.get(0));
-        prop_assert!((0..n).all(|i| hops.row(i) == breadth_first(&maps.get(0), i)));
-        prop_assert_eq!(sch(&hops, &HopMatrix::of(&maps.get(0))), 0.0);
+        hops.update(&maps.get(0).unwrap());
+        prop_assert!((0..n).all(|i| hops.row(i).unwrap() == breadth_first(&maps.get(0).unwrap(), i)));
+        prop_assert_eq!(sch(&hops, &HopMatrix::of(&maps.get(0).unwrap())), 0.0);
     }
 
     #[test]
     fn sch_is_a_bounded_metric(seed: u64, n in lengths()) {
         let hops: Vec<_> = random_maps(seed, 3, n).iter().map(|map| HopMatrix::of(&map)).collect();
         let (a, b, c) = (&hops[0], &hops[1], &hops[2]);
-        let terms = (0..n).flat_map(|i| a.row(i).iter().zip(b.row(i)));
+        let terms = (0..n).flat_map(|i| a.row(i).unwrap().iter().zip(b.row(i).unwrap()));
         let sum: f64 = terms.map(|(&a, &b)| f64::from((a - b).abs()) / f64::from(a.max(b).max(1))).sum();
         prop_assert!((sch(a, b) - sum / (n * n) as f64).abs() < 1e-12);
         prop_assert_eq!(sch(a, a), 0.0);
@@ -126,7 +143,7 @@ proptest! {
             let exact = sch(&hops[a], &hops[b]);
             prop_assert!((f64::from(distance) - exact).abs() <= 1e-5);
             prop_assert_eq!(distance == 0.0, exact == 0.0);
-            let differs = |&(i, j): &_| maps.get(a).contains(i, j) != maps.get(b).contains(i, j);
+            let differs = |&(i, j): &_| maps.get(a).unwrap().contains(i, j) != maps.get(b).unwrap().contains(i, j);
             prop_assert_eq!(flips as usize, (0..pairs::count(n)).map(pairs::residues).filter(differs).count());
         }
     }
@@ -177,6 +194,24 @@ fn mismatched_arguments_are_errors() {
         ContactMap::empty(pairs::MAX_RESIDUES + 1),
         Err(Error::Limit(_))
     ));
+}
+
+#[test]
+fn residues_and_maps_that_do_not_exist_never_panic() {
+    let (maps, mut map) = (random_maps(0, 2, 9), ContactMap::empty(9).unwrap());
+    for (i, j) in [(3, 3), (9, 0), (0, usize::MAX)] {
+        assert!(matches!(map.flip(i, j), Err(Error::Input(_))));
+    }
+    assert!(!map.contains(9, 9) && !map.contains(0, usize::MAX));
+    assert!(maps.get(2).is_none());
+    assert_eq!([1..9, 5..9].map(|range| maps.slice(range).len()), [1, 0]);
+    for breaks in [vec![0], vec![9], vec![4, 4], vec![5, 2], vec![u64::MAX]] {
+        assert!(map.clone().with_breaks(breaks).is_err());
+    }
+    let (hops, none) = (HopMatrix::of(&map), HopMatrix::default());
+    assert!(hops.row(9).is_none());
+    assert!(foldhop_core::metric::sch(&hops, &none).is_err());
+    assert!(foldhop_core::metric::sch(&none, &none).is_err());
 }
 
 #[test]

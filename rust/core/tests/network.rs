@@ -20,7 +20,7 @@ fn walk(seed: u64, n_frames: usize, n: usize) -> ContactMaps {
     let (mut map, mut words) = (ContactMap::empty(n).unwrap(), Vec::new());
     for _ in 0..n_frames {
         let (i, j) = loose[generator.random_range(0..loose.len())];
-        map.flip(i, j);
+        map.flip(i, j).unwrap();
         words.extend(map.words());
     }
     ContactMaps::from_words(words, n).unwrap()

@@ -4,7 +4,7 @@ use foldhop_core::hops::HopMatrix;
 use foldhop_core::maps::{CUTOFF_NM, ContactMap};
 use foldhop_core::metric::sch;
 use foldhop_core::paths::{
-    MAX_RESIDUES, Path, Preset, Reconstructor, Restraint, Settings, Stop, sample_paths,
+    MAX_RESIDUES, Path, Preset, Reconstructor, Restraint, Settings, Stop, Topology, sample_paths,
 };
 use foldhop_core::{Error, Interrupt, Point, Result};
 
@@ -45,10 +45,10 @@ fn paths_join_the_extended_chain_to_the_native_one_by_short_hops() -> Result<()>
                 .collect();
             let measured: Vec<_> = hops
                 .windows(2)
-                .map(|ends| sch(&ends[0], &ends[1]))
+                .map(|ends| sch(&ends[0], &ends[1]).unwrap())
                 .collect();
             assert_eq!(frames[frames.len() - 1], native);
-            assert_eq!(hops[0].row(0)[n - 1] as usize, n / 2);
+            assert_eq!(hops[0].row(0).unwrap()[n - 1] as usize, n / 2);
             assert_eq!(path.hops, measured);
             assert!(path.longest_hop() <= DEFAULT.max_hop);
         }
@@ -73,12 +73,13 @@ fn a_path_depends_on_its_number_and_not_on_the_threads() -> Result<()> {
 fn reconstruction_makes_a_contact_and_keeps_the_rest() -> Result<()> {
     let native = helix(18);
     let (mut chain, mut target) = (native.clone(), map_of(&native));
-    target.flip(17, 12);
+    target.flip(17, 12)?;
     let stop = Stop {
         gradient: 1.0,
         iterations: 1000,
     };
-    let mut reconstructor = Reconstructor::new(Restraint::DEFAULT, 18, Some(&native))?;
+    let mut reconstructor =
+        Reconstructor::new(Restraint::DEFAULT, 18, &Topology::default(), Some(&native))?;
     let energy = reconstructor.minimise(&target, &mut chain, stop, &Interrupt::default())?;
     assert_eq!(map_of(&chain), target);
     assert!(energy < 0.01);

@@ -4,11 +4,14 @@
 //! shorten when the new residue joins two neighbours whose distances from it differ by more than
 //! two, which few residues of a protein do. The cost is therefore near the size of the matrix.
 
+use super::apart;
 use crate::maps::ContactMap;
 use crate::{pairs, simd};
 
 const LANES: usize = 32;
 type Block = [i16; LANES];
+/// Longer than any way through contacts, and short enough to add to itself.
+const UNREACHED: i16 = 2 * pairs::MAX_RESIDUES as i16;
 
 /// The hop distances of all pairs of one map.
 #[derive(Debug, Clone, Default)]
@@ -28,7 +31,7 @@ impl HopMatrix {
 
     /// Overwrites the distances with those of `map`, and keeps the allocation.
     pub fn update(&mut self, map: &ContactMap<impl AsRef<[u64]>>) {
-        self.solve(map.words(), map.n_residues());
+        self.solve(map.words(), map.n_residues(), map.breaks());
     }
 
     /// The length of the chain.
@@ -37,10 +40,10 @@ impl HopMatrix {
         self.n_residues
     }
 
-    /// The hops from residue `i` to every residue.
+    /// The hops from residue `i`, if there is one, to every residue.
     #[inline(always)]
-    pub fn row(&self, i: usize) -> &[i16] {
-        &self.padded_row(i)[..self.n_residues]
+    pub fn row(&self, i: usize) -> Option<&[i16]> {
+        (i < self.n_residues).then(|| &self.padded_row(i)[..self.n_residues])
     }
 
     /// A row, followed by meaningless values up to a multiple of 32.
@@ -50,7 +53,7 @@ impl HopMatrix {
         self.blocks[i * width..][..width].as_flattened()
     }
 
-    fn solve(&mut self, words: &[u64], n_residues: usize) {
+    fn solve(&mut self, words: &[u64], n_residues: usize, breaks: &[u64]) {
         let width = n_residues.div_ceil(LANES);
         self.n_residues = n_residues;
         self.blocks.resize((n_residues + 2) * width, [0; LANES]);
@@ -63,11 +66,13 @@ impl HopMatrix {
                 for new in 1..n_residues {
                     let used = new.div_ceil(LANES);
                     let (nearest, farthest) = (&mut nearest[..used], &mut farthest[..used]);
-                    bound_neighbours(words, new, rows, width, nearest, farthest);
+                    let is_bonded = !breaks.contains(&(new as u64));
+                    bound_neighbours(words, new, is_bonded, rows, width, nearest, farthest);
                     insert(new, rows, width, nearest, farthest);
                 }
             },
         );
+        apart::limit(rows.as_flattened_mut(), width * LANES, n_residues, breaks);
     }
 }
 
@@ -76,17 +81,24 @@ impl HopMatrix {
 fn bound_neighbours(
     words: &[u64],
     new: usize,
+    is_bonded: bool,
     rows: &[Block],
     width: usize,
     nearest: &mut [Block],
     farthest: &mut [Block],
 ) {
-    let previous = &rows[(new - 1) * width..];
-    for ((near, far), &block) in nearest.iter_mut().zip(farthest.iter_mut()).zip(previous) {
-        (*near, *far) = (block, block);
+    if is_bonded {
+        let previous = &rows[(new - 1) * width..];
+        for ((near, far), &block) in nearest.iter_mut().zip(farthest.iter_mut()).zip(previous) {
+            (*near, *far) = (block, block);
+        }
+    } else {
+        nearest.fill([UNREACHED; LANES]);
+        farthest.fill([0; LANES]);
     }
-    for first in (0..new - 1).step_by(64) {
-        let mut bits = read_bits(words, pairs::count(new) + first, (new - 1 - first).min(64));
+    let n_free = new - usize::from(is_bonded);
+    for first in (0..n_free).step_by(64) {
+        let mut bits = read_bits(words, pairs::count(new) + first, (n_free - first).min(64));
         while bits != 0 {
             let row = &rows[(first + bits.trailing_zeros() as usize) * width..];
             bits &= bits - 1;

@@ -1,6 +1,7 @@
 //! Floyd-Warshall on 64 maps at once, each in one byte of a vector.
 
-use crate::maps::ContactMaps;
+use super::apart::{APART, other_chains};
+use crate::maps::{ContactMaps, chains};
 use crate::{pairs, simd};
 
 pub(super) const LANES: usize = 64;
@@ -64,6 +65,12 @@ impl LaneHops {
                 for via in 0..n {
                     self.relax(via);
                 }
+                for (i, [earlier, _]) in other_chains(n, maps.breaks()) {
+                    for Lanes(hops) in &mut self.triangle[pairs::count(i)..][earlier] {
+                        hops.iter_mut()
+                            .for_each(|hops| *hops = (APART as u8).min(*hops));
+                    }
+                }
             },
         );
     }
@@ -87,7 +94,7 @@ impl LaneHops {
                 }
             }
         }
-        for i in 1..self.pivot.len() {
+        for i in chains(maps.n_residues(), maps.breaks()).flat_map(|chain| chain.skip(1)) {
             self.triangle[pairs::index(i, i - 1)] = Lanes([1; LANES]);
         }
     }

@@ -1,8 +1,9 @@
 //! Hop distances: the fewest contacts that lead from one residue to another.
 //!
-//! Neighbours along the chain are always linked, so every map is connected. Three exact algorithms
-//! give the same answer, and [`Algorithm::fastest`] picks by size.
+//! Neighbours along a chain are always linked, and residues of two chains are at most [`APART`]
+//! hops apart. Three exact algorithms give the same answer, and [`Algorithm::fastest`] picks by size.
 
+mod apart;
 mod insertion;
 mod lanes;
 mod seidel;
@@ -12,6 +13,7 @@ use rayon::prelude::*;
 use crate::error::require;
 use crate::maps::ContactMaps;
 use crate::{Interrupt, Result, pairs};
+pub use apart::APART;
 pub use insertion::HopMatrix;
 use lanes::LaneHops;
 
@@ -65,14 +67,14 @@ pub fn hop_matrices(
         .try_for_each_init(
             <(LaneHops, HopMatrix)>::default,
             |(lanes, single), (index, out)| {
-                let maps = maps.slice(index * batch..maps.len().min((index + 1) * batch));
+                let maps = maps.slice(index * batch..(index + 1) * batch);
                 match algorithm {
-                    Algorithm::Seidel => seidel::hops(&maps.get(0), out, interrupt)?,
+                    Algorithm::Seidel => seidel::hops(&maps.at(0), out, interrupt)?,
                     Algorithm::Lanes => lanes.write_matrices(&maps, out),
                     Algorithm::Insertion => {
-                        single.update(&maps.get(0));
+                        single.update(&maps.at(0));
                         for (i, row) in out.chunks_exact_mut(n).enumerate() {
-                            row.copy_from_slice(single.row(i));
+                            row.copy_from_slice(&single.padded_row(i)[..n]);
                         }
                     }
                 }
@@ -97,10 +99,7 @@ impl PairHops {
         if Algorithm::fastest(n, maps.len()) == Algorithm::Lanes {
             for (index, out) in out.chunks_mut(lanes::LANES * pairs::count(n)).enumerate() {
                 let first = index * lanes::LANES;
-                lanes.write_pairs(
-                    &maps.slice(first..maps.len().min(first + lanes::LANES)),
-                    out,
-                );
+                lanes.write_pairs(&maps.slice(first..first + lanes::LANES), out);
             }
             return Ok(());
         }
@@ -108,7 +107,10 @@ impl PairHops {
             interrupt.check()?;
             single.update(&map);
             for i in 1..n {
-                for (value, &hops) in out[pairs::count(i)..][..i].iter_mut().zip(single.row(i)) {
+                for (value, &hops) in out[pairs::count(i)..][..i]
+                    .iter_mut()
+                    .zip(single.padded_row(i))
+                {
                     *value = f32::from(hops);
                 }
             }

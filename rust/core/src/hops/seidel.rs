@@ -1,10 +1,11 @@
 //! Seidel's all-pairs shortest paths (doi 10.1006/jcss.1995.1078), on bits throughout.
 //!
-//! The graph is squared until it is complete. On the way back, a distance is twice that in the
+//! The graph is squared until it stops growing. On the way back, a distance is twice that in the
 //! square, less one if some neighbour of the target is nearer in the square. Neighbours' distances
 //! differ by at most one, so comparing them modulo 3 replaces Seidel's integer matrix product.
 
-use crate::maps::{ContactMap, set_bits};
+use super::apart::{self, APART};
+use crate::maps::{ContactMap, chains, set_bits};
 use crate::{Interrupt, Result, pairs};
 
 /// A square matrix of bits, each row padded to whole words.
@@ -56,8 +57,9 @@ pub(super) fn hops(map: &ContactMap<&[u64]>, out: &mut [i16], interrupt: &Interr
     let n = map.n_residues();
     let mut graph = BitMatrix::zeros(n, n);
     let contacts = set_bits(map.words().iter().copied()).map(pairs::residues);
+    let bonded = chains(n, map.breaks()).flat_map(|chain| chain.skip(1));
     for (i, j) in contacts
-        .chain((1..n).map(|i| (i, i - 1)))
+        .chain(bonded.map(|i| (i, i - 1)))
         .chain((0..n).map(|i| (i, i)))
     {
         graph.set(i, j);
@@ -67,17 +69,26 @@ pub(super) fn hops(map: &ContactMap<&[u64]>, out: &mut [i16], interrupt: &Interr
     while graph.count_ones() < n * n {
         interrupt.check()?;
         let square = graph.squared();
+        if square.words == graph.words {
+            break;
+        }
         incomplete.push(std::mem::replace(&mut graph, square));
     }
     for (i, row) in out.chunks_exact_mut(n).enumerate() {
         interrupt.check()?;
-        row.fill(1);
+        // Residues out of reach stay at 0 on the way back.
+        row.fill(0);
+        set_bits(graph.row(i).iter().copied()).for_each(|j| row[j] = 1);
         row[i] = 0;
         incomplete
             .iter()
             .rev()
             .for_each(|graph| unsquare(graph, row));
+        for (j, hops) in row.iter_mut().enumerate() {
+            *hops = if *hops == 0 && j != i { APART } else { *hops };
+        }
     }
+    apart::limit(out, n, n, map.breaks());
     Ok(())
 }
 

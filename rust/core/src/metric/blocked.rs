@@ -4,32 +4,15 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{check_output, direct};
+use super::checks::check_output;
+use super::direct;
+use super::profiles::{COLUMN_BYTES, Profiles, ROW_BYTES, Reader};
 use crate::{Error, Interrupt, Result, pairs, simd};
 
 /// The columns that are compared at once.
 pub(super) const PANEL: usize = 64;
 /// The rows that are compared at once.
 pub(super) const TILE: usize = 4;
-/// The memory for the columns' profiles; more columns are taken in several rounds.
-pub(super) const COLUMN_BYTES: usize = 256 << 20;
-/// The memory of each thread for its rows' profiles.
-pub(super) const ROW_BYTES: usize = 48 << 20;
-
-/// Conformations, each of which has a profile: one positive length for each pair of residues.
-pub(super) trait Profiles: Sync {
-    type Scratch: Default;
-
-    fn len(&self) -> usize;
-
-    fn write(
-        &self,
-        range: Range<usize>,
-        scratch: &mut Self::Scratch,
-        out: &mut [f32],
-        interrupt: &Interrupt,
-    ) -> Result<()>;
-}
 
 /// A way to sum `|a − b| / max(a, b)` over one block of pairs.
 pub(super) trait Kernel: Sync {
@@ -113,33 +96,7 @@ pub(super) fn matrix<K: Kernel, P: Profiles>(
     Ok(())
 }
 
-/// Reads profiles into a buffer of its own.
-pub(super) struct Reader<'a, P: Profiles> {
-    source: &'a P,
-    n_pairs: usize,
-    interrupt: &'a Interrupt,
-    scratch: P::Scratch,
-    lengths: Vec<f32>,
-}
-
-impl<'a, P: Profiles> Reader<'a, P> {
-    pub(super) fn new(source: &'a P, n_pairs: usize, interrupt: &'a Interrupt) -> Self {
-        Self {
-            source,
-            n_pairs,
-            interrupt,
-            scratch: P::Scratch::default(),
-            lengths: Vec::new(),
-        }
-    }
-
-    pub(super) fn read(&mut self, range: Range<usize>) -> Result<&[f32]> {
-        self.lengths.resize(range.len() * self.n_pairs, 0.0);
-        self.source
-            .write(range, &mut self.scratch, &mut self.lengths, self.interrupt)?;
-        Ok(&self.lengths)
-    }
-
+impl<P: Profiles> Reader<'_, P> {
     fn read_for<K: Kernel>(&mut self, range: Range<usize>) -> Result<&[f32]> {
         let lengths = self.read(range)?;
         let fit = || {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::blocked::{COLUMN_BYTES, Profiles, ROW_BYTES, Reader};
+use super::profiles::{COLUMN_BYTES, Profiles, ROW_BYTES, Reader};
 use crate::{Interrupt, Result, pairs, simd};
 
 pub(super) fn matrix<P: Profiles>(

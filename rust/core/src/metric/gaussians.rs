@@ -1,6 +1,6 @@
 use rayon::prelude::*;
 
-use super::check_output;
+use super::checks::check_output;
 use crate::error::require;
 use crate::{Interrupt, Result, simd};
 

@@ -1,6 +1,6 @@
 use rayon::prelude::*;
 
-use super::{check_output, check_same_chain};
+use super::checks::{check_output, check_same_chain};
 use crate::maps::{ContactMaps, word_count};
 use crate::{Interrupt, Result, simd};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::blocked::Profiles;
+use super::profiles::Profiles;
 use crate::hops::PairHops;
 use crate::maps::{ContactMaps, check_cutoff};
 use crate::pairs::{self, SquaredDistances};

@@ -7,7 +7,7 @@ use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::blocked::{PANEL, TILE};
-use super::check_output;
+use super::checks::check_output;
 use crate::error::require;
 use crate::{Interrupt, Point, Result, pairs, simd};
 

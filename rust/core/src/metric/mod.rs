@@ -5,6 +5,7 @@
 //! pair's hops in the two maps. Its continuous relatives put other [`Lengths`] into that formula.
 
 mod blocked;
+mod checks;
 mod compact;
 mod direct;
 mod gaussians;
@@ -13,12 +14,14 @@ mod lengths;
 mod linear;
 #[cfg(target_arch = "x86_64")]
 mod lookup;
+mod profiles;
 mod ratio;
 
 use crate::error::require;
 use crate::hops::HopMatrix;
 use crate::maps::ContactMaps;
 use crate::{Interrupt, Point, Result, pairs, simd};
+use checks::check_same_chain;
 pub use gaussians::gaussians;
 pub use hamming::hamming_matrix;
 pub use lengths::Lengths;
@@ -26,21 +29,27 @@ pub use linear::{dot_matrix, euclidean_matrix, pair_distances};
 use ratio::Ratios;
 
 /// The SCH distance of two hop matrices of one chain, in double precision.
-pub fn sch(a: &HopMatrix, b: &HopMatrix) -> f64 {
+pub fn sch(a: &HopMatrix, b: &HopMatrix) -> Result<f64> {
+    let (n_a, n_b) = (a.n_residues(), b.n_residues());
+    pairs::check_length(n_a)?;
+    require!(
+        n_a == n_b,
+        "the hop matrices must be of one chain, but have {n_a} and {n_b} residues"
+    );
+    Ok(sch_of_like(a, b))
+}
+
+/// [`sch`] of matrices that are known to be of one size.
+pub(crate) fn sch_of_like(a: &HopMatrix, b: &HopMatrix) -> f64 {
     const LANES: usize = 16;
     let n_residues = a.n_residues();
-    assert_eq!(
-        n_residues,
-        b.n_residues(),
-        "the hop matrices are of different chains"
-    );
     let sum = simd::vectorised(
         #[inline(always)]
         || {
             let mut sums = [0.0; LANES];
-            for i in 2..n_residues {
+            for i in 1..n_residues {
                 let (a, b) = (a.padded_row(i).as_chunks().0, b.padded_row(i).as_chunks().0);
-                let blocks = a.iter().zip(b).take((i - 1).div_ceil(LANES));
+                let blocks = a.iter().zip(b).take(i.div_ceil(LANES));
                 for (block, (a, b)) in blocks.enumerate() {
                     let (a, b): (&[i16; LANES], &[i16; LANES]) = (a, b);
                     let remaining = (i - block * LANES) as i16;
@@ -107,24 +116,4 @@ pub fn continuous_matrix(
         lengths,
     });
     blocked::matrix(Ratios(simd::arch()), &a, &b, n_residues, out, interrupt)
-}
-
-fn check_same_chain(
-    a: &ContactMaps<impl AsRef<[u64]>>,
-    b: &ContactMaps<impl AsRef<[u64]>>,
-) -> Result<()> {
-    let (a, b) = (a.n_residues(), b.n_residues());
-    require!(
-        a == b,
-        "the maps must be of one chain, but have {a} and {b} residues"
-    );
-    Ok(())
-}
-
-fn check_output(length: usize, rows: usize, columns: usize) -> Result<()> {
-    require!(
-        Some(length) == rows.checked_mul(columns),
-        "the output must hold {rows} × {columns} values, not {length}"
-    );
-    Ok(())
 }

@@ -59,7 +59,7 @@ impl UniqueMaps {
     pub fn new(n_residues: usize) -> Result<Self> {
         let mut identifying = ContactMap::empty(n_residues)?;
         for i in MIN_SEPARATION..n_residues {
-            (0..=i - MIN_SEPARATION).for_each(|j| identifying.flip(i, j));
+            (0..=i - MIN_SEPARATION).for_each(|j| identifying.toggle(i, j));
         }
         let mut generator = rng::stream(0, 0);
         Ok(Self {
@@ -84,7 +84,7 @@ impl UniqueMaps {
         let fingerprints: Vec<_> = (0..frames.len())
             .into_par_iter()
             .with_min_len(MAPS_PER_TASK)
-            .map(|frame| self.fingerprint(frames.get(frame)))
+            .map(|frame| self.fingerprint(frames.at(frame)))
             .collect();
         interrupt.check()?;
         self.sieve.take();

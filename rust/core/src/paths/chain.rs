@@ -8,7 +8,7 @@ pub type Position = [f64; 3];
 /// The usual distance between neighbouring Cα atoms.
 pub(super) const BOND_NM: f64 = 0.38;
 
-fn minus(a: Position, b: Position) -> Position {
+pub(super) fn minus(a: Position, b: Position) -> Position {
     [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
 }
 
@@ -16,7 +16,7 @@ pub(super) fn dot(a: Position, b: Position) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
-fn cross(a: Position, b: Position) -> Position {
+pub(super) fn cross(a: Position, b: Position) -> Position {
     [
         a[1] * b[2] - a[2] * b[1],
         a[2] * b[0] - a[0] * b[2],
@@ -24,7 +24,7 @@ fn cross(a: Position, b: Position) -> Position {
     ]
 }
 
-fn add_scaled(sum: &mut Position, factor: f64, a: Position) {
+pub(super) fn add_scaled(sum: &mut Position, factor: f64, a: Position) {
     *sum = [
         sum[0] + factor * a[0],
         sum[1] + factor * a[1],
@@ -40,7 +40,7 @@ fn narrow([x, y, z]: Position) -> Point {
     [x as f32, y as f32, z as f32]
 }
 
-fn distance(a: Point, b: Point) -> f64 {
+pub(super) fn distance(a: Point, b: Point) -> f64 {
     let gap = minus(widen(a), widen(b));
     dot(gap, gap).sqrt()
 }
@@ -70,17 +70,17 @@ pub(super) fn extended(bonds_nm: impl Iterator<Item = f64>) -> Vec<Point> {
     std::iter::once([0.0; 3]).chain(rest).collect()
 }
 
-/// Whether the mirror image of `chain` fits `native` better than `chain` does, which the sign of
-/// the determinant of their covariance tells (Kabsch, 1978).
-pub(super) fn is_mirrored(chain: &[Point], native: &[Point]) -> bool {
+/// Whether the mirror image of these `residues` fits `native` better than they do, which the sign
+/// of the determinant of their covariance tells (Kabsch, 1978).
+pub(super) fn is_mirrored(chain: &[Point], native: &[Point], residues: &[usize]) -> bool {
     let mut centre = [0.0; 3];
-    for &point in native {
-        add_scaled(&mut centre, 1.0 / native.len() as f64, widen(point));
+    for &i in residues {
+        add_scaled(&mut centre, 1.0 / residues.len() as f64, widen(native[i]));
     }
     let mut rows = [[0.0; 3]; 3];
-    for (&point, &reference) in chain.iter().zip(native) {
-        for (row, value) in rows.iter_mut().zip(widen(point)) {
-            add_scaled(row, value, minus(widen(reference), centre));
+    for &i in residues {
+        for (row, value) in rows.iter_mut().zip(widen(chain[i])) {
+            add_scaled(row, value, minus(widen(native[i]), centre));
         }
     }
     dot(cross(rows[0], rows[1]), rows[2]) < 0.0

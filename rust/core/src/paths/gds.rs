@@ -4,10 +4,10 @@ use rand::RngExt;
 use rand::seq::IteratorRandom;
 
 use super::anneal::System;
-use super::image::{Hop, Image, MIN_SEPARATION, Protein};
+use super::image::{Hop, Image, Protein};
 use super::lbfgs::Stop;
 use super::reconstruct::Reconstructor;
-use super::{Preset, Settings};
+use super::settings::{Preset, Settings};
 use crate::maps::set_bits;
 use crate::pairs::{self, SquaredDistances};
 use crate::rng::Generator;
@@ -40,7 +40,7 @@ impl Bench<'_> {
     pub(super) fn strides(&self, hop: Hop) -> f64 {
         let sch = hop.sch / (SCH_STRIDE * self.settings.max_hop);
         // Whole contacts, rounded down, or a small protein's paths would skip tenths of Q.
-        let n_contacts = self.protein.n_contacts as f64;
+        let n_contacts = self.protein.contacts.pairs.len() as f64;
         let q = hop.q * n_contacts / (Q_STRIDE * n_contacts).floor().max(1.0);
         (sch.powi(2) + q.powi(2)).sqrt()
     }
@@ -115,7 +115,7 @@ impl<'a, 'b> Sampler<'a, 'b> {
         let n = self.bench.protein.n_residues();
         if self.bench.settings.preset == Preset::Paper {
             let (i, j) = pairs::residues(rng.random_range(0..pairs::count(n - 2)));
-            self.trial.map.flip(i + 2, j);
+            self.trial.map.toggle(i + 2, j);
             return Some(());
         }
         // Only the pairs on which a map differs from a neighbour can bring the two closer.
@@ -129,8 +129,8 @@ impl<'a, 'b> Sampler<'a, 'b> {
         };
         let count: usize = words().map(|word| word.count_ones() as usize).sum();
         let mut flip = |i: usize, j: usize| {
-            let is_pair = i < n && j < n && i.abs_diff(j) >= MIN_SEPARATION;
-            is_pair.then(|| self.trial.map.flip(i, j))
+            let is_pair = i != j && self.bench.protein.free.contains(i, j);
+            is_pair.then(|| self.trial.map.toggle(i, j))
         };
         for _ in 0..rng.random_range(1..=MAX_FLIPS) {
             let (i, j) = pairs::residues(set_bits(words()).nth((0..count).choose(rng)?)?);
@@ -171,7 +171,7 @@ impl System for Sampler<'_, '_> {
     fn propose(&mut self, allowance: f64, rng: &mut Generator) -> Option<(Self::Move, f64)> {
         let k = *self.movable.iter().choose(rng)?;
         let is_guarded = self.bench.settings.preset == Preset::Default;
-        self.trial.map.clone_from(&self.images[k].map);
+        self.trial.map.copy_from(&self.images[k].map);
         self.perturb(k, rng)?;
         if is_guarded && self.judge(k).1 > allowance {
             return None;
@@ -194,6 +194,7 @@ impl System for Sampler<'_, '_> {
 #[cfg(test)]
 mod tests {
     use super::super::restraint::Restraint;
+    use super::super::topology::Topology;
     use super::*;
     use crate::rng::stream;
 
@@ -211,7 +212,7 @@ mod tests {
             let (sin, cos) = (100_f32.to_radians() * i).sin_cos();
             [0.23 * cos, 0.23 * sin, 0.15 * i]
         });
-        let protein = &Protein::new(&helix.collect::<Vec<_>>())?;
+        let protein = &Protein::new(&helix.collect::<Vec<_>>(), &Topology::default())?;
         for preset in [Preset::Default, Preset::Paper] {
             let bench = &mut Bench {
                 protein,
@@ -220,10 +221,15 @@ mod tests {
                     max_hop: 0.05,
                 },
                 interrupt: &Interrupt::default(),
-                reconstructor: Reconstructor::new(Restraint::DEFAULT, 14, None)?,
+                reconstructor: Reconstructor::new(
+                    Restraint::DEFAULT,
+                    14,
+                    &Topology::default(),
+                    None,
+                )?,
                 squares: SquaredDistances::default(),
             };
-            let mut images = vec![protein.extended.clone(); 4];
+            let mut images = vec![protein.extended.clone().unwrap(); 4];
             images.resize(8, protein.native.clone());
             let (mut sampler, rng) = (Sampler::new(bench, images), &mut stream(0, 0));
             let (mut foretold, mut accepted) = (sampler.bench.objective(&sampler.hops), 0);

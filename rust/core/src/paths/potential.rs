@@ -8,6 +8,7 @@ use super::block::{Block, Precision, WIDTH, Wide};
 use super::chain;
 use super::coordinates::Coordinates;
 use super::restraint::{BEND_NM, Restraint, TURN_VOLUME_NM3};
+use super::topology::Topology;
 use crate::dynamics::{Real, Vector};
 use crate::error::require;
 use crate::maps::{ContactMap, set_bits};
@@ -18,15 +19,15 @@ const SKIN_NM: f64 = 0.2;
 /// Gives two residues in one place a length to divide by.
 const TINY_SQUARE_NM2: f32 = 1e-20;
 
-/// A weak spring that pushes two residues apart, to steer the chain where the map leaves it free.
+/// Holds two residues within a range of distances.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Guide {
+pub(super) struct Spring {
     pub(super) residues: [usize; 2],
-    pub(super) least_nm: f64,
+    pub(super) range_nm: [f64; 2],
     pub(super) stiffness: f64,
 }
 
-/// The terms that begin at the residues of one block. Past the end of the chain they are zero.
+/// The terms that begin at the residues of one block. Past the end of a chain they are zero.
 #[derive(Debug, Clone)]
 struct Backbone<T> {
     bond_nm: Block<T>,
@@ -42,7 +43,12 @@ struct Backbone<T> {
 #[derive(Debug, Clone)]
 pub(super) struct Potential<T> {
     pub(super) restraint: Restraint,
-    pub(super) guides: Vec<Guide>,
+    /// Weak springs, to steer the chain where the map leaves it free.
+    pub(super) guides: Vec<Spring>,
+    /// The links, and the bends across the closing bonds of rings.
+    links: Vec<Spring>,
+    /// The pairs that a bond or a link holds, in place of the target.
+    bonded: ContactMap,
     target: ContactMap,
     /// For each block and residue, one bit for each of their contacts in the target.
     contacts: Vec<u16>,
@@ -59,9 +65,24 @@ pub(super) struct Potential<T> {
 }
 
 impl<T: Precision> Potential<T> {
-    pub(super) fn new(restraint: Restraint, n: usize, native: Option<&[Point]>) -> Result<Self> {
+    pub(super) fn new(
+        restraint: Restraint,
+        n: usize,
+        topology: &Topology,
+        native: Option<&[Point]>,
+    ) -> Result<Self> {
         restraint.check()?;
-        let target = ContactMap::empty(n)?;
+        let target = topology.empty_map(n)?;
+        let mut bonded = target.clone();
+        for [i, j] in topology.bonds(n) {
+            if !bonded.contains(i, j) {
+                bonded.toggle(i, j);
+            }
+        }
+        require!(
+            native.is_some() || topology.links.is_empty(),
+            "links take their lengths from the native structure; give one"
+        );
         let (bonds, volumes): (Vec<_>, Vec<_>) = match native {
             Some(native) => {
                 require!(
@@ -85,22 +106,28 @@ impl<T: Precision> Potential<T> {
             vec![restraint.bond_stiffness; n - 1],
             vec![restraint.bend_stiffness; n - 2],
         );
-        let backbone = (0..n).step_by(WIDTH).map(|first| {
-            let block = |values: &[f64]| {
-                from_fn(|lane| T::of(values.get(first + lane).copied().unwrap_or(0.0)))
+        let backbone = (0..n).step_by(WIDTH).map(|start| {
+            let block = |values: &[f64], n_bonds: usize| {
+                from_fn(|lane| {
+                    let first = start + lane;
+                    let value = values
+                        .get(first)
+                        .filter(|_| topology.is_unbroken(first, first + n_bonds));
+                    T::of(value.copied().unwrap_or(0.0))
+                })
             };
             Backbone {
-                bond_nm: block(&bonds),
-                bond_stiffness: block(&bond_stiffness),
-                bend_stiffness: block(&bend_stiffness),
-                volume_nm3: block(&volumes),
+                bond_nm: block(&bonds, 1),
+                bond_stiffness: block(&bond_stiffness, 1),
+                bend_stiffness: block(&bend_stiffness, 2),
+                volume_nm3: block(&volumes, 3),
                 held_volume_nm3: Block::default(),
             }
         });
         let ranges_nm = (0..n * n.div_ceil(WIDTH)).map(|row| {
             let least = |lane: usize| {
                 let i = row / n * WIDTH + lane;
-                let is_held = i < n && i.abs_diff(row % n) >= 2;
+                let is_held = i < n && !bonded.contains(i, row % n);
                 T::of(restraint.range_nm(false)[0] * f64::from(is_held))
             };
             [from_fn(least), [T::of(f64::INFINITY); WIDTH]]
@@ -109,6 +136,8 @@ impl<T: Precision> Potential<T> {
             ranges_nm: ranges_nm.collect(),
             restraint,
             guides: Vec::new(),
+            links: native.map_or(Vec::new(), |native| links(restraint, topology, native)),
+            bonded,
             target,
             contacts: vec![0; n * n.div_ceil(WIDTH)],
             backbone: backbone.collect(),
@@ -134,14 +163,11 @@ impl<T: Precision> Potential<T> {
             n_mapped == n && n_positions == n,
             "the map and the chain need {n} residues, not {n_mapped} and {n_positions}"
         );
-        let changes = self
-            .target
-            .words()
-            .iter()
-            .zip(map.words())
-            .map(|(old, new)| old ^ new);
-        let changed = set_bits(changes).map(pairs::residues);
-        for (i, j) in changed.filter(|(i, j)| i - j >= 2) {
+        let words = self.target.words().iter().zip(map.words());
+        let changes = words
+            .zip(self.bonded.words())
+            .map(|((old, new), bonded)| (old ^ new) & !bonded);
+        for (i, j) in set_bits(changes).map(pairs::residues) {
             let is_contact = map.contains(i, j);
             let range_nm = self.restraint.range_nm(is_contact).map(T::of);
             for (row, lane) in [
@@ -158,7 +184,7 @@ impl<T: Precision> Potential<T> {
                 terms.held_volume_nm3[lane] = volume_nm3.unwrap_or_default();
             }
         }
-        self.target = map.owned();
+        self.target.copy_from(map);
         self.is_listed = false;
         Ok(())
     }
@@ -294,15 +320,15 @@ impl<T: Precision> Potential<T> {
             Vector::<f64>(x.into(), y.into(), z.into())
         };
         let mut energy = 0.0;
-        for &Guide {
+        for &Spring {
             residues: [i, j],
-            least_nm,
+            range_nm: [least, greatest],
             stiffness,
-        } in &self.guides
+        } in self.guides.iter().chain(&self.links)
         {
             let gap = read(x, i) - read(x, j);
-            if gap.dot(gap) < least_nm * least_nm {
-                let (excess, share) = strain(gap, [least_nm; 2]);
+            if !(least * least..=greatest * greatest).contains(&gap.dot(gap)) {
+                let (excess, share) = strain(gap, [least, greatest]);
                 energy += stiffness * excess * excess;
                 for (residue, factor) in [(i, 2.0 * stiffness), (j, -2.0 * stiffness)] {
                     let Vector(x, y, z) = read(gradient, residue).plus(factor * share, gap);
@@ -312,6 +338,20 @@ impl<T: Precision> Potential<T> {
         }
         energy
     }
+}
+
+fn links(restraint: Restraint, topology: &Topology, native: &[Point]) -> Vec<Spring> {
+    let links = topology.links.iter().map(|&[i, j]| Spring {
+        residues: [i, j],
+        range_nm: [chain::distance(native[i], native[j]); 2],
+        stiffness: restraint.bond_stiffness,
+    });
+    let bends = topology.ring_bends(native).map(|residues| Spring {
+        residues,
+        range_nm: BEND_NM,
+        stiffness: restraint.bend_stiffness,
+    });
+    links.chain(bends).collect()
 }
 
 /// How far the length of `gap` is outside a range, and that as a share of the length.

@@ -1,11 +1,7 @@
 //! The potential whose minima are the chains that have a given contact map.
 
-use super::chain::Position;
-use super::coordinates::Coordinates;
-use super::potential::Potential;
+use crate::Result;
 use crate::error::require;
-use crate::maps::ContactMaps;
-use crate::{Interrupt, Point, Result};
 
 /// The range of the distance between residues `i` and `i + 2`: angles of about 85° to 145°.
 pub(super) const BEND_NM: [f64; 2] = [0.51, 0.725];
@@ -86,38 +82,5 @@ impl Restraint {
              margin that fit within the cutoff, not {self:?}"
         );
         Ok(())
-    }
-
-    /// The energy in kJ/mol of each of the consecutive `chains` under the restraint towards its map,
-    /// and their gradients, in double precision. `native` gives the bonds and the hand of the turns.
-    pub fn evaluate(
-        self,
-        native: Option<&[Point]>,
-        maps: &ContactMaps<impl AsRef<[u64]>>,
-        chains: &[Position],
-        interrupt: &Interrupt,
-    ) -> Result<(Vec<f64>, Vec<Position>)> {
-        let n = maps.n_residues();
-        require!(
-            chains.len() == n * maps.len(),
-            "{} maps of {n} residues need a position for each residue, not {} positions",
-            maps.len(),
-            chains.len()
-        );
-        require!(
-            chains.as_flattened().iter().all(|value| value.is_finite()),
-            "a chain has a NaN or infinite coordinate"
-        );
-        let mut potential = Potential::new(self, n, native)?;
-        let (mut x, mut gradient) = (Coordinates::zeros(n), Coordinates::zeros(n));
-        let (mut energies, mut gradients) = (Vec::new(), Vec::new());
-        for (map, chain) in maps.iter().zip(chains.chunks(n)) {
-            interrupt.check()?;
-            potential.aim(&map, n)?;
-            x.fill(chain);
-            energies.push(potential.evaluate(pulp::Scalar::new(), &x, &mut gradient));
-            gradients.extend((0..n).map(|residue| gradient.get(residue)));
-        }
-        Ok((energies, gradients))
     }
 }

@@ -9,6 +9,8 @@ use super::gds::{Bench, Sampler};
 use super::image::{Image, Protein};
 use super::reconstruct::Reconstructor;
 use super::restraint::Restraint;
+use super::settings::{Preset, Settings};
+use super::topology::Topology;
 use super::unfold::first_path;
 use crate::error::require;
 use crate::pairs::SquaredDistances;
@@ -30,28 +32,11 @@ const PUBLISHED_COOLING: Cooling = Cooling {
     last: 0.0,
 };
 
-/// A way to sample paths.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Preset {
-    /// Sound chains, evenly spaced in SCH and Q, with as many maps as the limit on hops needs.
-    Default,
-    /// The objective and constants of doi 10.1021/acs.jcim.6c01905, which leave a gap in a path.
-    Paper,
-}
-
-/// The settings of [`sample_paths`].
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Settings {
-    /// The objective, the moves and the restraint.
-    pub preset: Preset,
-    /// The SCH distance that consecutive maps should not exceed: `k_c` in the paper.
-    pub max_hop: f64,
-}
-
 /// A folding path.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Path {
-    /// Consecutive frames, from the extended chain to the native structure.
+    /// Consecutive frames, from the extended chain to the native structure. With links, the first
+    /// is as open as they allow.
     pub positions: Vec<Point>,
     /// The SCH distance from the map of each frame to that of the next.
     pub hops: Vec<f64>,
@@ -72,10 +57,29 @@ impl Path {
     }
 }
 
-/// The folding paths of `native` that have the given `numbers`. A path depends on the seed and its
-/// number alone.
+/// The folding paths of `native`, one open chain, that have the given `numbers`. A path depends on
+/// the seed and its number alone.
 pub fn sample_paths(
     native: &[Point],
+    settings: Settings,
+    seed: u64,
+    numbers: Range<u64>,
+    interrupt: &Interrupt,
+) -> Result<Vec<Path>> {
+    sample_paths_with(
+        native,
+        &Topology::default(),
+        settings,
+        seed,
+        numbers,
+        interrupt,
+    )
+}
+
+/// [`sample_paths`] for any chains and links. Chains come apart, and links stay closed.
+pub fn sample_paths_with(
+    native: &[Point],
+    topology: &Topology,
     settings: Settings,
     seed: u64,
     numbers: Range<u64>,
@@ -91,10 +95,15 @@ pub fn sample_paths(
         max_hop > 0.0 && max_hop <= 1.0,
         "the longest hop must be an SCH distance above 0 and at most 1, not {max_hop}"
     );
-    let protein = &Protein::new(native)?;
+    require!(
+        settings.preset == Preset::Default || topology.links.is_empty(),
+        "the published method starts from a straight chain, which disulfides and rings do not \
+         allow; use the default preset"
+    );
+    let protein = &Protein::new(native, topology)?;
     let reconstructor = match settings.preset {
-        Preset::Default => Reconstructor::new(Restraint::DEFAULT, n, Some(native)),
-        Preset::Paper => Reconstructor::new(Restraint::PAPER, n, None),
+        Preset::Default => Reconstructor::new(Restraint::DEFAULT, n, topology, Some(native)),
+        Preset::Paper => Reconstructor::new(Restraint::PAPER, n, topology, None),
     }?;
     let sample = |number| {
         let bench = &mut Bench {
@@ -115,7 +124,8 @@ pub fn sample_paths(
 
 fn published_path(bench: &mut Bench, rng: &mut Generator) -> Result<Path> {
     let (protein, interrupt) = (bench.protein, bench.interrupt);
-    let mut images = vec![protein.extended.clone(); PUBLISHED_MAPS / 2];
+    let extended = protein.extended.clone().expect("links were refused");
+    let mut images = vec![extended; PUBLISHED_MAPS / 2];
     images.resize(PUBLISHED_MAPS, protein.native.clone());
     let mut sampler = Sampler::new(bench, images);
     anneal(&mut sampler, PUBLISHED_COOLING, rng, interrupt)?;

@@ -5,12 +5,12 @@
 use rand::RngExt;
 
 use super::gds::Bench;
-use super::image::{Image, MIN_SEPARATION};
+use super::image::Image;
 use super::lbfgs::Stop;
-use super::potential::Guide;
+use super::potential::Spring;
 use super::zipper::formation_order;
 use crate::Result;
-use crate::maps::CUTOFF_NM;
+use crate::maps::{CUTOFF_NM, MIN_SEPARATION};
 use crate::rng::Generator;
 
 /// The range of the power of the lost hops by which loose parts swell.
@@ -20,7 +20,7 @@ const GUIDE_STIFFNESS: f64 = 20.0;
 /// The contacts are released in about this many batches at most.
 const MAX_BATCHES: usize = 100;
 
-/// Sound images from the extended chain to the native structure, about one stride apart.
+/// Sound images from the open chains to the native structure, about one stride apart.
 pub(super) fn first_path(bench: &mut Bench, rng: &mut Generator) -> Result<Vec<Image>> {
     let protein = bench.protein;
     let order = formation_order(protein, rng, bench.interrupt)?;
@@ -31,7 +31,7 @@ pub(super) fn first_path(bench: &mut Bench, rng: &mut Generator) -> Result<Vec<I
     let mut stride = rng.random_range(0.4..1.0);
     for batch in order.rchunks(order.len().div_ceil(MAX_BATCHES)) {
         for &(i, j) in batch {
-            target.map.flip(i, j);
+            target.map.toggle(i, j);
         }
         target.describe(protein);
         if bench.strides(reached.hop_to(&target)) < stride {
@@ -41,7 +41,12 @@ pub(super) fn first_path(bench: &mut Bench, rng: &mut Generator) -> Result<Vec<I
         swell(bench, &mut target, swelling, rng)?;
         images.extend(bench.settle(target.clone())?);
     }
-    images.push(protein.extended.clone());
+    if let Some(extended) = &protein.extended {
+        images.push(extended.clone());
+    } else {
+        swell(bench, &mut target, SWELLING.end, rng)?;
+        images.extend(bench.settle(target)?);
+    }
     images.reverse();
     Ok(images)
 }
@@ -53,10 +58,10 @@ fn swell(bench: &mut Bench, target: &mut Image, power: f64, rng: &mut Generator)
     let native = &bench.protein.native.hops;
     let guides = (0..GUIDES_PER_RESIDUE * n).filter_map(|_| {
         let (i, j) = (rng.random_range(0..n), rng.random_range(0..n));
-        let gained = f64::from(target.hops.row(i)[j] - native.row(i)[j]);
-        (gained > 1.0 && i.abs_diff(j) > MIN_SEPARATION).then(|| Guide {
+        let gained = f64::from(target.hops.padded_row(i)[j] - native.padded_row(i)[j]);
+        (gained > 1.0 && i.abs_diff(j) > MIN_SEPARATION).then(|| Spring {
             residues: [i, j],
-            least_nm: f64::from(CUTOFF_NM) * gained.powf(power),
+            range_nm: [f64::from(CUTOFF_NM) * gained.powf(power), f64::INFINITY],
             stiffness: GUIDE_STIFFNESS,
         })
     });

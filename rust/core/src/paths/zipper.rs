@@ -11,9 +11,9 @@ use rand_distr::{Exp1, StandardNormal};
 
 use super::chain;
 use super::image::Protein;
-use crate::maps::set_bits;
+use crate::hops::APART;
 use crate::rng::Generator;
-use crate::{Interrupt, Result, pairs};
+use crate::{Interrupt, Result};
 
 const N_WAVES: usize = 8;
 /// The power of the hops by which closing a loop slows.
@@ -23,36 +23,41 @@ const DISORDER: std::ops::Range<f64> = 1.0..3.0;
 /// The hops are counted anew this many times at most.
 const MAX_RECOUNTS: usize = 200;
 
-/// The native contacts, from the first to form to the last.
+/// The native contacts, from the first to form to the last, and then those of disordered residues.
 pub(super) fn formation_order(
     protein: &Protein,
     rng: &mut Generator,
     interrupt: &Interrupt,
 ) -> Result<Vec<(usize, usize)>> {
     let field = random_field(protein, rng);
-    let contacts = set_bits(protein.contacts.words().iter().copied()).map(pairs::residues);
+    let contacts = protein.contacts.pairs.iter().copied();
     let mut open: Vec<_> = contacts
         .map(|(i, j)| ((i, j), (0.5 * (field[i] + field[j])).exp(), 0.0))
         .collect();
-    let slowing: Vec<_> = (0..protein.n_residues())
+    let slowing: Vec<_> = (0..protein.n_residues() + APART as usize)
         .map(|hops| (hops as f64).powf(LOOP_EXPONENT))
         .collect();
-    let batch = protein.n_contacts.div_ceil(MAX_RECOUNTS);
-    let (mut map, mut hops) = (protein.extended.map.clone(), protein.extended.hops.clone());
+    let batch = open.len().div_ceil(MAX_RECOUNTS);
+    let (mut map, mut hops) = (protein.native.map.clone(), protein.native.hops.clone());
+    for &(i, j) in protein.contacts.pairs.iter().chain(&protein.loose.pairs) {
+        map.toggle(i, j);
+    }
+    hops.update(&map);
     let mut order = Vec::new();
     while !open.is_empty() {
         interrupt.check()?;
         for ((i, j), rate, wait) in &mut open {
-            *wait = rng.sample::<f64, _>(Exp1) * slowing[hops.row(*i)[*j] as usize] / *rate;
+            *wait = rng.sample::<f64, _>(Exp1) * slowing[hops.padded_row(*i)[*j] as usize] / *rate;
         }
         let n_left = open.len().saturating_sub(batch);
         open.select_nth_unstable_by(n_left, |a, b| b.2.total_cmp(&a.2));
         for ((i, j), ..) in open.drain(n_left..) {
-            map.flip(i, j);
+            map.toggle(i, j);
             order.push((i, j));
         }
         hops.update(&map);
     }
+    order.extend(&protein.loose.pairs);
     Ok(order)
 }
 
