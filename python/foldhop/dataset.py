@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, Self, overload
 
@@ -9,11 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from foldhop import parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
 from foldhop.findings import Finding, Reported
-from foldhop.frames import Frames, Transformed, locate, take
+from foldhop.frames import Frames, Transformed, chunks, locate, take
 from foldhop.times import FRAMES, Clock
+
+_BATCH_FRAMES = 4096
 
 
 @dataclass(frozen=True)
@@ -112,6 +116,41 @@ class Dataset(Reported, Sequence[Frames]):
         """What ``function`` makes of the frames, row for row, whenever they are read."""
         return self.with_rows([Transformed(segment, function) for segment in self.segments])
 
+    def evaluate(
+        self, function: Callable[[NDArray[Any]], NDArray[Any]], description: str
+    ) -> NDArray[Any]:
+        """What ``function`` makes of every frame, end to end, in one pass with a progress bar."""
+        batches = list(self._batches())
+        values, done = np.empty(0), 0
+        for part in parallel.map_tasks(partial(_on_batch, function), batches, description):
+            if not done:
+                values = np.empty((self.n_frames, *part.shape[1:]), part.dtype)
+            values[done : done + len(part)] = part
+            done += len(part)
+        return values
+
+    def _batches(self) -> Iterator[list[Frames]]:
+        """Long segments in pieces, and short ones together."""
+        batch: list[Frames] = []
+        size = 0
+        for piece in (piece for frames in self for piece in chunks(frames, _BATCH_FRAMES)):
+            if size + len(piece) > _BATCH_FRAMES:
+                yield batch
+                batch, size = [], 0
+            batch.append(piece)
+            size += len(piece)
+        yield batch
+
+    def select(self, kept: Sequence[int]) -> Self:
+        """The segments of these numbers."""
+        weights = None if self.log_weights is None else self.split(self.log_weights)
+        return replace(
+            self,
+            segments=tuple(self.segments[index] for index in kept),
+            origins=tuple(origin for index in kept for origin in self.origins[index : index + 1]),
+            log_weights=weights and np.concatenate([weights[index] for index in kept]),
+        )
+
     def cut(self, before: Integers) -> Self:
         """The same frames, with a new segment from each of the sorted frames ``before``."""
         owners, places = locate(self.segments, before)
@@ -130,3 +169,10 @@ class Dataset(Reported, Sequence[Frames]):
         )
         segments = (self.segments[index][start:stop] for index, start, stop in pieces)
         return replace(self, segments=tuple(segments), origins=tuple(origins))
+
+
+def _on_batch(
+    function: Callable[[NDArray[Any]], NDArray[Any]], pieces: list[Frames]
+) -> NDArray[Any]:
+    arrays = [np.asarray(piece) for piece in pieces]
+    return function(arrays[0] if len(arrays) == 1 else np.concatenate(arrays))

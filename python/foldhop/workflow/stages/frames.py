@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from foldhop.continuity import TimeOrder, find_time_order
 from foldhop.dataset import Dataset
 from foldhop.dynamics import Sampling
 from foldhop.io import Trajectories
 from foldhop.times import Clock, Duration
-from foldhop.workflow.job import step
+from foldhop.workflow.job import stage, step
 from foldhop.workflow.outputs import Outputs
 from foldhop.workflow.stages import seeded, source
 
@@ -14,7 +15,18 @@ if TYPE_CHECKING:
     from foldhop.workflow.results import Run
 
 
-@step(source.read, seeded.simulator, seeded.sampling)
+@stage(source.read, revision=1, cache=True)
+def time_order(read: Trajectories) -> TimeOrder:
+    return find_time_order(read)
+
+
+@step(source.read, time_order)
+def checked(read: Trajectories, order: TimeOrder) -> Trajectories:
+    """The frames without repeats, and cut at joins."""
+    return order.apply(read)
+
+
+@step(checked, seeded.simulator, seeded.sampling)
 def data(
     read: Trajectories | None, simulator: seeded.Simulator | None, sampling: Sampling | None
 ) -> Dataset:
@@ -25,12 +37,12 @@ def data(
     return Dataset(segments=sampling.ca_nm, clock=clock)
 
 
-@step(data, source.read, seeded.sampling)
+@step(data, checked, seeded.sampling)
 def lagtime(
     data: Dataset, read: Trajectories | None, sampling: Sampling | None, *, lag: str | None
 ) -> int | None:
     """In analysed frames, unless the Koopman model is to choose it."""
-    if lag is None:
+    if lag is None or data.untimed:
         return sampling.koopman.lagtime if sampling else None
     if read is not None:
         return read.lag_frames(lag)

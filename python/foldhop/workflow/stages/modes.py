@@ -1,6 +1,5 @@
 """From a basis and frames to the slow modes, in bounded memory."""
 
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -13,7 +12,6 @@ from foldhop.basis import Basis, check_coverage
 from foldhop.dataset import Dataset
 from foldhop.dynamics import Sampling
 from foldhop.findings import Reported, Wording
-from foldhop.frames import Frames, chunks
 from foldhop.koopman import KoopmanModel, fit_koopman
 from foldhop.mechanism.analysis import MAX_MODES
 from foldhop.workflow.job import stage, step
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
 
 MAX_FEATURE_BYTES = 2**28
 """Features up to this size are computed once and kept; larger ones again in each pass."""
-_BATCH_FRAMES = 4096
 _DISTANCES_ADDED = Wording(
     "distances-added",
     "{share:.0%} of the frames are far from every centre of the basis, so the inverse Cα "
@@ -68,7 +65,7 @@ class Features:
         # Workers compute the features of their own frames, and return only sums.
         if size > MAX_FEATURE_BYTES or parallel.on_cluster():
             return self.frames.map(self.basis.transform)
-        values = _evaluate(self.basis.transform, self.frames, "Computing features")
+        values = self.frames.evaluate(self.basis.transform, "Computing features")
         return self.frames.with_rows(self.frames.split(values))
 
 
@@ -103,7 +100,7 @@ def koopman(
 
 @stage(koopman, features, revision=1)
 def coordinates(koopman: KoopmanModel, features: Features) -> Coordinates:
-    values = _evaluate(partial(_slowest, koopman), features.values, "Slow coordinates")
+    values = features.values.evaluate(partial(_slowest, koopman), "Slow coordinates")
     return Coordinates(values=values, lengths=features.frames.lengths)
 
 
@@ -133,36 +130,3 @@ def show(run: "Run", out: Outputs) -> None:
 
 def _slowest(model: KoopmanModel, features: Floats) -> Floats:
     return model.transform(features)[:, :MAX_MODES].astype(np.float32)
-
-
-def _evaluate(
-    function: Callable[[Floats], Floats], trajectories: Sequence[Frames], description: str
-) -> Floats:
-    """``function`` of every frame, trajectories end to end."""
-    batches = list(_batches(trajectories))
-    values, done = None, 0
-    for part in parallel.map_tasks(partial(_on_batch, function), batches, description):
-        if values is None:
-            values = np.empty((sum(map(len, trajectories)), part.shape[1]), part.dtype)
-        values[done : done + len(part)] = part
-        done += len(part)
-    assert values is not None
-    return values
-
-
-def _batches(trajectories: Sequence[Frames]) -> Iterator[list[Frames]]:
-    """Long trajectories in pieces, and short ones together."""
-    batch: list[Frames] = []
-    size = 0
-    for piece in (piece for rows in trajectories for piece in chunks(rows, _BATCH_FRAMES)):
-        if size + len(piece) > _BATCH_FRAMES:
-            yield batch
-            batch, size = [], 0
-        batch.append(piece)
-        size += len(piece)
-    yield batch
-
-
-def _on_batch(function: Callable[[Floats], Floats], pieces: list[Frames]) -> Floats:
-    arrays = [np.asarray(piece) for piece in pieces]
-    return function(arrays[0] if len(arrays) == 1 else np.concatenate(arrays))

@@ -1,0 +1,141 @@
+"""A few numbers for each frame that follow the shape of the chain."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from foldhop.arrays import Floats, Integers, Singles
+from foldhop.basis.distances import inverse_distances
+from foldhop.dataset import Dataset
+
+_RESIDUES = 20
+_COMPONENTS = 6
+_FITTED_FRAMES = 5000
+_LEAST_VARIANCE = 1e-9
+_SHORT_SEGMENT = 20
+_SAMPLED_STEPS = 100_000
+
+
+def shape_features(ca_nm: Floats) -> Singles:
+    """(F, P) inverse distances among a few evenly spaced residues."""
+    n_residues = ca_nm.shape[1]
+    kept = np.linspace(0, n_residues - 1, min(n_residues, _RESIDUES)).round().astype(int)
+    return inverse_distances(ca_nm[:, kept])
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """The leading principal components of `shape_features`, mixed so that the first is slowest."""
+
+    values: Singles
+    """(K, T) of mean 0 and variance 1. K is 0 if nothing moves."""
+    lengths: Integers
+
+    @classmethod
+    def of(cls, frames: Dataset) -> Self:
+        """One pass over the Cα positions."""
+        chosen = np.unique(np.linspace(0, frames.n_frames - 1, _FITTED_FRAMES).astype(int))
+        sample = shape_features(frames.take(chosen)).astype(float)
+        mean, spread = sample.mean(axis=0), sample.std(axis=0)
+        scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-5)
+        standard = (sample - mean) * scale
+        variances, axes = np.linalg.eigh(standard.T @ standard / len(sample))
+        kept = np.flatnonzero(variances > _LEAST_VARIANCE)[-_COMPONENTS:]
+        matrix = (scale[:, None] * axes[:, kept] / np.sqrt(variances[kept])).astype(np.float32)
+        project = _Projection(mean.astype(np.float32), matrix)
+        trace = cls(frames.evaluate(project, "Checking the time order").T, frames.lengths)
+        steps = trace.steps(trace.arrivals[:: 1 + frames.n_frames // _SAMPLED_STEPS])
+        rotation = np.linalg.eigh(steps @ steps.T)[1]
+        return cls(rotation.T @ trace.values, frames.lengths)
+
+    @cached_property
+    def places(self) -> Integers:
+        """(T,) each frame's number in its segment."""
+        firsts = (np.cumsum(self.lengths) - self.lengths).astype(np.int32)
+        return np.arange(self.values.shape[1], dtype=np.int32) - np.repeat(firsts, self.lengths)
+
+    @cached_property
+    def arrivals(self) -> Integers:
+        """(S,) the frames that follow another. Each names the step that ends on it."""
+        return np.flatnonzero(self.places).astype(np.int32)
+
+    def steps(self, arrivals: Integers) -> Singles:
+        """(K, len(arrivals))"""
+        return self.values[:, arrivals] - self.values[:, arrivals - 1]
+
+    def step(self, component: int) -> Singles:
+        """(S,) every step of one component."""
+        return np.diff(self.values[component])[self.places[1:] > 0]
+
+    @cached_property
+    def mean_squares(self) -> Floats:
+        """(K,) of the steps."""
+        squares = [np.square(self.step(k)).mean(dtype=float) for k in range(len(self.values))]
+        return np.maximum(squares, _LEAST_VARIANCE)
+
+    @cached_property
+    def sizes(self) -> Singles:
+        """(S,) the square of each step, in which each component counts 1 on average."""
+        sizes = np.zeros(len(self.arrivals), np.float32)
+        for k, mean_square in enumerate(self.mean_squares):
+            sizes += np.square(self.step(k)) / np.float32(mean_square)
+        return sizes
+
+    @cached_property
+    def memory(self) -> Floats:
+        """(K,) 1 less the mean square of a step over that between any two frames of a segment.
+
+        A short segment says too little of its own spread, and is set against all frames.
+        """
+        lengths = self.lengths[self.lengths > 0]
+        firsts, unordered = np.cumsum(lengths) - lengths, []
+        for values in self.values:
+            sums, squares = (np.add.reduceat(x, firsts, dtype=float) for x in (values, values**2))
+            own = squares - sums**2 / lengths
+            unordered.append(2 * np.where(lengths < _SHORT_SEGMENT, lengths - 1, own).sum())
+        return 1 - self.mean_squares * len(self.arrivals) / np.maximum(unordered, _LEAST_VARIANCE)
+
+    def creep(self) -> float:
+        """How much larger a typical square is over two steps than over one, less 1.
+
+        It is 0 for a chain that only rattles in place between rare jumps, however many its states.
+        """
+        ends = np.flatnonzero(self.places > 1)[:: 1 + len(self.places) // _SAMPLED_STEPS]
+        one, two = (np.square(self.values[:, ends] - self.values[:, ends - k]) for k in (1, 2))
+        near, far = np.quantile(np.stack([one, two]).sum(axis=1), 0.75, axis=1)
+        return float(far / max(near, _LEAST_VARIANCE) - 1)
+
+    def forgotten(self, arrivals: Integers, components: slice = np.s_[:]) -> float:
+        """How large some steps are, from 0 for the usual to 1 for that between unrelated frames."""
+        usual = self.mean_squares[components]
+        squares = np.square(self.steps(arrivals)[components]).mean(axis=1)
+        return float(np.sum(squares / usual - 1) / max(np.sum(2 / usual - 1), _LEAST_VARIANCE))
+
+    def unrelated_steps(self) -> Singles:
+        """Differences of the slowest component between random frames, as across a join."""
+        pairs = np.random.default_rng(0).integers(len(self.places), size=(2, _SAMPLED_STEPS))
+        return np.subtract(*self.values[0, pairs])
+
+    def relaxation_rate(self) -> float:
+        """Of the slowest component, in 1 / frames, from the lag that halves its correlation."""
+        slowest = self.values[0]
+
+        def correlation(lag: int) -> float:
+            steps = (slowest[lag:] - slowest[:-lag])[self.places[lag:] >= lag]
+            return 1 - np.square(steps).mean(dtype=float) / 2
+
+        first, lag = correlation(1), 2
+        while 4 * lag < self.lengths.max() and correlation(lag) > first / 2:
+            lag *= 2
+        return float(-np.log(max(correlation(lag) / first, 0.1)) / (lag - 1))
+
+
+@dataclass(frozen=True, eq=False)
+class _Projection:
+    mean: Singles
+    matrix: Singles
+
+    def __call__(self, ca_nm: Floats) -> Singles:
+        return (shape_features(ca_nm) - self.mean) @ self.matrix
