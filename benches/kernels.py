@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import shortest_path
 
 import foldhop
 from chains import SIZES, thermal_frames
-from foldhop.basis.metrics import FIXED_METRICS
+from foldhop.basis.metrics import fixed_metrics
 from foldhop.parallel import using
 from timing import best_time, best_times, print_table
 
@@ -69,7 +69,7 @@ def sch_row(n):
     baseline, one, two = np.divide(times, [len(few), len(frames), len(frames)])
     with using(threads=1):
         continuous = best_time(
-            lambda: FIXED_METRICS["distance"].compare(ca_nm, ca_nm[:N_CENTRES]), 1
+            lambda: fixed_metrics()["distance"].compare(ca_nm, ca_nm[:N_CENTRES]), 1
         ) / len(ca_nm)
     in_ns = 1e9 / N_CENTRES
     return n, baseline * in_ns, one * in_ns, baseline / one, one / two, continuous * in_ns

@@ -48,7 +48,7 @@ def test_the_oracle_passes_a_crystal_structure_and_fails_its_mirror_image(data):
 
 def test_the_native_trace_gives_back_the_crystal_structure(data):
     native = foldhop.load_structure(data / "structures/1UBQ.pdb")
-    residues = build_heavy_atoms(describe(native), native.ca_nm, np.random.default_rng(0))
+    [residues] = build_heavy_atoms(describe(native), native.ca_nm, np.random.default_rng(0))
     atoms = native.atoms
     rebuilt = [
         residues[i][1][name] for i, name in zip(atoms.residue_indices, atoms.names, strict=True)
@@ -140,7 +140,6 @@ def test_defects_are_found(chignolin):
     [
         ("structures/2F4K.pdb", "NLE 65 as MET, NLE 70 as MET"),
         ("awkward/1A8O.pdb", "MSE 151 as MET"),
-        ("awkward/1EJG.pdb", "the disulfides 3–40, 4–32, 16–26 are reduced"),
         ("awkward/1GBT.cif", "without the file's CA, "),
     ],
 )

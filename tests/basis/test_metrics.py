@@ -12,14 +12,14 @@ from core.oracles import SEEDS, chains, distance_matrices, sch_formula
 from foldhop.basis import METRICS, inverse_distances, prune
 from foldhop.basis.candidates import coils, slipped
 from foldhop.basis.kinetic import Projection
-from foldhop.basis.metrics import FIXED_METRICS
+from foldhop.basis.metrics import fixed_metrics
 from foldhop.basis.selection import prune_to_count
 
 SIZES = st.sampled_from([(1, 1), (3, 70), (70, 3), (67, 65)])
 
 
 def measure(name, a, b):
-    metric = FIXED_METRICS[name]
+    metric = fixed_metrics()[name]
     return metric.compare(metric.describe(a), metric.describe(b))
 
 
@@ -64,7 +64,7 @@ def test_kinetic_metric_weights_the_slow_motion_above_a_larger_fast_one():
 
     slow = np.broadcast_to(rng.uniform(0.3, 0.5, (200, 1)), (200, 10))
     runs = chain(slow, rng.uniform(0.25, 0.55, (200, 10)))
-    metric = Projection.learn(runs, runs[0, 0], rng).metric
+    metric = Projection.learn(runs, foldhop.load_structure(runs[0, 0]), rng).metric
     probes = metric.describe(chain(np.array([0.4, 0.45, 0.4]), np.array([0.4, 0.4, 0.45])))
     _, along_slow, along_fast = metric.compare(probes[:1], probes)[0]
     assert along_slow > 1.5 * along_fast

@@ -45,17 +45,26 @@ class Backbone:
         return place(self.n, self.c, self.ca, 0.153, 110, 122.5)
 
 
-def fit_backbone(chemistry: Chemistry, ca_nm: Floats, rng: np.random.Generator) -> Backbone:
-    """Place N, C and O on the (N, 3) trace, which stays where it is."""
-    ca = np.vstack([ca_nm[0] + ca_nm[1] - ca_nm[2], ca_nm, ca_nm[-1] + ca_nm[-2] - ca_nm[-3]])
-    peptides = _turned_peptides(
-        ca, np.where(np.pad(chemistry.cis, 1)[:, None, None], _CIS, _TRANS), rng
-    )
+def fit_backbone(
+    chemistry: Chemistry, chain: range, ca_nm: Floats, rng: np.random.Generator
+) -> Backbone:
+    """Place N, C and O on one ``chain`` of the trace, which stays where it is."""
+    own, cis = ca_nm[chain], chemistry.cis[chain]
+    if is_ring := (chain[0], chain[-1]) in chemistry.native.rings:
+        ca = np.vstack([own[-1], own, own[0]])
+    else:
+        ca = np.vstack([own[0] + own[1] - own[2], own, own[-1] + own[-2] - own[-3]])
+    peptides = _turned_peptides(ca, np.where(np.r_[cis[-1], cis][:, None, None], _CIS, _TRANS), rng)
+    if is_ring:
+        peptides[-1] = peptides[0]
     strains = [
-        _strain(peptides[i], ca[i + 1], peptides[i + 1], name, chemistry.phi_psi[i])
-        for i, name in enumerate(chemistry.sequence)
+        _strain(
+            peptides[k], ca[k + 1], peptides[k + 1], chemistry.sequence[i], chemistry.phi_psi[i]
+        )
+        for k, i in enumerate(chain)
     ]
-    c, o, n = peptides[np.arange(len(peptides)), _cheapest_route(strains)].swapaxes(0, 1)
+    route = _cheapest_ring(strains) if is_ring else _cheapest_route(strains)[0]
+    c, o, n = peptides[np.arange(len(peptides)), route].swapaxes(0, 1)
     absent = np.full(3, np.nan)
     return Backbone(np.vstack([absent, n]), ca, np.vstack([c, absent]), np.vstack([o, absent]))
 
@@ -82,8 +91,16 @@ def _strain(before: Floats, ca: Floats, after: Floats, name: str, native: Floats
     return 0.5 * ((angle(n, ca, c) - _N_CA_C) / _N_CA_C_SPREAD) ** 2 - np.log(density)
 
 
-def _cheapest_route(costs: list[Floats]) -> Integers:
-    """The states s that minimise Σ costs[i][s[i], s[i + 1]], by Viterbi's algorithm."""
+def _cheapest_ring(costs: list[Floats]) -> Integers:
+    """The cheapest route that ends in the state in which it began."""
+    first, *middle, last = costs
+    pins = np.where(np.eye(len(first)), 0, np.inf)
+    routes = (_cheapest_route([first + pin[:, None], *middle, last + pin]) for pin in pins)
+    return min(routes, key=lambda found: found[1])[0]
+
+
+def _cheapest_route(costs: list[Floats]) -> tuple[Integers, float]:
+    """The states s that minimise Σ costs[i][s[i], s[i + 1]], and that sum, by Viterbi's rule."""
     best = np.zeros(len(costs[0]))
     origins = []
     for cost in costs:
@@ -93,4 +110,4 @@ def _cheapest_route(costs: list[Floats]) -> Integers:
     route = [best.argmin()]
     for origin in reversed(origins):
         route.append(origin[route[-1]])
-    return np.array(route[::-1])
+    return np.array(route[::-1]), float(best.min())

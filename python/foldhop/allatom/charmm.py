@@ -23,7 +23,7 @@ def protein_part() -> io.BytesIO:
         next(root.iter(tag)) for tag in ("AtomTypes", "Residues", "Patches")
     )
     residues[:] = [residue for residue in residues if residue.get("name") in _RESIDUES]
-    allowed = {patch.get("name") for patch in residues.iter("AllowPatch")}
+    allowed = {patch.get("name") for patch in residues.iter("AllowPatch")} | {"DISU"}
     patches[:] = [patch for patch in patches if patch.get("name") in allowed]
     used = {atom.get("type") for atom in (*residues.iter(), *patches.iter())}
     types[:] = [atom_type for atom_type in types if atom_type.get("name") in used]

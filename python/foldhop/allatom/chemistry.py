@@ -2,65 +2,122 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
 
 import gemmi
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from foldhop.allatom.amino_acids import SIDE_CHAINS
 from foldhop.allatom.geometry import dihedral
-from foldhop.arrays import Booleans, Floats
+from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.errors import InputError
+from foldhop.findings import Finding, Reported, Wording
 from foldhop.structure import Structure
 
 _SAME_SHAPE = {"NLE": "MET"}
 """Norleucine is unbranched, which makes methionine a closer stand-in than its parent, leucine."""
 _CIS_CA_NM = 0.33
 """Between the Cα distances across a cis bond, 0.29 nm, and across a trans bond, 0.38 nm."""
-_DISULFIDE_NM = 0.25
+_NONE = -1
+_STAND_INS = Wording(
+    "standard-residues", "the force fields have only standard residues, so the chain has {changes}"
+)
+_LIGANDS = Wording("no-ligands", "the all-atom chain is simulated without the file's {ligands}")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Chemistry:
-    """A chain of N standard L residues, with the torsions that it has when folded."""
+class Chemistry(Reported):
+    """N standard L residues, with the torsions that they have when folded."""
 
     native: Structure
     sequence: tuple[str, ...]
     cis: Booleans
-    """(N − 1,) which peptide bonds are cis."""
+    """(N,) whether the peptide bond after each residue is cis."""
     phi_psi: Floats
     """(N, 2) native backbone torsions, NaN where the file lacks an atom."""
     chi: tuple[Floats, ...]
     """Each residue's native χ angles, or a common rotamer's where the file lacks an atom."""
-    warnings: tuple[str, ...]
+
+    @property
+    def caps(self) -> list[tuple[str | None, str | None]]:
+        """Of each chain. Those of the structure's two ends go for chains of the same sequence."""
+        native = self.native
+        names = [native.residue_names[chain.start : chain.stop] for chain in native.chains]
+        first, last = native.caps
+        return [
+            (first if own == names[0] else None, last if own == names[-1] else None)
+            for own in names
+        ]
 
 
 def describe(native: Structure) -> Chemistry:
     """Read the chemistry of ``native``, of which only the sequence and the Cα atoms are needed."""
-    if len(native) < 3:
-        raise InputError(f"an all-atom chain needs at least 3 residues, not {len(native)}")
+    _check(native)
+    sequence = tuple(map(_standard_residue, native.residue_names, native.labels))
+    atoms, following = _AtomLookup(native), _following(native)
+    preceding = {after: i for i, after in enumerate(following.tolist())}
+    phi_psi = [
+        (
+            dihedral(
+                atoms[preceding.get(i, _NONE), "C"], atoms[i, "N"], atoms[i, "CA"], atoms[i, "C"]
+            ),
+            dihedral(atoms[i, "N"], atoms[i, "CA"], atoms[i, "C"], atoms[after, "N"]),
+        )
+        for i, after in enumerate(following)
+    ]
+    return Chemistry(
+        native=native,
+        sequence=sequence,
+        cis=_cis_bonds(native, atoms, following),
+        phi_psi=np.array(phi_psi),
+        chi=tuple(_chi(atoms, i, name) for i, name in enumerate(sequence)),
+        findings=tuple(_departures(native, sequence)),
+    )
+
+
+def check_one_molecule(native: Structure) -> None:
+    """Refuse, for the kinetics of all-atom runs, chains that no disulfide holds together."""
+    ends = coo_array((np.ones(len(native.bonds)), native.bonds.T), shape=(len(native),) * 2)
+    if connected_components(ends, directed=False)[0] > 1:
+        raise InputError(
+            f"the chains {native.chain} of {native.name} can come apart, and all-atom runs have no "
+            "one concentration, so their binding times would mean nothing; use the Gō engine, or "
+            "run the seeds of `foldhop backmap` in a box of your own"
+        )
+
+
+def _check(native: Structure) -> None:
+    if (shortest := min(map(len, native.chains))) < 3:
+        raise InputError(f"an all-atom chain needs at least 3 residues, not {shortest}")
     if set(native.residue_names) == {"UNK"}:
         raise InputError(
             f"{native.name} has no sequence, which an all-atom chain needs; "
             "load it from a file that names its residues"
         )
-    sequence = tuple(map(_standard_residue, native.residue_names, native.labels))
-    atoms = _AtomLookup(native)
-    phi_psi = [
-        (
-            dihedral(atoms[i - 1, "C"], atoms[i, "N"], atoms[i, "CA"], atoms[i, "C"]),
-            dihedral(atoms[i, "N"], atoms[i, "CA"], atoms[i, "C"], atoms[i + 1, "N"]),
+    if unnamed := [native.labels[i] for i in native.missing if native.residue_names[i] == "UNK"]:
+        raise InputError(
+            f"{native.name} lacks {len(unnamed)} residues from {unnamed[0]} on and does not name "
+            "them, so their atoms cannot be built; give a file with the full sequence (SEQRES)"
         )
-        for i in range(len(native))
-    ]
-    return Chemistry(
-        native=native,
-        sequence=sequence,
-        cis=_cis_bonds(native, atoms),
-        phi_psi=np.array(phi_psi),
-        chi=tuple(_chi(atoms, i, name) for i, name in enumerate(sequence)),
-        warnings=tuple(_departures(native, sequence, atoms)),
-    )
+    for i, name in enumerate(native.residue_names):
+        if (
+            i in native.d_residues
+            or gemmi.find_tabulated_residue(name).kind == gemmi.ResidueKind.AAD
+        ):
+            raise InputError(
+                f"{name} {native.labels[i]} is a D amino acid, and the force fields' backbone "
+                "terms are for L ones; select residues without it"
+            )
+
+
+def _following(native: Structure) -> Integers:
+    """(N,) the residue that each one's carbonyl is bonded to."""
+    following = np.arange(1, len(native) + 1)
+    following[[chain[-1] for chain in native.chains]] = _NONE
+    for first, last in native.rings:
+        following[last] = first
+    return following
 
 
 class _AtomLookup(dict[tuple[int, str], Floats]):
@@ -77,11 +134,6 @@ class _AtomLookup(dict[tuple[int, str], Floats]):
 
 def _standard_residue(name: str, label: str) -> str:
     known = gemmi.find_tabulated_residue(name)
-    if known.kind == gemmi.ResidueKind.AAD:
-        raise InputError(
-            f"{name} {label} is a D amino acid, and all-atom chains are built of L ones; "
-            "select residues without it"
-        )
     letter = known.one_letter_code.upper()
     parent = known.is_amino_acid() and gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA)
     if (standard := _SAME_SHAPE.get(name, parent)) not in SIDE_CHAINS:
@@ -92,15 +144,15 @@ def _standard_residue(name: str, label: str) -> str:
     return str(standard)
 
 
-def _cis_bonds(native: Structure, atoms: _AtomLookup) -> Booleans:
+def _cis_bonds(native: Structure, atoms: _AtomLookup, following: Integers) -> Booleans:
     omega = np.array(
         [
-            dihedral(atoms[i, "CA"], atoms[i, "C"], atoms[i + 1, "N"], atoms[i + 1, "CA"])
-            for i in range(len(native) - 1)
+            dihedral(atoms[i, "CA"], atoms[i, "C"], atoms[after, "N"], atoms[after, "CA"])
+            for i, after in enumerate(following)
         ]
     )
-    short = np.linalg.norm(np.diff(native.ca_nm, axis=0), axis=1) < _CIS_CA_NM
-    return np.where(np.isnan(omega), short, np.abs(omega) < 90)
+    short = np.linalg.norm(native.ca_nm[following] - native.ca_nm, axis=1) < _CIS_CA_NM
+    return np.where(np.isnan(omega), short, np.abs(omega) < 90) & (following != _NONE)
 
 
 def _chi(atoms: _AtomLookup, index: int, name: str) -> Floats:
@@ -109,20 +161,10 @@ def _chi(atoms: _AtomLookup, index: int, name: str) -> Floats:
     return np.where(np.isnan(chi), side_chain.chi, chi)
 
 
-def _departures(native: Structure, sequence: tuple[str, ...], atoms: _AtomLookup) -> Iterator[str]:
-    """Warnings about each way in which the chain differs from the molecule in the file."""
+def _departures(native: Structure, sequence: tuple[str, ...]) -> Iterator[Finding]:
+    """Each way in which the chain differs from the molecule in the file."""
     residues = zip(native.residue_names, native.labels, sequence, strict=True)
     if changed := [f"{old} {label} as {new}" for old, label, new in residues if old != new]:
-        yield f"the force fields have only standard residues, so the chain has {', '.join(changed)}"
+        yield _STAND_INS(changes=", ".join(changed))
     if native.ligands:
-        yield f"the all-atom chain is simulated without the file's {', '.join(native.ligands)}"
-    cysteines = [i for i, name in enumerate(sequence) if name == "CYS"]
-    if disulfides := [
-        f"{native.labels[i]}–{native.labels[j]}"
-        for i, j in combinations(cysteines, 2)
-        if np.linalg.norm(atoms[i, "SG"] - atoms[j, "SG"]) < _DISULFIDE_NM
-    ]:
-        yield (
-            f"the disulfides {', '.join(disulfides)} are reduced in the all-atom chain, "
-            "because the paths unfold it fully; the native state may be less stable for it"
-        )
+        yield _LIGANDS(ligands=", ".join(native.ligands))

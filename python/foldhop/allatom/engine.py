@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from foldhop.allatom import cost
-from foldhop.allatom.chemistry import describe
+from foldhop.allatom.chemistry import check_one_molecule, describe
 from foldhop.allatom.conditions import DEFAULT_CONDITIONS, Conditions
 from foldhop.allatom.dynamics import STEP_PS, Dynamics, reporting_failures, runs_on_one_core
 from foldhop.allatom.protocol import backmap_quietly
@@ -48,6 +48,7 @@ class OpenMMEngine:
 
     def __post_init__(self) -> None:
         describe(self.structure)
+        check_one_molecule(self.structure)
         check_size(self.structure, self.conditions)
         steps = 1000 * self.frame_time / STEP_PS
         if not (0 < steps < math.inf and math.isclose(steps, round(steps))):

@@ -1,4 +1,4 @@
-"""Every heavy atom of a chain, built on a Cα trace by geometry alone."""
+"""Every heavy atom of a protein, built on a Cα trace by geometry alone."""
 
 from itertools import product
 from typing import TypeAlias
@@ -14,6 +14,7 @@ from foldhop.arrays import Floats
 Residue: TypeAlias = tuple[str, dict[str, Floats]]
 """A residue's name, and its atoms' positions by name."""
 
+_DISULFIDE_NM = 0.204
 _TOUCHING_NM = 0.3
 _TOLERATED_OVERLAP = 0.002
 """In nm²: so little that the native rotamer is kept."""
@@ -21,16 +22,29 @@ _TOLERATED_OVERLAP = 0.002
 
 def build_heavy_atoms(
     chemistry: Chemistry, ca_nm: Floats, rng: np.random.Generator
-) -> list[Residue]:
-    """The residues along the (N, 3) trace, caps included. Some atoms may still overlap."""
-    backbone = fit_backbone(chemistry, ca_nm, rng)
-    cb = backbone.cb
+) -> list[list[Residue]]:
+    """The residues of each chain of the (N, 3) trace, caps included. Atoms may still overlap."""
+    native = chemistry.native
+    backbones = [fit_backbone(chemistry, chain, ca_nm, rng) for chain in native.chains]
     residues: list[Residue] = []
-    for i, name in enumerate(chemistry.sequence, start=1):
-        atoms = {"N": backbone.n[i], "CA": backbone.ca[i], "C": backbone.c[i], "O": backbone.o[i]}
-        residues.append((name, atoms if name == "GLY" else atoms | {"CB": cb[i]}))
+    for chain, backbone in zip(native.chains, backbones, strict=True):
+        cb = backbone.cb
+        for i, name in enumerate(chemistry.sequence[chain.start : chain.stop], start=1):
+            atoms = {
+                "N": backbone.n[i],
+                "CA": backbone.ca[i],
+                "C": backbone.c[i],
+                "O": backbone.o[i],
+            }
+            residues.append((name, atoms if name == "GLY" else atoms | {"CB": cb[i]}))
     _pack_side_chains(residues, chemistry, rng)
-    return _with_ends(residues, backbone, chemistry.native.caps)
+    chains = [residues[chain.start : chain.stop] for chain in native.chains]
+    for chain, own, backbone, caps in zip(
+        native.chains, chains, backbones, chemistry.caps, strict=True
+    ):
+        if (chain[0], chain[-1]) not in native.rings:
+            _add_ends(own, backbone, caps)
+    return chains
 
 
 def _pack_side_chains(
@@ -42,6 +56,10 @@ def _pack_side_chains(
         for i, ((name, atoms), chi) in enumerate(zip(residues, chemistry.chi, strict=True))
         if len(chi)
     }
+    for i, j in chemistry.native.disulfides:
+        misfits = abs(cdist(choices[i][:, 0], choices[j][:, 0]) - _DISULFIDE_NM)
+        a, b = np.unravel_index(misfits.argmin(), misfits.shape)
+        choices[i], choices[j] = choices[i][[a]], choices[j][[b]]
     placed = [np.array(list(atoms.values())) for _, atoms in residues]
     for i in np.tile(rng.permutation(np.array(list(choices), int)), 2):
         name, atoms = residues[i]
@@ -60,9 +78,9 @@ def _rotamers(name: str, chi: Floats) -> Floats:
     return chi + np.array(list(product(*[(0, 120, 240)] * free, *[(0,)] * (len(chi) - free))))
 
 
-def _with_ends(
+def _add_ends(
     residues: list[Residue], backbone: Backbone, caps: tuple[str | None, str | None]
-) -> list[Residue]:
+) -> None:
     first, last = caps
     if first:
         residues.insert(0, ("ACE", {"CH3": backbone.ca[0], "C": backbone.c[0], "O": backbone.o[0]}))
@@ -72,4 +90,3 @@ def _with_ends(
         residues.append(("NH2", {"N": backbone.n[-1]}))
     else:
         residues[-1][1]["OXT"] = backbone.n[-1]
-    return residues

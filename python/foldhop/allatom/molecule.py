@@ -14,7 +14,7 @@ from foldhop.allatom.chemistry import describe
 from foldhop.allatom.dynamics import Dynamics
 from foldhop.allatom.force_fields import load_force_field
 from foldhop.allatom.heavy_atoms import Residue, build_heavy_atoms
-from foldhop.allatom.snapshot import Snapshot
+from foldhop.allatom.snapshot import Snapshot, ring_ends
 from foldhop.allatom.stereochemistry import Stereochemistry
 from foldhop.arrays import Floats
 from foldhop.errors import SimulationError
@@ -31,12 +31,12 @@ _TETHER = 500
 
 
 class Molecule:
-    """The chain with all of its atoms, at pH 7. Every conformation shares its ``topology``."""
+    """The protein with all of its atoms, at pH 7. Every conformation shares its ``topology``."""
 
     def __init__(self, native: Structure) -> None:
         self.chemistry = describe(native)
-        residues = build_heavy_atoms(self.chemistry, native.ca_nm, np.random.default_rng(0))
-        self.topology = _protonated(_heavy_topology(residues, native), _positions(residues))
+        chains = build_heavy_atoms(self.chemistry, native.ca_nm, np.random.default_rng(0))
+        self.topology = _protonated(_heavy_topology(chains, native), _positions(chains))
         atoms = list(self.topology.atoms())
         self.ca = [atom.index for atom in atoms if atom.name == "CA"]
         self.stereochemistry = Stereochemistry(self.topology, self.chemistry.cis)
@@ -113,26 +113,34 @@ class Molecule:
         return force
 
 
-def _positions(residues: list[Residue]) -> Floats:
-    return np.array([xyz for _, atoms in residues for xyz in atoms.values()])
+def _positions(chains: list[list[Residue]]) -> Floats:
+    return np.array([xyz for chain in chains for _, atoms in chain for xyz in atoms.values()])
 
 
-def _heavy_topology(residues: list[Residue], native: Structure) -> app.Topology:
+def _heavy_topology(chains: list[list[Residue]], native: Structure) -> app.Topology:
     """The residues under the file's own numbers, with caps numbered one before and one after."""
-    numbers = [int(label.rstrip(string.ascii_letters)) for label in native.labels]
-    ids = zip(numbers, (label.lstrip("-" + string.digits) for label in native.labels), strict=True)
-    topology = app.Topology()
-    chain = topology.addChain(native.chain)
-    for name, atoms in residues:
-        if "CA" not in atoms:
-            number, insertion = numbers[0] - 1 if name == "ACE" else numbers[-1] + 1, ""
-        else:
-            number, insertion = next(ids)
-        residue = topology.addResidue(name, chain, str(number), insertion)
-        for atom in atoms:
-            topology.addAtom(atom, app.Element.getBySymbol(atom[0]), residue)
+    topology, numbers = app.Topology(), iter(native.numbers)
+    for chain_name, residues, span in zip(native.chain_names, chains, native.chains, strict=True):
+        chain = topology.addChain(chain_name)
+        first, last = (int(_split(native.numbers[i])[0]) for i in (span[0], span[-1]))
+        for name, atoms in residues:
+            label = (
+                next(numbers) if "CA" in atoms else str(first - 1 if name == "ACE" else last + 1)
+            )
+            residue = topology.addResidue(name, chain, *_split(label))
+            for atom in atoms:
+                topology.addAtom(atom, app.Element.getBySymbol(atom[0]), residue)
     topology.createStandardBonds()
+    amino_acids = [atom.residue for atom in topology.atoms() if atom.name == "CA"]
+    sulfurs = {atom.residue: atom for atom in topology.atoms() if atom.name == "SG"}
+    for i, j in native.disulfides:
+        topology.addBond(sulfurs[amino_acids[i]], sulfurs[amino_acids[j]])
     return topology
+
+
+def _split(label: str) -> tuple[str, str]:
+    """The number and the insertion code."""
+    return label.rstrip(string.ascii_letters), label.lstrip("-" + string.digits)
 
 
 def _protonated(topology: app.Topology, xyz_nm: Floats) -> app.Topology:
@@ -140,4 +148,13 @@ def _protonated(topology: app.Topology, xyz_nm: Floats) -> app.Topology:
     modeller = Snapshot(topology, xyz_nm).to_modeller()
     variants = ["HIE" if residue.name == "HIS" else None for residue in topology.residues()]
     modeller.addHydrogens(variants=variants)
+    # OpenMM takes the first residue of a ring for a charged end.
+    modeller.delete(
+        atom
+        for nitrogen, _ in ring_ends(modeller.topology)
+        for atom in nitrogen.residue.atoms()
+        if atom.name in ("H2", "H3") or (atom.name, atom.residue.name) == ("H", "PRO")
+    )
+    for ends in ring_ends(modeller.topology):
+        modeller.topology.addBond(*ends)
     return modeller.topology

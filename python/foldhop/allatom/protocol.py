@@ -18,7 +18,7 @@ from foldhop.allatom.results import Backmapped, Relaxation
 from foldhop.allatom.snapshot import Snapshot
 from foldhop.arrays import Floats
 from foldhop.errors import InputError, SimulationError, warn_all
-from foldhop.maps import ContactMaps, contact_maps, sch
+from foldhop.maps import CUTOFF_NM, ContactMaps, contact_maps, sch
 from foldhop.paths.openmm_restraint import GraphRestraint
 from foldhop.paths.restraint import Restraint
 from foldhop.structure import Structure
@@ -65,7 +65,9 @@ def backmap_quietly(
     def attempt(rng: np.random.Generator) -> Backmapped:
         with reporting_failures():
             start = prepare(molecule, trace, conditions, rng)
-            return relax(molecule, start, contact_maps(trace), conditions, time_ns, rng)
+            return relax(
+                molecule, start, contact_maps(trace, breaks=native.breaks), conditions, time_ns, rng
+            )
 
     first, second = np.random.default_rng(seed).spawn(2)
     with suppress(SimulationError):
@@ -107,6 +109,7 @@ def relax(
     held = _restrained(system, molecule, target)
     cooled_nm = _heat_and_cool(held, start.xyz_nm, restrained_steps, conditions, rng)
     add_barostat(system, conditions)
+    system.addForce(_as_one_molecule(molecule))
     free = Dynamics(system, cooled_nm, rng)
     free.start(conditions.temperature_k)
     free.advance(free_steps)
@@ -124,20 +127,35 @@ def relax(
         n_atoms=len(end.xyz_nm),
         platform=fastest_platform(),
     )
-    return Backmapped(pdb=end.to_pdb(), relaxation=relaxation, warnings=molecule.chemistry.warnings)
+    return Backmapped(pdb=end.to_pdb(), relaxation=relaxation, findings=molecule.chemistry.findings)
 
 
 def _checked_trace(native: Structure, ca_nm: ArrayLike) -> Floats:
     trace = np.asarray(ca_nm, float)
     if trace.shape != (len(native), 3):
         raise InputError(f"the Cα trace needs the shape {(len(native), 3)}, not {trace.shape}")
-    steps = np.linalg.norm(np.diff(trace, axis=0), axis=1)
+    steps = np.linalg.norm(trace[native.bonds[:, 0]] - trace[native.bonds[:, 1]], axis=1)
+    steps, spans = np.split(steps, [len(steps) - len(native.links)])
     if len(odd := steps[~((steps > 0.2) & (steps < 0.55))]):
         raise InputError(
             f"neighbouring Cα atoms must be about 0.38 nm apart, not {odd[0]:.3g}; "
             "give a whole chain, in nm"
         )
+    for (i, j), span in zip(native.links, spans, strict=True):
+        if span > CUTOFF_NM:
+            raise InputError(
+                f"residues {native.labels[i]} and {native.labels[j]} are bonded, but {span:.2f} nm "
+                "apart in the trace; give a trace with that bond, or load the structure reduced"
+            )
     return trace
+
+
+def _as_one_molecule(molecule: Molecule) -> openmm.Force:
+    """Bonds of no strength, so that OpenMM wraps the chains into the box together."""
+    bonds = openmm.HarmonicBondForce()
+    for first in molecule.chemistry.native.breaks:
+        bonds.addBond(molecule.ca[0], molecule.ca[first], 0, 0)
+    return bonds
 
 
 def _restrained(system: openmm.System, molecule: Molecule, target: ContactMaps) -> openmm.System:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from foldhop.arrays import Floats
+from foldhop.findings import Reported
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -23,11 +24,12 @@ class Relaxation:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Backmapped:
-    """A relaxed all-atom structure."""
+class Backmapped(Reported):
+    """A relaxed all-atom structure. Its findings say how it differs from the file's molecule."""
 
     pdb: str
     """The text of a PDB file of the chain, with any water, ions and box."""
     relaxation: Relaxation
-    warnings: tuple[str, ...] = ()
-    """How the chain differs from the molecule in the native file."""
+
+    def __repr__(self) -> str:
+        return f"<Backmapped: {self.relaxation.n_atoms:,} atoms>"

@@ -23,7 +23,7 @@ def choose_intermediates(paths: PathEnsemble, limit: int | None = None) -> Singl
     if limit is not None and limit < 1:
         raise InputError(f"the limit must be at least 1 structure, not {limit}")
     ca_nm = np.concatenate([paths.structure.ca_nm[None], *(path.ca_nm for path in paths)])
-    maps = contact_maps(ca_nm)
+    maps = contact_maps(ca_nm, breaks=paths.structure.breaks)
     taken, nearest = [0], sch(maps[0], maps)[0]
     radius = 0 if limit else min(_RADIUS, _SHARE_OF_SPAN * nearest.max())
     distances: dict[int, Singles] = {}

@@ -14,9 +14,20 @@ from foldhop.allatom.force_fields import add_barostat, create_system
 from foldhop.arrays import Floats
 
 
+def ring_ends(topology: app.Topology) -> list[tuple[app.Atom, app.Atom]]:
+    """The first N and the last C of each ring, which here is a chain with no OXT and no cap."""
+    found = []
+    for chain in topology.chains():
+        residues = list(chain.residues())
+        first, last = ({atom.name: atom for atom in residues[end].atoms()} for end in (0, -1))
+        if "CA" in last and "OXT" not in last:
+            found.append((first["N"], last["C"]))
+    return found
+
+
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The chain, then any water and ions. The topology holds the box."""
+    """The protein, then any water and ions. The topology holds the box."""
 
     topology: app.Topology
     xyz_nm: Floats
@@ -24,6 +35,8 @@ class Snapshot:
     @classmethod
     def from_pdb(cls, text: str) -> Self:
         pdb = app.PDBFile(io.StringIO(text))
+        for ends in ring_ends(pdb.topology):
+            pdb.topology.addBond(*ends)
         return cls(pdb.topology, pdb.getPositions(asNumpy=True).value_in_unit(unit.nanometer))
 
     @property

@@ -1,7 +1,7 @@
 """The chiral centres and peptide bonds of a chain: a force that holds them, and a check."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +31,7 @@ class Stereochemistry:
 
     def __init__(self, topology: app.Topology, cis: Booleans) -> None:
         residues = list(topology.residues())
-        self._torsions = [*_centres(residues), *_peptides(residues, cis)]
+        self._torsions = [*_centres(residues), *_peptides(topology, cis)]
 
     def restraint(self) -> openmm.Force:
         """A force that keeps a hot or strained chain from inverting or isomerising."""
@@ -61,14 +61,16 @@ def _centres(residues: list[app.Residue]) -> Iterator[_Torsion]:
             yield _Torsion([atoms[name] for name in names], _TETRAHEDRAL, _TETRAHEDRAL, defect)
 
 
-def _peptides(residues: list[app.Residue], cis: Booleans) -> Iterator[_Torsion]:
+def _peptides(topology: app.Topology, cis: Booleans) -> Iterator[_Torsion]:
     """ω of each bond, those to an acetyl or methylamide cap included."""
-    native = iter(cis)
-    for first, second in pairwise(residues):
-        if second.name == "NH2":
+    amino_acids = [atom.residue for atom in topology.atoms() if atom.name == "CA"]
+    before_cis = set(compress(amino_acids, cis))
+    for bond in topology.bonds():
+        ends = {atom.name: atom.residue for atom in bond}
+        if ends.keys() != {"C", "N"} or ends["C"] is ends["N"] or ends["N"].name == "NH2":
             continue
-        a, b = _indices(first), _indices(second)
-        is_cis = "CA" in a and "CA" in b and next(native)
+        first, second = ends["C"], ends["N"]
+        a, b, is_cis = _indices(first), _indices(second), first in before_cis
         atoms = [a.get("CA", a.get("CH3", -1)), a["C"], b["N"], b.get("CA", b["C"])]
         defect = f"a {'trans' if is_cis else 'cis'} peptide bond before {second.name} {second.id}"
         yield _Torsion(atoms, 0 if is_cis else 180, 90, defect)

@@ -7,17 +7,19 @@ from numpy.typing import ArrayLike
 
 from foldhop import parallel
 from foldhop.arrays import Singles
-from foldhop.basis.candidates import decoys, short_runs
+from foldhop.basis.candidates import decoys, short_runs, trade_twins
 from foldhop.basis.functions import Basis
 from foldhop.basis.kinetic import Projection
-from foldhop.basis.metrics import DEFAULT_METRIC, FIXED_METRICS, check_metric
+from foldhop.basis.metrics import DEFAULT_METRIC, check_metric, fixed_metrics
 from foldhop.basis.selection import prune, prune_to_count
 from foldhop.dynamics.langevin import relax
 from foldhop.dynamics.model import GoModel
 from foldhop.dynamics.temperature import rough_folding_temperature
 from foldhop.errors import InputError, LimitError, check_seed, warn_all
+from foldhop.findings import Finding, Wording
 from foldhop.maps import as_frames, contact_maps, sch
 from foldhop.paths.ensemble import PathEnsemble
+from foldhop.structure import Structure
 
 MAX_FUNCTIONS = 2800
 """With the inverse distances, this still fits a Koopman model."""
@@ -28,6 +30,16 @@ _WIDTH = 0.8
 """Times the root-mean-square distance between candidates."""
 _N_FRAMES = 24
 _CANDIDATE_FRAMES = 3, 13, 23
+_CENTRES_DROPPED = Wording(
+    "centres-dropped",
+    "pruning at SCH {radius} left {n_centres:,} centres, of which the first {n_kept:,} were kept "
+    "to stay within {n_functions:,} functions; use fewer paths",
+)
+_FEW_FUNCTIONS = Wording(
+    "few-functions",
+    "the basis has only {n_functions} functions where {usual} are usual, so its timescales may be "
+    "too short; give more intermediates, or add the distances",
+)
 
 
 def build_basis(
@@ -61,7 +73,7 @@ def build_basis(
         raise InputError("a basis needs the result of sample_paths, or a slice of it with a path")
     check_metric(metric)
     check_seed(seed)
-    n_residues = len(paths.structure)
+    structure, n_residues = paths.structure, len(paths.structure)
     if n_functions is None:
         usual = int(np.clip(n_residues * (n_residues - 1) // 2, *_USUAL_FUNCTIONS))
         n_functions = MAX_FUNCTIONS if metric == "sch" else usual
@@ -75,44 +87,54 @@ def build_basis(
             f"the intermediates need the shape (2 or more, {n_residues}, 3), not {given.shape}"
         )
     raw = np.concatenate([path.ca_nm for path in paths])
-    model = model or GoModel.from_structure(paths.structure)
+    model = model or GoModel.from_structure(structure)
     with parallel.using(threads):
         if metric != "sch":
-            basis = _scaled_basis(model, raw, given, metric, n_functions, seed)
+            basis = _scaled_basis(structure, model, raw, given, metric, n_functions, seed)
         elif given is None:
             relaxed = relax(model, raw, rough_folding_temperature(model), seed)
-            basis = _paper_basis(relaxed, n_functions)
+            basis = _paper_basis(structure, relaxed, n_functions)
         else:
-            basis = _paper_basis(given, n_functions)
+            basis = _paper_basis(structure, given, n_functions)
     warn_all(basis.warnings)
-    return replace(basis, with_distances=with_distances)
+    return replace(basis, with_distances=with_distances, breaks=structure.breaks)
 
 
-def _paper_basis(candidates: Singles, n_functions: int) -> Basis:
-    maps, count = contact_maps(candidates), n_functions // len(_PAPER_WIDTHS)
+def _paper_basis(structure: Structure, candidates: Singles, n_functions: int) -> Basis:
+    maps = contact_maps(candidates, breaks=structure.breaks)
+    count = n_functions // len(_PAPER_WIDTHS)
     kept = prune(lambda a, b: sch(maps[a], maps[b]), len(maps), _PAPER_RADIUS)
-    warnings: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     if len(kept) > count:
-        warnings = (
-            f"pruning at SCH {_PAPER_RADIUS} left {len(kept):,} centres, of which the first "
-            f"{count:,} were kept to stay within {n_functions:,} functions; use fewer paths",
+        findings = (
+            _CENTRES_DROPPED(
+                radius=_PAPER_RADIUS, n_centres=len(kept), n_kept=count, n_functions=n_functions
+            ),
         )
     centres_nm = candidates[kept[:count]]
-    return Basis(metric="sch", centres_nm=centres_nm, widths=_PAPER_WIDTHS, warnings=warnings)
+    return Basis(metric="sch", centres_nm=centres_nm, widths=_PAPER_WIDTHS, findings=findings)
 
 
 def _scaled_basis(
-    model: GoModel, raw: Singles, given: Singles | None, name: str, count: int, seed: int
+    structure: Structure,
+    model: GoModel,
+    raw: Singles,
+    given: Singles | None,
+    name: str,
+    count: int,
+    seed: int,
 ) -> Basis:
     rng = np.random.default_rng(seed)
     runs = short_runs(model, raw, _N_FRAMES, rng)
-    projection = None if name in FIXED_METRICS else Projection.learn(runs, model.native_nm, rng)
-    metric = projection.metric if projection else FIXED_METRICS[name]
+    trade_twins(runs, structure, rng)
+    fixed = fixed_metrics(structure.breaks)
+    projection = None if name in fixed else Projection.learn(runs, structure, rng)
+    metric = projection.metric if projection else fixed[name]
     if given is None:
         pool = np.concatenate([runs[:, frame] for frame in _CANDIDATE_FRAMES])
         pool, n_decoys = pool[: max(len(runs), 2 * count)], count // 3
         split = len(pool) - 2 * n_decoys
-        candidates = np.concatenate([pool[:split], decoys(pool[split:], rng)])
+        candidates = np.concatenate([pool[:split], decoys(pool[split:], structure, rng)])
     else:
         candidates = given[:: -(-len(given) // (2 * MAX_FUNCTIONS))]
         split, n_decoys = len(candidates), 0
@@ -123,17 +145,12 @@ def _scaled_basis(
     # Decoys lie far apart, and pruned with the rest would crowd it out.
     kept_decoys = split + prune_to_count(distances[split:, split:], n_decoys)
     kept = np.r_[prune_to_count(distances[:split, :split], count - n_decoys), kept_decoys]
-    warnings: tuple[str, ...] = ()
-    if given is not None and 3 * len(kept) < count:
-        warnings = (
-            f"the basis has only {len(kept)} functions where {count} are usual, so its timescales "
-            "may be too short; give more intermediates, or add the distances",
-        )
+    is_small = given is not None and 3 * len(kept) < count
     return Basis(
         metric=name,
         centres_nm=candidates[kept],
         widths=(_WIDTH * float(np.sqrt(np.mean(distances**2, dtype=float))),),
         projection=projection,
         n_decoys=len(kept_decoys),
-        warnings=warnings,
+        findings=(_FEW_FUNCTIONS(n_functions=len(kept), usual=count),) if is_small else (),
     )

@@ -7,6 +7,7 @@ from foldhop.arrays import Integers, Singles
 from foldhop.dynamics.langevin import simulate
 from foldhop.dynamics.model import GoModel
 from foldhop.dynamics.temperature import rough_folding_temperature
+from foldhop.structure import Structure
 
 _N_RUNS = 1024
 _BATCH_RUNS = 256
@@ -35,10 +36,26 @@ def short_runs(
     return runs
 
 
-def decoys(frames: Singles, rng: np.random.Generator) -> Singles:
+def trade_twins(runs: Singles, structure: Structure, rng: np.random.Generator) -> None:
+    """Let the chains of one sequence trade places at random, anew in each run."""
+    joined = [ends for link in structure.links if len(ends := set(structure.chain_of[[*link]])) > 1]
+    for group in structure.twins:
+        if any(ends.intersection(group) for ends in joined):
+            continue  # Trading would break a disulfide.
+        places = np.array([structure.chains[number] for number in group])
+        for run in runs:
+            run[:, places] = run[:, rng.permutation(places)]
+
+
+def decoys(frames: Singles, structure: Structure, rng: np.random.Generator) -> Singles:
     """As many conformations that a Gō model never visits: in turn a coil and a slipped frame."""
-    mixed = slipped(frames, np.resize(_SHIFTS.repeat(2), len(frames)))
-    mixed[::2] = coils(len(mixed[::2]), frames.shape[1], rng)
+    mixed, shifts = np.empty_like(frames), np.resize(_SHIFTS.repeat(2), len(frames))
+    for number, chain in enumerate(structure.chains):
+        own = frames[:, chain]
+        # Alternate signs put neighbouring chains out of register with each other too.
+        mixed[:, chain] = slipped(own, shifts * (-1) ** number)
+        coiled = coils(len(own[::2]), len(chain), rng)
+        mixed[::2, chain] = coiled + (own[::2] - coiled).mean(axis=1, keepdims=True)
     return mixed
 
 

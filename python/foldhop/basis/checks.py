@@ -7,6 +7,7 @@ import numpy as np
 
 from foldhop.basis.distances import inverse_distances
 from foldhop.basis.functions import Basis
+from foldhop.findings import Reported, Wording
 from foldhop.frames import Frames, Transformed, chunks
 
 _COVERAGE_FRAMES = 10_000
@@ -17,23 +18,23 @@ _LAGS_PER_PIECE = 50
 _CLEAR_ERRORS = 2
 _LEAST_RELAXATIONS = 10
 _LEAST_FRAMES = 500
+_FAR = Wording("far-frames", "{share:.0%} of the frames are far from every centre of the basis")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Coverage:
+class Coverage(Reported):
     """How well the centres cover the frames."""
 
     far_fraction: float
     """The share of frames that are more than two widths from every centre."""
-    warnings: tuple[str, ...]
 
 
 def check_coverage(basis: Basis, ca_nm: Sequence[Frames]) -> Coverage:
     """Measure, on an even sample of the frames, how many are far from every centre."""
     sample = np.concatenate([np.asarray(piece) for piece in _sample(ca_nm, _COVERAGE_FRAMES, 25)])
     far = float(np.mean(basis.distances(sample).min(axis=1) > _FAR_WIDTHS * max(basis.widths)))
-    warning = f"{far:.0%} of the frames are far from every centre of the basis"
-    return Coverage(far_fraction=far, warnings=(warning,) if far > _TOLERATED_FAR_FRACTION else ())
+    findings = (_FAR(share=far),) if far > _TOLERATED_FAR_FRACTION else ()
+    return Coverage(far_fraction=far, findings=findings)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,8 +11,9 @@ from foldhop import _core
 from foldhop.arrays import Singles
 from foldhop.basis.distances import inverse_distances
 from foldhop.basis.kinetic import Projection
-from foldhop.basis.metrics import FIXED_METRICS, Metric
+from foldhop.basis.metrics import Metric, fixed_metrics
 from foldhop.errors import InputError
+from foldhop.findings import Finding, caveats
 from foldhop.maps import as_frames, contact_maps
 from foldhop.parallel import thread_count
 
@@ -38,7 +39,13 @@ class Basis:
     """How many of the last centres are coils or out of register, and may have clashes."""
     with_distances: bool = False
     """Whether `inverse_distances` follow the Gaussians."""
-    warnings: tuple[str, ...] = ()
+    breaks: tuple[int, ...] = ()
+    """As in the structure."""
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return caveats(self.findings)
 
     @property
     def n_centres(self) -> int:
@@ -93,7 +100,9 @@ class Basis:
 
     @property
     def _metric(self) -> Metric:
-        return self.projection.metric if self.projection else FIXED_METRICS[self.metric]
+        return (
+            self.projection.metric if self.projection else fixed_metrics(self.breaks)[self.metric]
+        )
 
     @cached_property
     def _centres(self) -> Any:

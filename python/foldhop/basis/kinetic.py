@@ -11,13 +11,16 @@ from foldhop import _core, parallel
 from foldhop.arrays import Floats, Singles
 from foldhop.basis.distances import free_pairs, pair_distances
 from foldhop.basis.metrics import Metric
-from foldhop.maps import CUTOFF_NM
+from foldhop.maps import CUTOFF_NM, is_unbroken
+from foldhop.structure import Structure
 
 _MOST_PAIRS = 1600
 _MOST_AXES = 64
 _RIDGE = 0.6
 """Times the mean variance. It favours collective motions, which carry over to other dynamics."""
 _BATCH_RUNS = 128
+_APART_NM = 2.5
+"""Residues of two chains count as no further apart, so that the size of the box plays no part."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,9 +31,11 @@ class Projection:
     """(P, 2)"""
     axes: Singles
     """(M, P), slowest first."""
+    longest_nm: Singles | None = None
+    """(P,) where each distance stops growing, if there are several chains."""
 
     @classmethod
-    def learn(cls, runs_nm: Singles, native_nm: Singles, rng: np.random.Generator) -> Self:
+    def learn(cls, runs_nm: Singles, structure: Structure, rng: np.random.Generator) -> Self:
         """Find the slow directions of (R, F, N, 3) short runs, each weighted by its slowness.
 
         With C the covariance of ln r and D half that of its change from frame to frame, the axes
@@ -38,19 +43,23 @@ class Projection:
         """
         from scipy import linalg
 
-        pairs = _choose_pairs(native_nm, rng)
+        pairs, longest_nm = _choose_pairs(structure.ca_nm, rng), None
+        if breaks := structure.breaks:
+            longest_nm = np.where(is_unbroken(*pairs.T, breaks), np.inf, _APART_NM).astype("f4")
         # BLAS rounds differently on more threads, and the choice of centres would follow it.
         with parallel.using(threads=1):
-            spread, motion = _covariances(runs_nm, pairs)
+            spread, motion = _covariances(runs_nm, pairs, longest_nm)
             motion += _RIDGE * np.mean(np.diag(spread)) * np.eye(len(pairs))
             slowest = max(0, len(pairs) - _MOST_AXES), len(pairs) - 1
             times, vectors = linalg.eigh(spread, motion, subset_by_index=slowest)
         axes = vectors * np.sqrt(np.maximum(times, 0)) / np.sqrt(np.sum(times**2))
-        return cls(pairs=pairs, axes=np.ascontiguousarray(axes.T[::-1], np.float32))
+        return cls(
+            pairs=pairs, axes=np.ascontiguousarray(axes.T[::-1], np.float32), longest_nm=longest_nm
+        )
 
     def embed(self, frames: Singles) -> Singles:
         """(F, M) coordinates of (F, N, 3) Cα positions."""
-        logs = _log_distances(frames, self.pairs)
+        logs = _log_distances(frames, self.pairs, self.longest_nm)
         return _core.metric.dots(logs, self.axes, parallel.thread_count())
 
     @property
@@ -63,8 +72,12 @@ def _euclidean(a: Singles, b: Singles) -> Singles:
     return _core.metric.euclidean(a, b, parallel.thread_count())
 
 
-def _log_distances(frames: Singles, pairs: NDArray[np.uint32]) -> Singles:
+def _log_distances(
+    frames: Singles, pairs: NDArray[np.uint32], longest_nm: Singles | None
+) -> Singles:
     distances = pair_distances(frames, pairs)
+    if longest_nm is not None:
+        np.minimum(distances, longest_nm, out=distances)
     return np.log(distances, out=distances)
 
 
@@ -77,13 +90,17 @@ def _choose_pairs(native_nm: Singles, rng: np.random.Generator) -> NDArray[np.ui
     return pairs[np.sort(np.argsort(priority)[:_MOST_PAIRS])]
 
 
-def _covariances(runs_nm: Singles, pairs: NDArray[np.uint32]) -> tuple[Floats, Floats]:
+def _covariances(
+    runs_nm: Singles, pairs: NDArray[np.uint32], longest_nm: Singles | None
+) -> tuple[Floats, Floats]:
     """C and D of `Projection.learn`."""
     n_runs, n_frames, *shape = runs_nm.shape
-    origin = _log_distances(runs_nm[:, 0], pairs).mean(axis=0)
+    origin = _log_distances(runs_nm[:, 0], pairs, longest_nm).mean(axis=0)
     mean, (spread, motion) = np.zeros(len(pairs)), np.zeros((2, len(pairs), len(pairs)))
     for first in range(0, n_runs, _BATCH_RUNS):
-        logs = _log_distances(runs_nm[first : first + _BATCH_RUNS].reshape(-1, *shape), pairs)
+        logs = _log_distances(
+            runs_nm[first : first + _BATCH_RUNS].reshape(-1, *shape), pairs, longest_nm
+        )
         logs -= origin
         steps = np.diff(logs.reshape(-1, n_frames, len(pairs)), axis=1).reshape(-1, len(pairs))
         mean += logs.sum(axis=0, dtype=float) / (n_runs * n_frames)

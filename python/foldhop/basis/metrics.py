@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -35,15 +36,18 @@ def _hamming(a: ContactMaps, b: ContactMaps) -> Singles:
     return np.multiply(hamming(a, b), 2 / a.n_residues**2, dtype=np.float32)
 
 
-FIXED_METRICS = {
-    "distance": Metric(np.asarray, _distance),
-    "soft-hops": Metric(np.asarray, _soft_hops),
-    "sch": Metric(contact_maps, sch),
-    "hamming": Metric(contact_maps, _hamming),
-}
-"""Those that are the same for every protein."""
+def fixed_metrics(breaks: tuple[int, ...] = ()) -> dict[str, Metric]:
+    """Those that need nothing of a protein but where its chains begin."""
+    return {
+        "distance": Metric(np.asarray, _distance),
+        "soft-hops": Metric(np.asarray, _soft_hops),
+        "sch": Metric(partial(contact_maps, breaks=breaks), sch),
+        "hamming": Metric(contact_maps, _hamming),
+    }
+
+
 DEFAULT_METRIC = "kinetic"
-METRICS = (DEFAULT_METRIC, *FIXED_METRICS)
+METRICS = (DEFAULT_METRIC, *fixed_metrics())
 
 
 def check_metric(name: str) -> None:

@@ -1,6 +1,7 @@
 from .ensemble import FoldingPath as FoldingPath
 from .ensemble import PathEnsemble as PathEnsemble
 from .frechet import frechet_distances as frechet_distances
+from .knots import knot_determinants as knot_determinants
 from .ranking import Ranking as Ranking
 from .ranking import rank_paths as rank_paths
 from .reconstruction import Reconstruction as Reconstruction

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldhop.arrays import Floats
+from foldhop.findings import Reported
 from foldhop.maps import ContactMaps
 from foldhop.structure import Structure
 
@@ -35,9 +36,12 @@ class FoldingPath:
     def __len__(self) -> int:
         return len(self.ca_nm)
 
+    def __repr__(self) -> str:
+        return f"<FoldingPath: {len(self)} conformations of {self.maps.n_residues} residues>"
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class PathEnsemble(Sequence[FoldingPath]):
+class PathEnsemble(Reported, Sequence[FoldingPath]):
     """The folding paths of one protein, as a sequence."""
 
     paths: tuple[FoldingPath, ...]
@@ -45,7 +49,6 @@ class PathEnsemble(Sequence[FoldingPath]):
     preset: Preset
     max_hop: float
     """The limit on hops that was asked for."""
-    warnings: tuple[str, ...] = ()
 
     @property
     def longest_hop(self) -> float:

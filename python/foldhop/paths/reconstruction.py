@@ -62,8 +62,9 @@ def reconstruct(
     Parameters
     ----------
     native
-        Gives the chains, the lengths of bonds and links, and the hand of the turns. Without it, turns are right-handed,
-        which gives the hand of a fold that has helices; one of strands alone may come mirrored.
+        Gives the chains, the lengths of bonds and links, and the hand of the turns. Without it,
+        turns are right-handed, which gives the hand of a fold that has helices; one of strands
+        alone may come mirrored.
     starts_nm
         (F, N, 3) positions to start from. By default the hop distances are embedded in space, and
         the lowest of eight minima, from both mirror images with seeded noise, is kept.

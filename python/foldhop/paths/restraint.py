@@ -25,7 +25,7 @@ class Restraint:
     """
 
     bond_stiffness: float = 5000.0
-    """Holds neighbours and links at their native distance, or at `BOND_NM` without a native structure."""
+    """Holds neighbours and links at their native distance, or at `BOND_NM` without one."""
     contact_stiffness: float = 1000.0
     """For ``|i − j| ≥ 2``, holds a contact between ``core`` and ``cutoff − margin``, and any other
     pair beyond ``cutoff + margin``."""

@@ -7,8 +7,10 @@ import numpy as np
 
 from foldhop import _core, parallel
 from foldhop.errors import InputError, LimitError, check_seed, warn_all
+from foldhop.findings import Finding, Wording, caveats
 from foldhop.maps import as_frames, contact_maps
 from foldhop.paths.ensemble import FoldingPath, PathEnsemble, Preset
+from foldhop.paths.knots import knot_findings
 from foldhop.paths.restraint import Native
 from foldhop.structure import Structure
 
@@ -18,6 +20,11 @@ if TYPE_CHECKING:
 MAX_HOPS = {"default": 0.15, "paper": 0.05}
 MAX_PATHS = 100_000
 _PATHS_PER_THREAD = 5
+_LONG_HOPS = Wording(
+    "long-hops",
+    "the limit of {max_hop:g} on SCH hops was not met on {n_long} of {n_paths} paths, whose "
+    "longest hop is {longest:.3f}; {remedy}",
+)
 
 
 def sample_paths(
@@ -65,10 +72,10 @@ def sample_paths(
         sample = partial(_sample_batch, native, preset, max_hop, seed)
         done = parallel.map_tasks(sample, batches, "Sampling folding paths")
         paths = tuple(path for batch in done for path in batch)
-    warnings = _long_hop_warnings(paths, preset, max_hop)
-    warn_all(warnings)
+        findings = (*_long_hops(paths, preset, max_hop), *knot_findings(structure))
+    warn_all(caveats(findings))
     return PathEnsemble(
-        paths=paths, structure=structure, preset=preset, max_hop=max_hop, warnings=warnings
+        paths=paths, structure=structure, preset=preset, max_hop=max_hop, findings=findings
     )
 
 
@@ -92,14 +99,16 @@ def _sample_batch(
     ]
 
 
-def _long_hop_warnings(
+def _long_hops(
     paths: tuple[FoldingPath, ...], preset: Preset, max_hop: float
-) -> tuple[str, ...]:
+) -> tuple[Finding, ...]:
     longest = np.array([path.hops.max() for path in paths])
     if longest.max() <= max_hop:
         return ()
     remedy = "use the default preset" if preset == "paper" else "allow longer hops"
+    n_long = np.sum(longest > max_hop)
     return (
-        f"the limit of {max_hop:g} on SCH hops was not met on {np.sum(longest > max_hop)} of "
-        f"{len(paths)} paths, whose longest hop is {longest.max():.3f}; {remedy}",
+        _LONG_HOPS(
+            max_hop=max_hop, n_long=n_long, n_paths=len(paths), longest=longest.max(), remedy=remedy
+        ),
     )
