@@ -68,15 +68,21 @@ def test_another_selection_replaces_the_entries_and_nothing_else(files, native, 
     assert len(list(tmp_path.iterdir())) == count
 
 
-@pytest.mark.parametrize("suffix", [".ca", ".npz"])
-def test_a_damaged_entry_is_rebuilt(files, native, tmp_path, suffix):
+@pytest.mark.parametrize("file", ["ca", "index.npz", "digests.json"])
+@pytest.mark.parametrize("damage", ["cut", "zeroed", "one bit", "deleted"])
+def test_a_damaged_entry_is_read_again(files, native, tmp_path, decoded, file, damage):
     frames = read(files[0], native, tmp_path / "cache")
-    (entry,) = (tmp_path / "cache").glob(f"*{suffix}")
-    entry.write_bytes(entry.read_bytes()[:-30])
-    if suffix == ".ca":
+    (path,) = (tmp_path / "cache").glob(f"*/{file}")
+    content = bytearray(path.read_bytes())
+    quarter = len(content) // 4
+    content[-quarter:] = {"zeroed": bytes(quarter), "cut": b""}.get(damage, content[-quarter:])
+    content[-quarter] ^= damage == "one bit"
+    path.unlink() if damage == "deleted" else path.write_bytes(content)
+    if (file, damage) == ("ca", "cut"):
         with pytest.raises(StoreError, match="cut short"):
             np.asarray(frames.ca_nm[0])
     assert_close(read(files[0], native, tmp_path / "cache").ca_nm[0], ca_in(villin_run(11)))
+    assert len(decoded) == 22
 
 
 @pytest.mark.parametrize("threads", [1, 2])

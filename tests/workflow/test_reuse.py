@@ -19,6 +19,7 @@ pytestmark = pytest.mark.usefixtures("hurried")
 OUTPUTS = ["run", "run-outputs"]
 MECHANISM = ["mechanism", *OUTPUTS]
 FIT = ["koopman", "coordinates", "mechanism", "baseline", *OUTPUTS]
+FRAMES = ["fitted-basis", *FIT]
 
 
 @pytest.fixture(scope="module")
@@ -39,8 +40,8 @@ def used(finished, tmp_path):
         ({"n_states": 3}, MECHANISM),
         ({"threshold": "3ns"}, MECHANISM),
         ({"lag": "4ns"}, FIT),
-        ({"dt": "1ns", "lag": "20ns"}, ["fitted-basis", *FIT]),
-        ({"stride": 5}, ["decoding", "fitted-basis", *FIT]),
+        ({"dt": "1ns", "lag": "20ns"}, FRAMES),
+        ({"stride": 5}, ["decoding", *FRAMES]),
         ({"metric": "sch"}, ["basis", "fitted-basis", *FIT]),
         ({"with_distances": True}, ["basis", "fitted-basis", *FIT]),
         ({"n_functions": 8}, ["basis", "fitted-basis", *FIT]),
@@ -90,7 +91,7 @@ def test_a_run_goes_on_from_the_paths_and_keeps_their_report(glu7, data, tmp_pat
     page = (tmp_path / "report.html").read_bytes()
     stages_done.clear()
     run = glu7(tmp_path, n_paths=None)
-    assert stages_done == ["decoding", "fitted-basis", *FIT]
+    assert stages_done == ["path-settings", "decoding", *FRAMES]
     assert (len(run.paths), run.summary["seed"], run.basis.metric) == (6, 3, "sch")
     assert run.routes.kept.tolist() == paths.routes.kept.tolist()
     assert (tmp_path / "report-paths.html").read_bytes() == page
@@ -124,7 +125,7 @@ def test_whatever_a_kill_leaves_leads_to_the_same_result(glu7, finished, tmp_pat
         flush(path)
 
     with monkeypatch.context() as patch:
-        for module in ("store.manifest", "store.directory", "io.cache"):
+        for module in ("store.manifest", "store.directory", "store.cache"):
             patch.setattr(f"foldhop.{module}.flush", copy_and_flush)
         glu7(victim)
     left = sorted(tmp_path.glob("killed-*"))

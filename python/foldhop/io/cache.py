@@ -1,13 +1,11 @@
-"""Extracted frames on disk: three files a trajectory, named by a key of what made them."""
+"""Extracted frames on disk: one entry of a `Cache` for each trajectory."""
 
 import hashlib
 import math
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -16,9 +14,7 @@ from foldhop.arrays import Floats
 from foldhop.errors import StoreError
 from foldhop.frames import Frames
 from foldhop.io.extraction import Extract
-from foldhop.store.manifest import flush
-
-_ENTRY_FILE = re.compile(r"([0-9a-f]{64})\.(ca|dssp|npz|draft)")
+from foldhop.store import Cache
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,55 +76,41 @@ def keep_in_memory(parts: Iterable[Extract]) -> Entry:
 
 
 def save_entry(folder: Path, key: str, parts: Iterable[Extract]) -> Entry:
-    """Write an entry. Its index comes last and by a rename, so that a kill leaves no half entry."""
-    stem = folder.resolve() / key
-    stem.with_suffix(".npz").unlink(missing_ok=True)
-    digest, times = hashlib.sha256(), []
-    with stem.with_suffix(".ca").open("wb") as ca, stem.with_suffix(".dssp").open("wb") as dssp:
-        for part in parts:
-            ca.write(part.ca_nm.astype("<f4", copy=False).data)
-            dssp.write(part.dssp.tobytes())
-            digest.update(part.ca_nm.data)
-            times.append(part.times)
-    with stem.with_suffix(".draft").open("wb") as index:
+    cache, times = Cache(folder.resolve()), []
+    with cache.writing(key) as draft:
+        with (draft / "ca").open("wb") as ca, (draft / "dssp").open("wb") as dssp:
+            for part in parts:
+                ca.write(part.ca_nm.astype("<f4", copy=False).data)
+                dssp.write(part.dssp.tobytes())
+                times.append(part.times)
         widths = part.ca_nm.shape[1], part.dssp.shape[1]
-        np.savez(index, times=np.concatenate(times), widths=widths, digest=digest.hexdigest())
-    for suffix in (".ca", ".dssp", ".draft"):
-        flush(stem.with_suffix(suffix))
-    stem.with_suffix(".draft").replace(stem.with_suffix(".npz"))
-    return _open_entry(stem)
+        np.savez(draft / "index.npz", times=np.concatenate(times), widths=widths)
+    return _open_entry(cache, key)
 
 
 def find_entry(folder: Path, key: str) -> Entry | None:
-    """The entry under ``key``, if it is there and whole."""
-    try:
-        return _open_entry(folder.resolve() / key)
-    except (OSError, EOFError, ValueError, BadZipFile):
-        return None
+    """The entry under ``key``, if it is there and undamaged."""
+    cache = Cache(folder.resolve())
+    return _open_entry(cache, key) if cache.find(key) else None
 
 
-def _open_entry(stem: Path) -> Entry:
-    with stem.with_suffix(".npz").open("rb") as file, np.load(file) as index:
-        times, digest = index["times"], str(index["digest"])
-        n_residues, n_codes = index["widths"].tolist()
-    rows = range(len(times))
-    ca_nm = StoredFrames(
-        path=stem.with_suffix(".ca"),
-        digest=digest,
-        dtype="<f4",
-        row_shape=(n_residues, 3),
-        rows=rows,
-    )
-    dssp = StoredFrames(
-        path=stem.with_suffix(".dssp"), digest=digest, dtype="S1", row_shape=(n_codes,), rows=rows
-    )
-    for frames in (ca_nm, dssp):
-        if frames.path.stat().st_size != len(frames) * frames.row_bytes:
-            raise OSError(f"{frames.path} is incomplete")
-    return Entry(ca_nm=ca_nm, dssp=dssp, times=times, digest=digest)
+def _open_entry(cache: Cache, key: str) -> Entry:
+    entry, digests = cache.folder / key, cache.digests(key)
+    with np.load(entry / "index.npz") as index:
+        times, (n_residues, n_codes) = index["times"], index["widths"].tolist()
+
+    def stored(file: str, dtype: str, *shape: int) -> StoredFrames:
+        return StoredFrames(
+            path=entry / file,
+            digest=digests[file],
+            dtype=dtype,
+            row_shape=shape,
+            rows=range(len(times)),
+        )
+
+    ca_nm, dssp = stored("ca", "<f4", n_residues, 3), stored("dssp", "S1", n_codes)
+    return Entry(ca_nm=ca_nm, dssp=dssp, times=times, digest=ca_nm.digest)
 
 
 def remove_other_entries(folder: Path, keys: Collection[str]) -> None:
-    for path in folder.iterdir():
-        if (name := _ENTRY_FILE.fullmatch(path.name)) and name[1] not in keys:
-            path.unlink()
+    Cache(folder).keep_only(keys)

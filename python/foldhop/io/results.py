@@ -27,7 +27,7 @@ _TOO_SHORT = Wording(
 class FileRecord:
     """One trajectory as it was given."""
 
-    name: str
+    name: str = field(compare=False)
     n_frames: int
     """Before any skip or stride."""
     stamps: Floats

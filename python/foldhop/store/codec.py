@@ -14,6 +14,7 @@ from cattrs.strategies import configure_union_passthrough
 from numpy.typing import NDArray
 
 from foldhop import findings
+from foldhop.frames import Frames
 
 Value = TypeVar("Value")
 Upgrade: TypeAlias = Callable[[type, dict[str, Any]], dict[str, Any]]
@@ -27,7 +28,7 @@ _FLOAT_TAG = "$float"
 def _is_array_type(annotation: Any) -> bool:
     origin = get_origin(annotation) or annotation
     # NDArray is a plain alias or a `type` statement, depending on the version of NumPy.
-    return origin is np.ndarray or origin is NDArray
+    return any(origin is kind for kind in (np.ndarray, NDArray, Frames))
 
 
 def _make_converter(upgrade: Upgrade = lambda _, fields: fields) -> cattrs.Converter:
@@ -45,6 +46,8 @@ def _make_converter(upgrade: Upgrade = lambda _, fields: fields) -> cattrs.Conve
     converter.register_unstructure_hook_factory(
         is_dataclass, converter.gen_unstructure_attrs_fromdict
     )
+    converter.register_unstructure_hook(bytes, lambda data: np.frombuffer(data, np.uint8))
+    converter.register_structure_hook(bytes, lambda array, _: array.tobytes())
     configure_union_passthrough(str | bool | int | NoneType, converter)
     converter.register_structure_hook_func(lambda kind: kind == findings.Value, lambda v, _: v)
     return converter

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -17,6 +18,7 @@ import filelock
 from foldhop import progress
 from foldhop.errors import StoreError
 from foldhop.store import codec, format1
+from foldhop.store.format1.keys import same_inputs
 from foldhop.store.keys import file_digest, fingerprint
 from foldhop.store.manifest import FORMAT, Manifest, Record, flush
 
@@ -113,9 +115,9 @@ class RunDirectory:
         of a ``costly`` stage are not given up to a change upstream: that change is refused.
         A new ``revision`` makes the stage again, unless that would cost such files.
         """
-        key = self._key(name, inputs, after)
-        if not self._holds(name, key, revision):
+        if not self._holds(name, inputs, after, revision):
             self.discard(name)
+            key = self._key(name, inputs, after)
             self._manifest.stages[name] = Record(
                 key=key, revision=revision, after=tuple(after), costly=costly
             )
@@ -136,7 +138,7 @@ class RunDirectory:
 
         An older result stays until the new one is there, so a refused setting costs nothing.
         """
-        if self._holds(name, self._key(name, inputs, after), revision):
+        if self._holds(name, inputs, after, revision):
             with suppress(StoreError):  # An unfinished or damaged result is made again.
                 return self.load(name, kind)
         else:
@@ -176,11 +178,15 @@ class RunDirectory:
         # Upstream keys are left out: a stage that changes takes its dependents with it.
         return fingerprint((name, inputs, [self[other].name for other in after]))
 
-    def _holds(self, name: str, key: str, revision: int) -> bool:
-        record = self._manifest.stages.get(name)
-        if record is None or record.key != key:
+    def _holds(self, name: str, inputs: object, after: Sequence[str], revision: int) -> bool:
+        key, record = self._key(name, inputs, after), self._manifest.stages.get(name)
+        if record is None or record.revision == revision:
+            return record is not None and record.key == key
+        if not self._costly_files(name):
             return False
-        return record.revision == revision or bool(self._costly_files(name))
+        if record.revision == 0:
+            return same_inputs(name, record.key, inputs, self._old_fields)
+        return record.key == key
 
     def _costly_files(self, name: str) -> list[Path]:
         """Those that would go with the stage ``name``."""
@@ -196,12 +202,9 @@ class RunDirectory:
                 "give; use the earlier ones, move it away, or choose another directory"
             )
 
-    def _upgrade(self, kind: type, fields: dict[str, Any]) -> dict[str, Any]:
-        def old_fields(name: str) -> Any:
-            is_old = name in self and self._manifest.stages[name].format == 1
-            return codec.read(self._store / name) if is_old else None
-
-        return format1.upgrade(kind, fields, old_fields)
+    def _old_fields(self, name: str) -> Any:
+        is_old = name in self and self._manifest.stages[name].format == 1
+        return codec.read(self._store / name) if is_old else None
 
     def _remove(self, file: str, record: Record) -> None:
         """Delete an output. One that has been edited since is kept under another name."""
@@ -267,10 +270,10 @@ class Slot:
         """The saved result, as the type ``kind``."""
         if not self._record.saved:
             raise StoreError(f"{self.folder} is unfinished; run the same command again")
+        upgrade = partial(format1.upgrade, stages=self.directory._old_fields)
         damage = (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile)
         try:
-            upgrade = self.directory._upgrade if self._record.format == 1 else None
-            return codec.load(kind, self.folder, upgrade)
+            return codec.load(kind, self.folder, upgrade if self._record.format == 1 else None)
         except (*damage, cattrs.BaseValidationError) as error:
             raise StoreError(f"{self.folder} is damaged; run the same command again") from error
 

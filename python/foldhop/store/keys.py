@@ -40,6 +40,8 @@ def _content(value: object) -> object:
             return {key: item for key, item in items.items() if item not in (None, [])}
         case list() | tuple():
             return [_content(item) for item in value]
+        case bytes():
+            return hashlib.sha256(value).hexdigest()
         case range():
             return [value.start, value.stop, value.step]
         case np.generic():

@@ -23,7 +23,7 @@ class Record:
     key: str
     """The fingerprint of its inputs and its upstream stages."""
     revision: int = 0
-    """Of the code that made it."""
+    """Of the code that made it; 0 if its key is of format 1."""
     format: int = 1
     """Of its result. An upgraded directory keeps its older results as they were written."""
     after: tuple[str, ...] = ()

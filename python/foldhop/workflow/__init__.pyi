@@ -7,6 +7,7 @@ from .network import run_network as run_network
 from .reports import rebuild_reports as rebuild_reports
 from .results import Run as Run
 from .results import load as load
+from .results import load_frames as load_frames
 from .settings import Settings as Settings
 from .settings import SimulationSettings as SimulationSettings
 from .simulation import run_simulation as run_simulation

@@ -27,6 +27,7 @@ from foldhop.arrays import Floats
 from foldhop.errors import InputError, SimulationError, StoreError, warn_all
 from foldhop.paths import PathEnsemble
 from foldhop.store import RunDirectory, Slot, fingerprint
+from foldhop.store.format1.keys import protocol_digest
 from foldhop.structure import Structure
 from foldhop.times import Duration
 from foldhop.workflow.outputs import open_output, publish
@@ -176,7 +177,9 @@ class _Job:
 
     @cached_property
     def _seeds(self) -> Slot:
-        return self.directory.begin("seeds", after=[self.stage.name])
+        after = [self.stage.name]  # Beginning that one removes the seeds of other settings.
+        is_there = "seeds" in self.directory.stages
+        return self.directory["seeds"] if is_there else self.directory.begin("seeds", after=after)
 
     @property
     def _prefix(self) -> str:
@@ -184,14 +187,14 @@ class _Job:
         return f"{STAGE}-{fingerprint(self.protocol)[:12]}-"
 
     def _stored(self) -> Iterator[tuple[int, _Finished]]:
-        directory, prefix = self.directory, self._prefix
+        directory, old_prefix = self.directory, f"{STAGE}-{protocol_digest(self.protocol)[:12]}-"
         for name in directory.stages:
-            if name.startswith(prefix):
+            if name.startswith((self._prefix, old_prefix)):
                 try:
                     finished = directory.load(name, _Finished)
                 except StoreError:  # An unfinished or damaged structure is made again.
                     continue
-                yield int(name.removeprefix(prefix)), finished
+                yield int(name.rpartition("-")[2]), finished
 
     def _simulate(
         self, tasks: Sequence[tuple[int, Floats]]

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from foldhop import parallel
+from foldhop.arrays import Floats
 from foldhop.errors import warn_all
 from foldhop.findings import Reported
 from foldhop.io import pdb_text
 from foldhop.io.systems import Source
 from foldhop.paths import PathEnsemble, Routes, find_routes
-from foldhop.store import RunDirectory, fingerprint
+from foldhop.store import RunDirectory
 from foldhop.structure import Structure
 from foldhop.workflow.job import Job, findings_of, stage
 from foldhop.workflow.outputs import Outputs, holding_warnings, open_output, publish, worded
@@ -31,6 +34,14 @@ class Exploration(Reported):
 
     settings: Settings
     basis_summary: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PathSettings:
+    """Those that ``foldhop paths`` last used, and the structure that they were for."""
+
+    ca_nm: Floats
+    settings: Settings
 
 
 @stage(intermediates.paths, revision=1)
@@ -63,7 +74,8 @@ def explore_paths(
             )
             directory.begin("exploration", done, after=["routes"]).save(done)
             # Without a stage before it, this outlasts a run that replaces the paths and is killed.
-            directory.begin("path-settings").save((fingerprint(sources.structure), settings))
+            used = PathSettings(ca_nm=sources.structure.ca_nm, settings=settings)
+            directory.begin("path-settings").save(used)
             result = read_run(directory, republish(directory))
     warn_all(result.summary["warnings"])
     return result
@@ -75,11 +87,13 @@ def remembered_options(
     """Those that `explore_paths` last used here for this structure."""
     if "path-settings" not in directory:
         return {}
-    digest, settings = directory.load("path-settings", tuple[str, Settings])
-    options = {name: getattr(settings, name) for name in _REMEMBERED}
+    used = directory.load("path-settings", PathSettings)
+    # Those of format 1 can be read only while its paths are there.
+    directory["path-settings"].save(used)
+    options = {name: getattr(used.settings, name) for name in _REMEMBERED}
     if given.get("preset") == "paper":
         del options["metric"]
-    return options if digest == fingerprint(structure) else {}
+    return options if np.array_equal(used.ca_nm, structure.ca_nm) else {}
 
 
 def republish(directory: RunDirectory) -> dict[str, Any]:

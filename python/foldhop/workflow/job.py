@@ -8,7 +8,7 @@ from types import NoneType
 from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 from foldhop.findings import Finding, Reported
-from foldhop.store import RunDirectory, fingerprint
+from foldhop.store import RunDirectory
 from foldhop.workflow.settings import Settings
 
 Result = TypeVar("Result")
@@ -72,7 +72,6 @@ class Job:
         self.directory, self.settings = directory, settings
         self._values = vars(settings) | given | {"directory": directory}
         self._results: dict[Stage[Any], Any] = {}
-        self._digests: dict[Stage[Any], str] = {}
 
     def __getitem__(self, stage: Stage[Result]) -> Result:
         if stage not in self._results:
@@ -106,7 +105,7 @@ class Job:
         if stage.revision is None:
             return compute()
         options = {name: value for name, value in options.items() if name != "directory"}
-        options |= {step.name: self._digest(step) for step in stage.inputs if step.revision is None}
+        options |= {step.name: self[step] for step in stage.inputs if step.revision is None}
         after = list(dict.fromkeys(self._rests_on(stage)))
         return self.directory.cached(
             stage.name,
@@ -116,11 +115,6 @@ class Job:
             after=after,
             revision=stage.revision,
         )
-
-    def _digest(self, step: Stage[Any]) -> str | None:
-        if step not in self._digests and self[step] is not None:
-            self._digests[step] = fingerprint(self[step])
-        return self._digests.get(step)
 
     def _rests_on(self, stage: Stage[Any]) -> list[str]:
         """The nearest stored stages upstream."""

@@ -1,16 +1,12 @@
 """An engine whose finished runs outlive a kill."""
 
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from foldhop.dynamics import Engine, Run, Start
-from foldhop.store import fingerprint
-from foldhop.store.manifest import flush
+from foldhop.store import Cache, codec, fingerprint
 
 
 @dataclass(frozen=True)
@@ -32,35 +28,12 @@ class KeptRuns:
         return getattr(self.engine, name)
 
     def run(self, starts: Sequence[Start], n_frames: int, seed: int) -> list[Run]:
-        paths = [self._path(start, n_frames, seed) for start in starts]
-        if not all(path.exists() for path in paths):
-            for path, run in zip(paths, self.engine.run(starts, n_frames, seed), strict=True):
-                _save(run, path)
-        return [_load(path) for path in paths]
+        cache, keys = Cache(self.folder), [self._key(start, n_frames, seed) for start in starts]
+        if not all(map(cache.find, keys)):
+            for key, run in zip(keys, self.engine.run(starts, n_frames, seed), strict=True):
+                with cache.writing(key) as draft:
+                    codec.save(run, draft)
+        return [codec.load(Run, self.folder / key) for key in keys]
 
-    def _path(self, start: Start, n_frames: int, seed: int) -> Path:
-        checkpoint = None if start.checkpoint is None else np.frombuffer(start.checkpoint, np.uint8)
-        name = fingerprint((self.key, start.number, start.ca_nm, checkpoint, n_frames, seed))
-        return self.folder / f"{name}.npz"
-
-
-def _save(run: Run, path: Path) -> None:
-    arrays: dict[str, Any] = {
-        str(frame): np.frombuffer(state, np.uint8) for frame, state in run.checkpoints.items()
-    }
-    path.parent.mkdir(exist_ok=True)
-    # A worker that was given up for dead may still be writing the same run.
-    draft = path.with_suffix(f".{uuid.uuid4().hex}.draft")
-    try:
-        with draft.open("wb") as file:
-            np.savez(file, allow_pickle=False, ca_nm=run.ca_nm, **arrays)
-        flush(draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _load(path: Path) -> Run:
-    with np.load(path) as arrays:
-        checkpoints = {int(name): arrays[name].tobytes() for name in arrays if name != "ca_nm"}
-        return Run(ca_nm=arrays["ca_nm"], checkpoints=checkpoints)
+    def _key(self, start: Start, n_frames: int, seed: int) -> str:
+        return fingerprint((self.key, start, n_frames, seed))

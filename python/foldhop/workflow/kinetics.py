@@ -88,7 +88,9 @@ def _do(job: Job) -> None:
         drift_sch=relaxed.drift_sch if relaxed else (),
         findings=(*job.findings, *short),
     )
-    job.directory.begin("run", provenance, after=provenance.stages).save(provenance)
+    job.directory.begin("run", provenance, after=[stage.name for stage in job.stored]).save(
+        provenance
+    )
 
 
 def _publish(directory: RunDirectory, run: Run) -> dict[str, Any]:

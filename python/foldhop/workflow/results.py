@@ -1,14 +1,14 @@
 """What a run directory holds, read back into Python."""
 
 import html
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
 from foldhop.arrays import Floats
 from foldhop.basis import Basis, Comparison
-from foldhop.dataset import Origin
+from foldhop.dataset import Dataset, Origin
 from foldhop.dynamics import Sampling
 from foldhop.errors import StoreError
 from foldhop.findings import Finding, Reported
@@ -21,7 +21,7 @@ from foldhop.times import FRAMES, Clock, TimeUnit
 from foldhop.workflow.job import Stage, findings_of
 from foldhop.workflow.outputs import Outputs, read_summary
 from foldhop.workflow.settings import Settings, SimulationSettings
-from foldhop.workflow.stages import baseline, intermediates, mechanism, modes, seeded
+from foldhop.workflow.stages import baseline, intermediates, kept, mechanism, modes, seeded
 from foldhop.workflow.table import PARTS, STAGES
 
 Result = TypeVar("Result")
@@ -169,6 +169,22 @@ def load(directory: str | PathLike[str]) -> Run:
     if store.has_changed():
         raise StoreError(f"another foldhop is working in {directory}; load it when that is done")
     return result
+
+
+def load_frames(directory: str | PathLike[str]) -> Dataset:
+    """The Cα frames that ``foldhop run`` analysed in ``directory``, with weights and origins.
+
+    They come from the directory alone, and line up with `Run.coordinates`.
+    """
+    store = RunDirectory(directory)
+    provenance = store.load("run", Provenance)
+    if provenance.simulation:
+        found = Dataset(segments=seeded.sampling.load(store).ca_nm)
+    elif kept.kept_frames.name in store:
+        found = kept.kept_frames.load(store).open(store)
+    else:
+        raise StoreError(f"{directory} keeps no frames; run the same `foldhop run` again")
+    return replace(found, clock=provenance.clock, origins=provenance.origins)
 
 
 def read_run(directory: RunDirectory, summary: dict[str, Any]) -> Run:

@@ -7,6 +7,7 @@ from foldhop.workflow.stages import (
     baseline,
     frames,
     intermediates,
+    kept,
     mechanism,
     model,
     modes,
@@ -23,6 +24,7 @@ PARTS = (
     baseline,
     model,
     seeded,
+    kept,
 )
 """In the order in which they are shown and run, though a stage's inputs always run before it.
 The frames come first, so that a bad file or lag costs no earlier result."""

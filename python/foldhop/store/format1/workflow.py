@@ -1,6 +1,10 @@
 """The workflow's own results."""
 
+from typing import Any
+
 from foldhop.store.format1 import Json, Stages, upgrades
+from foldhop.store.format1.keys import fingerprint
+from foldhop.workflow.intermediates import PathSettings
 from foldhop.workflow.results import Provenance
 from foldhop.workflow.stages.modes import FittedBasis
 
@@ -27,3 +31,10 @@ def _fitted_basis(old: Json, stages: Stages) -> Json:
         "so the inverse Cα distances were added to it"
     )
     return old | {"warnings": [added] if old["distances_added"] else []}
+
+
+@upgrades(PathSettings)
+def _path_settings(old: Any, stages: Stages) -> Json:
+    (digest, settings), paths = old, stages("paths")
+    is_same = paths and fingerprint(paths["structure"]) == digest
+    return {"ca_nm": paths["structure"]["ca_nm"] if is_same else [], "settings": settings}
