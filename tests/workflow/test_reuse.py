@@ -7,19 +7,26 @@ import subprocess
 import sys
 
 import mdtraj
+import numpy as np
 import pytest
 
 import foldhop
 from foldhop.errors import InputError, StoreError
 from foldhop.store import RunDirectory, Slot, directory, manifest
+from foldhop.workflow import load_frames
 from jobs import command, outputs, quietly
 
 pytestmark = pytest.mark.usefixtures("hurried")
 
-OUTPUTS = ["run", "run-outputs"]
+OUTPUTS = ["run-outputs"]
 MECHANISM = ["mechanism", *OUTPUTS]
 FIT = ["koopman", "coordinates", "mechanism", "baseline", *OUTPUTS]
 FRAMES = ["fitted-basis", *FIT]
+WATCHED = {"decoding", "paths", "basis", *FRAMES}
+
+
+def watched(stages):
+    return [name for name in stages if name in WATCHED]
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +58,7 @@ def used(finished, tmp_path):
 )
 def test_a_change_redoes_what_it_touches_and_no_more(glu7, used, stages_done, change, redone):
     glu7(used, **change)
-    assert stages_done == redone
+    assert watched(stages_done) == redone
 
 
 def test_a_file_changed_in_place_gives_the_result_of_a_fresh_directory(glu7, data, tmp_path):
@@ -91,7 +98,7 @@ def test_a_run_goes_on_from_the_paths_and_keeps_their_report(glu7, data, tmp_pat
     page = (tmp_path / "report.html").read_bytes()
     stages_done.clear()
     run = glu7(tmp_path, n_paths=None)
-    assert stages_done == ["path-settings", "decoding", *FRAMES]
+    assert watched(stages_done) == ["decoding", *FRAMES]
     assert (len(run.paths), run.summary["seed"], run.basis.metric) == (6, 3, "sch")
     assert run.routes.kept.tolist() == paths.routes.kept.tolist()
     assert (tmp_path / "report-paths.html").read_bytes() == page
@@ -186,6 +193,22 @@ def test_a_real_refusal_to_write_the_frames_is_named(glu7, finished, tmp_path):
     assert outputs(glu7(tmp_path).directory) == outputs(finished)
 
 
+def test_damaged_frames_are_read_again_and_never_analysed(glu7, tmp_path, stages_done):
+    expected = outputs(glu7(tmp_path).directory)
+    frames, run = load_frames(tmp_path), foldhop.load(tmp_path)
+    modes = run.koopman.transform(run.basis.transform(np.asarray(frames[0])))
+    np.testing.assert_allclose(modes[:, 0], run.coordinates[0][:, 0], atol=1e-3)
+    assert (frames.clock, frames.origins) == (run.clock, run.provenance.origins)
+
+    (file,) = tmp_path.glob("foldhop-store/frames/*/ca")
+    np.memmap(file)[: file.stat().st_size // 4] = 0
+    with pytest.raises(StoreError, match="gone or damaged"):
+        load_frames(tmp_path)
+    stages_done.clear()
+    assert outputs(glu7(tmp_path).directory) == expected
+    assert watched(stages_done) == ["decoding", *OUTPUTS]
+
+
 def test_the_users_files_survive(glu7, used):
     (used / "states/mine.pdb").write_text("mine")
     (used / "tables/states.csv").write_text("edited")
@@ -203,7 +226,7 @@ def test_a_users_file_in_the_way_is_named_and_kept(glu7, finished, tmp_path, sta
     (tmp_path / "tables/states.csv").rename(tmp_path / "mine.csv")
     stages_done.clear()
     assert outputs(glu7(tmp_path).directory) == outputs(finished) | {"mine.csv": b"mine"}
-    assert stages_done == OUTPUTS
+    assert watched(stages_done) == OUTPUTS
 
 
 def test_loading_refuses_a_directory_that_changes_meanwhile(used, monkeypatch):

@@ -130,6 +130,15 @@ def test_costly_files_are_not_given_up_to_a_change_upstream(tmp_path):
         assert directory.stages == ["paths"]
 
 
+def test_a_new_revision_spares_what_costly_files_rest_on(tmp_path):
+    chain(tmp_path, 0, 0)
+    with RunDirectory.locked(tmp_path) as directory:
+        directory.begin("md", after=["a"], costly=True).write("md/0.pdb", "hours of work")
+    assert chain(tmp_path, 0, 0, revision=2) == []
+    (tmp_path / "md/0.pdb").unlink()
+    assert chain(tmp_path, 0, 0, revision=2) == ["a", "b"]
+
+
 def test_commands_share_a_summary_unless_they_disagree(tmp_path):
     with open_output(tmp_path) as directory:
         first = {"time_unit": "ns", "network": {"n": np.int32(2)}, "warnings": ["a"]}
@@ -157,6 +166,16 @@ def test_a_directory_has_one_writer(tmp_path):
     with RunDirectory.locked(tmp_path), pytest.raises(StoreError, match="another foldhop"):
         chain(tmp_path, 0, 0)
     assert chain(tmp_path, 0, 0) == ["a", "b"]
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_file_system_without_locks_is_named(tmp_path, monkeypatch, code):
+    def refuse(*_):
+        raise OSError(code, "")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    with pytest.raises(StoreError, match="has no locks"):
+        chain(tmp_path, 0, 0)
 
 
 def test_a_full_disk_is_named_and_leaves_nothing_half_written(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """A directory of each format opens, and means what it meant. `stored/make.py` made them."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -64,7 +65,8 @@ def test_a_later_version_reports_the_same_numbers_and_warnings(stored, monkeypat
     assert ended.exit_code == 0, ended.output
     summary = json.loads((stored / "summary.json").read_text())
     assert set(summary["commands"]) == set(before["commands"])
-    assert set(before["warnings"]) <= set(summary["warnings"])
+    for warning in before["warnings"]:  # The times in one may have changed their unit.
+        assert re.split(r"[\d.,]+ frames", warning)[0] in "".join(summary["warnings"])
     after = leaves(summary)
     numbers = {key: value for key, value in leaves(before).items() if not isinstance(value, str)}
     assert {key: after.get(key, "missing") for key in numbers} == pytest.approx(numbers)

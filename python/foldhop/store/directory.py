@@ -27,6 +27,7 @@ Value = TypeVar("Value")
 STORE = "foldhop-store"
 """The folder of a run directory that belongs to foldhop alone."""
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
 class RunDirectory:
@@ -54,7 +55,7 @@ class RunDirectory:
         if not create:
             cls(path)
         store = Path(path, STORE)
-        lock = filelock.FileLock(store / "lock", blocking=False)
+        lock = filelock.FileLock(store / "lock", blocking=False, fallback_to_soft=False)
         with _explaining_failed_writes(Path(path)):
             store.mkdir(parents=True, exist_ok=True)
             try:
@@ -63,6 +64,14 @@ class RunDirectory:
                 raise StoreError(
                     f"another foldhop is working in {path}; wait, or choose another directory"
                 ) from None
+            except OSError as error:
+                if error.errno not in _NO_LOCKS:
+                    raise
+                raise StoreError(
+                    f"the file system of {path} has no locks, which keep two commands apart; "
+                    "choose a directory on another one, or have it mounted with locks (on Lustre, "
+                    "the option flock)"
+                ) from error
         try:
             with _explaining_failed_writes(Path(path), only=_NO_SPACE):
                 if not (store / "manifest.json").exists():

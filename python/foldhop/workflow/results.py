@@ -165,10 +165,13 @@ class Run:
 def load(directory: str | PathLike[str]) -> Run:
     """Read the results in ``directory``. Later commands there do not change what was read."""
     store = RunDirectory(directory)
-    result = read_run(store, read_summary(store))
-    if store.has_changed():
-        raise StoreError(f"another foldhop is working in {directory}; load it when that is done")
-    return result
+    try:
+        return read_run(store, read_summary(store))
+    finally:
+        if store.has_changed():  # That is also the cause of any failure to read.
+            raise StoreError(
+                f"another foldhop is working in {directory}; load it when that is done"
+            )
 
 
 def load_frames(directory: str | PathLike[str]) -> Dataset:
