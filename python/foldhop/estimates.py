@@ -1,14 +1,22 @@
 """Numbers that keep their replicates, so that whatever is made of them has an error too."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csc_array
+from scipy.special import ndtri
 
-from foldhop.arrays import Floats
+from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.dataset import Dataset
 
 N_REPLICATES = 100
+MAX_BLOCKS = 64
+MIN_STRETCHES = 16
+MEMORIES_PER_STRETCH = 4
+_TRUSTED_WAITS = 10
 _ONE_SIGMA_PERCENTILES = 15.87, 84.13
 
 
@@ -46,6 +54,9 @@ class Estimate:
         """``function`` of this and ``others``, replicate for replicate."""
         return type(self)(function(self.replicates, *(other.replicates for other in others)))
 
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(self.replicates[:, *np.index_exp[index]])
+
     def shuffled(self, seed: int) -> Self:
         """The replicates in another order, to set against those of independent data."""
         order = np.random.default_rng(seed).permutation(len(self.replicates) - 1) + 1
@@ -55,3 +66,100 @@ class Estimate:
         if self.replicates.ndim > 1:
             return f"<Estimate of shape {self.replicates.shape[1:]}>"
         return f"<Estimate {self.value:.4g} ± {self.error:.2g}>"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Resampling:
+    """Sums and means over T frames, in the data itself and in R reweightings of its B blocks."""
+
+    blocks: Integers
+    """(T,) the block of each frame."""
+    weights: Floats
+    """(1 + R, B) from `block_weights`."""
+    frame_weights: Floats | None = None
+    """(T,) of mean 1, where the frames do not count alike."""
+
+    @classmethod
+    def of(cls, data: Dataset, memory: float = math.inf, seed: int = 0) -> Self:
+        """The resampling of ``data``, with its weights: see `over`."""
+        return cls.over(data.lengths, data.weights, memory, seed)
+
+    @classmethod
+    def over(
+        cls,
+        lengths: Integers,
+        frame_weights: Floats | None = None,
+        memory: float = math.inf,
+        seed: int = 0,
+    ) -> Self:
+        """Deal short segments, and stretches of long ones, to the blocks in turn.
+
+        Stretches outlast the ``memory`` of the dynamics, in frames, while there are 16 of them.
+        """
+        n_frames, lengths = int(np.sum(lengths)), lengths[lengths > 0]
+        wanted = min(MEMORIES_PER_STRETCH * memory, n_frames / MIN_STRETCHES)
+        counts = (lengths // int(max(wanted, n_frames / MAX_BLOCKS, 1))).clip(1)
+        sizes = np.repeat(lengths // counts, counts)
+        sizes[np.cumsum(counts) - 1] += lengths % counts
+        n_blocks = min(len(sizes), MAX_BLOCKS)
+        return cls(
+            blocks=np.repeat((np.arange(len(sizes)) % n_blocks).astype(np.uint8), sizes),
+            weights=block_weights(n_blocks, seed),
+            frame_weights=None if frame_weights is None else frame_weights / frame_weights.mean(),
+        )
+
+    def tally(
+        self,
+        cells: tuple[Integers, ...],
+        shape: tuple[int, ...],
+        frames: Integers | Booleans | slice = slice(None),
+        amounts: Floats | Integers | Booleans | None = None,
+    ) -> Estimate:
+        """Sums of the given ``shape``, to which each of ``frames`` adds its amount in its cell.
+
+        ``cells`` and ``amounts`` have one value for each of ``frames``. Weights multiply amounts.
+        """
+        if self.frame_weights is not None:
+            amounts = self.frame_weights[frames] * (1 if amounts is None else amounts)
+        by_block = (self.weights.shape[1], *shape)
+        codes = np.ravel_multi_index((self.blocks[frames], *cells), by_block)
+        sums = np.bincount(codes, amounts, math.prod(by_block)).reshape(by_block)
+        return Estimate(np.tensordot(self.weights, sums, axes=1))
+
+    def mean(
+        self, values: Floats | Booleans, frames: Integers | Booleans | slice = slice(None)
+    ) -> Estimate:
+        """The weighted mean of ``values``, which have one row for each of ``frames``."""
+        blocks = self.blocks[frames]
+        amounts = np.ones(len(blocks)) if self.frame_weights is None else self.frame_weights[frames]
+        shape = self.weights.shape[1], len(blocks)
+        members = csc_array((amounts, blocks, np.arange(len(blocks) + 1)), shape)
+        sums = self.weights @ (members @ values.reshape(len(blocks), -1))
+        means = sums / (self.weights @ members.sum(axis=1))[:, None]
+        return Estimate(means.reshape(len(means), *values.shape[1:]))
+
+    def __repr__(self) -> str:
+        return f"<Resampling of {len(self.blocks):,} frames in {self.weights.shape[1]} blocks>"
+
+
+def waiting_time(mean: Estimate, n_events: float, seed: int = 0) -> Estimate:
+    """The ``mean`` of ``n_events`` waits, with replicates that scatter no less than a few would.
+
+    A bootstrap cannot see the scatter of a few waits, each of which fills many blocks. Until there
+    are enough to show otherwise, they are taken to be exponential.
+    """
+    n_events, seen = max(n_events, 1), (mean.error / mean.value) ** 2
+    unseen = max(1 / n_events - seen, 0) * _TRUSTED_WAITS / (n_events + _TRUSTED_WAITS - 1)
+    scores = ndtri((np.arange(len(mean.replicates) - 1) + 0.5) / (len(mean.replicates) - 1))
+    noise = np.random.default_rng(seed).permutation(scores) * math.sqrt(unseen)
+    return Estimate(mean.replicates * np.exp(np.append(0, noise)))
+
+
+def draw_frames(
+    weights: Floats | Booleans, size: int, rng: np.random.Generator
+) -> tuple[Integers, Floats]:
+    """The sorted, distinct frames of a systematic sample, and the share of the draws of each."""
+    cumulative = np.cumsum(weights, dtype=np.float64)
+    places = (np.arange(size) + rng.random()) / size * cumulative[-1]
+    frames, counts = np.unique(np.searchsorted(cumulative, places, "right"), return_counts=True)
+    return frames, counts / size

@@ -47,6 +47,20 @@ def chunks(frames: Frames, length: int) -> Iterator[Frames]:
     return (frames[start : start + length] for start in range(0, len(frames), length))
 
 
+def batches(runs: Sequence[Frames], length: int) -> Iterator[NDArray[Any]]:
+    """All frames in order, read up to ``length`` at a time, whatever runs they belong to."""
+    parts: list[NDArray[Any]] = []
+    count = 0
+    for chunk in (chunk for run in runs for chunk in chunks(run, length)):
+        if count + len(chunk) > length:
+            yield parts[0] if len(parts) == 1 else np.concatenate(parts)
+            parts, count = [], 0
+        parts.append(np.asarray(chunk))
+        count += len(chunk)
+    if parts:
+        yield np.concatenate(parts)
+
+
 def locate(runs: Sequence[Sized], frames: Integers) -> tuple[Integers, Integers]:
     """The trajectory of each of ``frames``, numbered through all ``runs``, and its place there."""
     starts = np.cumsum([0, *map(len, runs)])

@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-from foldhop import load_structure
-from foldhop.mechanism import find_elements
 from foldhop.mechanism.labels import label_states, spans_folding
 
 U, F = (0.2, 0.05, 5), (0.9, 0.9, 60)  # Q, tertiary Q, lasting contacts
@@ -56,19 +54,6 @@ def test_helices_alone_are_not_the_fold(tertiary_q, expected):
         states, np.array([30, 45]), np.full(2, 0.5), 1 - np.eye(2), np.full(2, True), 70
     )
     assert labels == expected
-
-
-@pytest.mark.parametrize(
-    ("file", "names"),
-    [
-        ("1PGB.pdb", ["hairpin 1–22", "2–10 with 50–56", "helix 22–39", "hairpin 39–56"]),
-        ("2F4K.pdb", ["helix 43–52", "47–49 with 53–55", "helix 54–61", "helix 62–75"]),
-        ("1UAO.pdb", ["hairpin 1–10"]),
-    ],
-)
-def test_elements_are_named_in_the_files_own_numbers(data, file, names):
-    elements = find_elements(load_structure(data / "structures" / file))
-    assert [element.name for element in elements] == names
 
 
 @pytest.mark.parametrize(

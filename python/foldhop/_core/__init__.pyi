@@ -1,4 +1,4 @@
-from . import dynamics, funnel, maps, metric, network, paths
+from . import dynamics, funnel, maps, metric, native, network, paths
 
 __all__ = [
     "MAX_RESIDUES",
@@ -9,6 +9,7 @@ __all__ = [
     "funnel",
     "maps",
     "metric",
+    "native",
     "network",
     "paths",
 ]

@@ -1,13 +1,15 @@
 """Sparse Markov chains, for Markov state models and folding networks alike.
 
-Every function takes a dense or a sparse square matrix, and returns SciPy CSR arrays.
+Each function takes a dense or a sparse square matrix, and returns SciPy CSR arrays.
 """
 
 from foldhop.markov.counts import count_matrix, largest_connected_set, restrict
 from foldhop.markov.estimates import plain_estimate, reversible_estimate, stationary_distribution
 from foldhop.markov.passage import as_mask, committor
+from foldhop.markov.visits import Visits
 
 __all__ = [
+    "Visits",
     "as_mask",
     "committor",
     "count_matrix",

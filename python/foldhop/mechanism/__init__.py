@@ -3,11 +3,11 @@
 from foldhop.mechanism.analysis import Mechanism, analyse_mechanism
 from foldhop.mechanism.clustering import Clustering, cluster, commute_map
 from foldhop.mechanism.contacts import measure_contacts
-from foldhop.mechanism.elements import find_elements
 from foldhop.mechanism.folding import Folding, Passage, analyse_folding, passage_times
 from foldhop.mechanism.msm import MarkovStateModel, estimate_msm
 from foldhop.mechanism.states import Decomposition, State, find_states
 from foldhop.mechanism.validation import chapman_kolmogorov, implied_timescales
+from foldhop.native.elements import find_elements
 
 __all__ = [
     "Clustering",

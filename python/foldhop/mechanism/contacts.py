@@ -9,12 +9,11 @@ from foldhop import progress
 from foldhop.arrays import Floats, Integers
 from foldhop.frames import Frames, take
 from foldhop.maps import ContactMaps, contact_maps
-from foldhop.mechanism.elements import (
-    MIN_ELEMENT_CONTACTS,
+from foldhop.native import tertiary_contacts
+from foldhop.native.elements import (
     Element,
     find_elements,
     native_pairs,
-    tertiary,
 )
 from foldhop.structure import Structure
 
@@ -39,7 +38,7 @@ class NativeContacts:
 def measure_contacts(ca_nm: Sequence[Frames], structure: Structure) -> NativeContacts:
     """Read the (T, N, 3) positions of each trajectory once, in chunks."""
     pairs, elements = native_pairs(structure), find_elements(structure, MAX_MEASURED_ELEMENTS)
-    sets = [pairs, tertiary(pairs) if len(tertiary(pairs)) >= MIN_ELEMENT_CONTACTS else pairs]
+    sets = [pairs, tertiary_contacts(pairs)]
     patches = [_as_map(one, len(structure)) for one in (*sets, *(one.pairs for one in elements))]
     n_frames, step = sum(map(len, ca_nm)), _RESIDUES_PER_CHUNK // len(structure)
     fractions = np.empty((len(patches), n_frames), np.float32)

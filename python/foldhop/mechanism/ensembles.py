@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.estimates import draw_frames
 from foldhop.frames import Frames, locate, take
 from foldhop.maps import contact_maps, square
 from foldhop.structure import Structure
@@ -62,14 +63,6 @@ def _is_mirrored(ca_nm: Floats, reference_nm: Floats) -> Booleans:
     least = np.square(centred).sum(axis=(1, 2)) + np.square(reference).sum() - 2 * singular.sum(1)
     # Where the best fit is a reflection, the best rotation adds 4 σ₃ to the sum of squares.
     return (np.linalg.det(overlaps) < 0) & (4 * singular[:, 2] > least)
-
-
-def draw_frames(weights: Floats, size: int, rng: np.random.Generator) -> tuple[Integers, Floats]:
-    """The sorted, distinct frames of a systematic sample, and the share of the draws of each."""
-    cumulative = np.cumsum(weights, dtype=np.float64)
-    draws = np.searchsorted(cumulative, (np.arange(size) + rng.random()) / size * cumulative[-1])
-    frames, counts = np.unique(draws, return_counts=True)
-    return frames, counts / size
 
 
 def superpose(ca_nm: Floats, reference_nm: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldhop.arrays import Floats, Integers
 from foldhop.mechanism.contacts import NativeContacts
-from foldhop.mechanism.elements import native_pairs
+from foldhop.native.elements import native_pairs
 
 N_MODES = 3
 SAMPLE_SIZE = 6000

@@ -10,10 +10,10 @@ from foldhop.frames import Frames
 from foldhop.mechanism.bootstrap import Blocks
 from foldhop.mechanism.contacts import NativeContacts
 from foldhop.mechanism.cores import Exchange, Visits, reactive_weights
-from foldhop.mechanism.elements import MAX_ELEMENTS, Element, native_pairs
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
 from foldhop.mechanism.msm import MarkovStateModel
 from foldhop.mechanism.routes import Route, split_flux
+from foldhop.native.elements import MAX_ELEMENTS, Element, native_pairs
 
 MIN_CHANGE = 0.25
 N_Q_BINS = 12

@@ -13,7 +13,6 @@ from foldhop.maps import MIN_SEPARATION
 from foldhop.mechanism.bootstrap import value_and_error, waiting_time
 from foldhop.mechanism.contacts import NativeContacts
 from foldhop.mechanism.cores import Visits, exchange
-from foldhop.mechanism.elements import native_pairs
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
 from foldhop.mechanism.labels import TRAP_LAGS, Label, label_states
 from foldhop.mechanism.metastable import (
@@ -27,6 +26,7 @@ from foldhop.mechanism.metastable import (
 from foldhop.mechanism.msm import MarkovStateModel, relaxation_times
 from foldhop.mechanism.routes import Route, net_flux, split_flux
 from foldhop.mechanism.runs import Runs
+from foldhop.native.elements import native_pairs
 
 HIGH_MEMBERSHIP = 0.8
 MAX_CORE_SPEED_UP = 2.0

@@ -12,7 +12,7 @@ from foldhop import parallel
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.dynamics import GoModel
 from foldhop.errors import InputError
-from foldhop.mechanism.elements import Element, find_elements, native_pairs
+from foldhop.native.elements import Element, find_elements, native_pairs
 from foldhop.paths.ensemble import FoldingPath, PathEnsemble
 from foldhop.paths.frechet import frechet_distances
 from foldhop.paths.ranking import Ranking, rank_paths

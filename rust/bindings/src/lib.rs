@@ -6,6 +6,7 @@ mod dynamics;
 mod funnel;
 mod maps;
 mod metric;
+mod native;
 mod network;
 mod paths;
 mod runtime;
@@ -31,6 +32,7 @@ fn _core(py: Python<'_>, core: &Bound<'_, PyModule>) -> PyResult<()> {
         ("funnel", wrap_pymodule!(funnel::funnel)(py)),
         ("maps", wrap_pymodule!(maps::maps)(py)),
         ("metric", wrap_pymodule!(metric::metric)(py)),
+        ("native", wrap_pymodule!(native::native)(py)),
         ("network", wrap_pymodule!(network::network)(py)),
         ("paths", wrap_pymodule!(paths::paths)(py)),
     ] {

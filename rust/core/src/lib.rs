@@ -7,6 +7,7 @@ pub mod hops;
 mod interrupt;
 pub mod maps;
 pub mod metric;
+pub mod native;
 pub mod network;
 pub mod pairs;
 pub mod paths;

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from foldhop.koopman import KoopmanModel
 from foldhop.mechanism import Decomposition, Mechanism, State
 from foldhop.mechanism.checks import DEFINITIONS, HANDEDNESS
-from foldhop.mechanism.elements import Element
 from foldhop.mechanism.metastable import MIN_GAP
 from foldhop.mechanism.order import ContactOrder
+from foldhop.native.elements import Element
 from foldhop.numbers import percentage
 from foldhop.report.blocks import Block, Facts, Note, Section
 from foldhop.report.numbers import duration

@@ -1,0 +1,54 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from foldhop.estimates import Estimate, Resampling, draw_frames, waiting_time
+from foldhop.markov import Visits
+
+
+@given(st.lists(st.lists(st.integers(-1, 2), max_size=12), min_size=1, max_size=5))
+def test_visits_equal_a_walk_through_each_segment(segments):
+    counts, last, ahead = np.zeros((3, 3), int), [], []
+    for cores in segments:
+        for a, b in pairwise(core for core in cores if core >= 0):
+            counts[a, b] += a != b
+        for frame in range(len(cores)):
+            last.append(next((core for core in cores[frame::-1] if core >= 0), -1))
+            ahead.append(next((core for core in cores[frame:] if core >= 0), -1))
+    lengths = np.array([len(cores) for cores in segments])
+    visits = Visits(np.concatenate(segments).astype(np.int8), lengths, 3)
+    assert visits.counts().tolist() == counts.tolist()
+    assert (visits.last_core.tolist(), visits.next_core.tolist()) == (last, ahead)
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(1, 3)), min_size=1, max_size=50))
+def test_a_frame_of_weight_two_is_that_frame_twice(frames):
+    values, weights = np.transpose(frames)
+    weighted = Resampling.over(np.array([len(values)]), weights)
+    repeated = np.repeat(values, weights)
+    assert weighted.mean(values).value == pytest.approx(repeated.mean())
+    shares = weighted.tally((values,), (4,)).value / len(values)
+    np.testing.assert_allclose(shares, np.bincount(repeated, minlength=4) / len(repeated))
+
+
+def test_errors_cover_the_mean_of_correlated_frames():
+    rng, covered = np.random.default_rng(0), []
+    for seed in range(200):
+        values = np.repeat(rng.standard_normal(200), 10)
+        mean = Resampling.over(np.array([1500, 500]), memory=20, seed=seed).mean(values)
+        covered.append(abs(mean.value) < mean.error)
+    assert 0.58 < np.mean(covered) < 0.78
+
+
+def test_a_few_waits_scatter_however_alike_the_blocks_are():
+    alike = Estimate(np.full(101, 50.0))
+    assert waiting_time(alike, 4).error == pytest.approx(25, rel=0.15)
+    assert waiting_time(alike, 4).value == 50
+
+
+def test_frames_are_drawn_by_weight():
+    frames, shares = draw_frames(np.array([0, 1, 0, 3.0]), 100, np.random.default_rng(0))
+    assert (frames.tolist(), shares.tolist()) == ([1, 3], [0.25, 0.75])
