@@ -1,6 +1,6 @@
 """The frames that readers and samplers give, and that every analysis takes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -12,12 +12,14 @@ from scipy.special import softmax
 
 from foldhop import parallel
 from foldhop.arrays import Floats, Integers
+from foldhop.checks import plain_array, real_array
 from foldhop.errors import InputError
-from foldhop.findings import Finding, Reported
+from foldhop.findings import Finding, Reported, Wording
 from foldhop.frames import Frames, Transformed, chunks, locate, take
 from foldhop.times import FRAMES, Clock
 
 _BATCH_FRAMES = 4096
+_WEIGHTED = Wording("biased", "the frames are weighted, so they give populations and no times")
 
 
 @dataclass(frozen=True)
@@ -46,15 +48,43 @@ class Dataset(Reported, Sequence[Frames]):
     """Why these frames give no times, if they give none: they are biased, or in no order."""
 
     def __post_init__(self) -> None:
-        if self.log_weights is not None and np.shape(self.log_weights) != (self.n_frames,):
-            raise InputError(
-                f"{self.n_frames:,} frames need as many weights, not {np.size(self.log_weights):,}"
-            )
+        if self.log_weights is None:
+            return
+        weights = real_array(self.log_weights, "the log weights").astype(float, copy=False)
+        object.__setattr__(self, "log_weights", weights)
+        if weights.shape != (self.n_frames,):
+            raise InputError(f"{self.n_frames:,} frames need as many weights, not {weights.size:,}")
+        if not np.isfinite(weights.max(initial=-np.inf)):
+            raise InputError("log weights may not be NaN or +∞, nor all −∞; check the bias")
 
     @classmethod
-    def of(cls, data: Sequence[Frames]) -> "Dataset":
-        """``data`` itself, or the dataset of a plain list of trajectories."""
-        return data if isinstance(data, Dataset) else Dataset(segments=tuple(data))
+    def of(cls, data: Any, row_ndim: int | None = None) -> "Dataset":
+        """``data`` itself, or the dataset of a list or a stack of trajectories.
+
+        Given the number of axes of one frame, it also takes a single trajectory.
+        """
+        if isinstance(data, Dataset):
+            return data
+        if isinstance(data, str | bytes | Mapping | Set) or not (
+            isinstance(data, Iterable) or hasattr(data, "__array__")
+        ):
+            raise InputError(
+                f"expected a trajectory or a list of them, not a {type(data).__name__}; "
+                "foldhop.io reads files"
+            )
+        if hasattr(data, "__array__"):
+            whole = as_segment(data)
+            is_one = not isinstance(whole, np.ndarray) or whole.ndim - 1 <= (row_ndim or 0)
+            is_one &= not (isinstance(whole, np.ndarray) and whole.dtype == object)
+            items = [whole] if is_one else list(np.asarray(whole))
+        else:
+            items = list(data)
+            # A list of flat arrays is a list of trajectories, with one number to a frame.
+            is_flat = row_ndim == 1 and bool(items) and hasattr(items[0], "__len__")
+            is_flat = is_flat and hasattr(items[0], "__array__")
+            if items and not is_flat and _depth(items[0]) <= (row_ndim or 0):
+                items = [items]
+        return Dataset(segments=tuple(map(as_segment, items)))
 
     def __len__(self) -> int:
         return len(self.segments)
@@ -85,6 +115,13 @@ class Dataset(Reported, Sequence[Frames]):
     def weights(self) -> Floats | None:
         """(T,) of sum 1, or ``None`` for frames that count alike."""
         return None if self.log_weights is None else softmax(self.log_weights)
+
+    @property
+    def why_untimed(self) -> Finding | None:
+        """`untimed`, or else that the weights differ: they mend populations, but not rates."""
+        weights = self.log_weights
+        is_weighted = weights is not None and weights.min() < weights.max()
+        return self.untimed or (_WEIGHTED() if is_weighted else None)
 
     @property
     def effective_frames(self) -> float:
@@ -120,7 +157,7 @@ class Dataset(Reported, Sequence[Frames]):
         self, function: Callable[[NDArray[Any]], NDArray[Any]], description: str
     ) -> NDArray[Any]:
         """What ``function`` makes of every frame, end to end, in one pass with a progress bar."""
-        batches = list(self._batches())
+        batches = list(self.batches())
         values, done = np.empty(0), 0
         for part in parallel.map_tasks(partial(_on_batch, function), batches, description):
             if not done:
@@ -129,12 +166,12 @@ class Dataset(Reported, Sequence[Frames]):
             done += len(part)
         return values
 
-    def _batches(self) -> Iterator[list[Frames]]:
-        """Long segments in pieces, and short ones together."""
+    def batches(self, length: int = _BATCH_FRAMES) -> Iterator[list[Frames]]:
+        """Up to ``length`` unread frames at a time: long segments in pieces, short ones joined."""
         batch: list[Frames] = []
         size = 0
-        for piece in (piece for frames in self for piece in chunks(frames, _BATCH_FRAMES)):
-            if size + len(piece) > _BATCH_FRAMES:
+        for piece in (piece for frames in self for piece in chunks(frames, length)):
+            if size + len(piece) > length:
                 yield batch
                 batch, size = [], 0
             batch.append(piece)
@@ -169,6 +206,25 @@ class Dataset(Reported, Sequence[Frames]):
         )
         segments = (self.segments[index][start:stop] for index, start, stop in pieces)
         return replace(self, segments=tuple(segments), origins=tuple(origins))
+
+
+def as_segment(item: Any) -> Frames:
+    """``item`` as a plain array, unless it is read lazily."""
+    is_lazy = hasattr(item, "__array__") and hasattr(item, "__len__") and not hasattr(item, "index")
+    if is_lazy and not isinstance(item, np.ndarray):
+        return item
+    values = plain_array(item, "a trajectory")
+    if not values.ndim:
+        raise InputError(f"a trajectory needs one row for each frame, but one is {item!r:.40}")
+    return values
+
+
+def _depth(item: Any) -> int:
+    """The number of axes of nested lists or of `Frames`."""
+    if isinstance(item, list | tuple):
+        return 1 + (_depth(item[0]) if item else 0)
+    is_frames = hasattr(item, "__array__") and hasattr(item, "__len__")
+    return np.ndim(item if isinstance(item, np.ndarray) or not is_frames else item[:1])
 
 
 def _on_batch(

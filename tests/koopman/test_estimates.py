@@ -26,7 +26,7 @@ def test_short_runs_far_from_equilibrium_give_the_true_rates_and_populations(fol
     assert weights @ modes / len(frames) == pytest.approx(0, abs=1e-9)
     assert np.cov(modes.T, aweights=weights) == pytest.approx(np.eye(2), abs=1e-4)
 
-    with pytest.warns(FoldhopWarning, match="drifts and was not reweighted"):
+    with pytest.warns(FoldhopWarning, match="the data drifts"):
         plain = fit_koopman(runs, 4, reweight=False)
     assert plain.timescales[0] < 0.6 * folder.timescales[0]
 

@@ -94,7 +94,6 @@ def test_weights_that_rest_on_few_frames_are_flagged(folder):
     [
         ([], {}, InputError, "hold no frames"),
         (iter([WALK]), {}, InputError, "a generator can be read only once"),
-        (WALK.tolist(), {}, InputError, "each trajectory must be an array"),
         (WALK.astype(complex), {}, InputError, "must be real numbers"),
         ([WALK, WALK[:, :1]], {}, InputError, "1 functions to a frame where 2 were expected"),
         ([WALK, WALK * np.nan], {}, InputError, "NaN or infinity"),

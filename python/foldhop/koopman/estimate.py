@@ -2,13 +2,15 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 
 from foldhop.arrays import Floats
+from foldhop.checks import whole_number
 from foldhop.errors import DataError, InputError
 from foldhop.koopman import reweighting, spectrum
-from foldhop.koopman.features import Trajectories
+from foldhop.koopman.features import Rows
 from foldhop.koopman.moments import (
     Affine,
     Covariances,
@@ -21,7 +23,7 @@ from foldhop.koopman.validation import N_FOLDS, CrossValidation, choose_rank
 
 
 @dataclass(frozen=True)
-class Settings:
+class Choices:
     """The choices of `foldhop.fit_koopman`, checked."""
 
     n_modes: int = 10
@@ -30,17 +32,17 @@ class Settings:
     reweight: bool | None = None
 
     def __post_init__(self) -> None:
-        for name, count in ("n_modes", self.n_modes), ("rank", self.rank):
-            if count is not None and (not isinstance(count, int | np.integer) or count < 1):
-                raise InputError(f"{name} must be a whole number from 1 up, not {count}")
-        if self.epsilon is not None and not self.epsilon > 0:
+        object.__setattr__(self, "n_modes", whole_number(self.n_modes, "n_modes"))
+        if self.rank is not None:
+            object.__setattr__(self, "rank", whole_number(self.rank, "rank"))
+        if self.epsilon is not None and not (isinstance(self.epsilon, Real) and self.epsilon > 0):
             raise InputError(f"epsilon must be above 0, not {self.epsilon}")
         if self.epsilon is not None and self.rank is not None:
             raise InputError("rank and epsilon both set the rank; give only one of them")
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class Solution:
     """The modes, and how they were found."""
 
     covariances: Covariances
@@ -60,7 +62,7 @@ class Estimate:
         return Affine(origin=origin, matrix=vectors, offset=-self.covariances.mean @ vectors)
 
 
-def estimate_modes(data: Trajectories, lagtime: int, settings: Settings) -> Estimate:
+def estimate_modes(data: Rows, lagtime: int, settings: Choices) -> Solution:
     """One pass over stationary data, and two more over data that needs weights."""
     if settings.epsilon is not None and settings.reweight is not False:
         return _estimate_at_cutoff(data, lagtime, settings, settings.epsilon)
@@ -77,9 +79,7 @@ def estimate_modes(data: Trajectories, lagtime: int, settings: Settings) -> Esti
     return replace(plain, stationary=False, one_way=True)
 
 
-def _estimate_at_cutoff(
-    data: Trajectories, lagtime: int, settings: Settings, epsilon: float
-) -> Estimate:
+def _estimate_at_cutoff(data: Rows, lagtime: int, settings: Choices, epsilon: float) -> Solution:
     """The published estimator, negative weights included unless they spoil the covariances."""
     forward = block_moments(data, lagtime, forward_moments)[0]
     axes = spectrum.axes_above(ForwardCovariances.of(forward).covariance, epsilon)
@@ -95,13 +95,13 @@ def _estimate_at_cutoff(
 
 
 def _solve(
-    data: Trajectories,
+    data: Rows,
     lagtime: int,
-    settings: Settings,
+    settings: Choices,
     weights: Affine | None,
     *,
     signed: bool = False,
-) -> Estimate:
+) -> Solution:
     """One pass for the covariances, then the rank and the modes."""
     n_folds = N_FOLDS if settings.rank is None and settings.epsilon is None else 1
     folds = block_moments(
@@ -117,4 +117,4 @@ def _solve(
     modes = spectrum.slow_modes(covariances, axes, settings.n_modes)
     n_steps = data.n_pairs(lagtime) / lagtime
     stationary = weights is None and not reweighting.is_drifting(covariances, modes, n_steps)
-    return Estimate(covariances, axes, modes, weights, validation, stationary)
+    return Solution(covariances, axes, modes, weights, validation, stationary)

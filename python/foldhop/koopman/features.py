@@ -1,22 +1,26 @@
 """The forms in which features arrive, and their division into blocks of time and tasks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from foldhop.arrays import Floats
+from foldhop.checks import real_array
+from foldhop.dataset import Dataset
 from foldhop.errors import DataError, InputError, LimitError
 from foldhop.frames import Frames
 
-Features: TypeAlias = Floats | Iterable[Frames]
+Features: TypeAlias = ArrayLike | Iterable[Frames]
 
 MAX_FUNCTIONS = 5000
 MIN_PAIRS = 20
 CHUNK_FRAMES = 4096
 TASK_FRAMES = 1 << 17
+_LARGEST = 1e100
+"""Sums of squares must not overflow."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +41,10 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Trajectories:
+class Rows:
     """Checked features. Sums are taken about ``origin``, so that an offset costs no precision."""
 
-    items: Sequence[Frames]
+    items: Dataset
     origin: Floats
 
     def lengths(self, lagtime: int = 0) -> list[int]:
@@ -51,8 +55,6 @@ class Trajectories:
         return sum(length - lagtime for length in self.lengths(lagtime))
 
     def require_pairs(self, lagtime: int) -> None:
-        if not isinstance(lagtime, int | np.integer) or lagtime < 1:
-            raise InputError(f"the lag must be a whole number of frames from 1 up, not {lagtime}")
         if self.n_pairs(lagtime) < MIN_PAIRS:
             raise DataError(
                 f"a lag of {lagtime} frames leaves {self.n_pairs(lagtime)} pairs of frames where "
@@ -84,35 +86,28 @@ class Trajectories:
         if step < 2:
             return self
         pieces = [f[at : at + piece] for f in self.items for at in range(0, len(f), piece)]
-        return replace(self, items=pieces[::step])
+        return replace(self, items=Dataset(segments=tuple(pieces[::step])))
 
 
-def as_trajectories(features: Features) -> Trajectories:
-    """Accept one array, a list of `Frames`, or anything that yields arrays again and again."""
+def as_rows(features: Features) -> Rows:
+    """Accept what `Dataset.of` does, or anything that yields arrays again and again."""
     if isinstance(features, Iterator):
         raise InputError(
             "the features are read several times, but a generator can be read only once; "
             "pass a list, or an object whose __iter__ starts afresh"
         )
-    items: list[Frames]
-    if isinstance(features, np.ndarray):
-        items = list(features) if features.ndim == 3 else [features]
-    elif isinstance(features, list | tuple):
-        items = list(features)
-    elif hasattr(features, "__array__"):
-        items = [features]  # type: ignore[list-item]
-    else:
+    if isinstance(features, Iterable) and not (
+        isinstance(features, Collection) and hasattr(features, "__getitem__")
+    ):
         stream = _Stream(features)
-        items = [
+        features = [
             _Streamed(stream, index, range(len(item))) if isinstance(item, np.ndarray) else item
             for index, item in enumerate(features)
         ]
-    if not all(hasattr(item, "__len__") and hasattr(item, "__array__") for item in items):
-        raise InputError("each trajectory must be an array of shape (frames, functions)")
-    items = [item for item in items if len(item)]
-    if not items:
+    items = Dataset.of(features, row_ndim=1)
+    if not items.n_frames:
         raise InputError("the features hold no frames; pass at least one trajectory")
-    first = items[0]
+    first = next(item for item in items if len(item))
     probes = [read(first[at : at + 1]) for at in range(0, len(first), -(-len(first) // 5))]
     origin = np.median(np.concatenate(probes).astype(np.float64), axis=0)
     if len(origin) > MAX_FUNCTIONS:
@@ -120,26 +115,26 @@ def as_trajectories(features: Features) -> Trajectories:
             f"{len(origin):,} basis functions are more than the limit of {MAX_FUNCTIONS:,}; "
             "use a smaller basis"
         )
-    return Trajectories(items, origin)
+    return Rows(items, origin)
 
 
 def read(frames: Frames, n_functions: int | None = None) -> Floats:
     """The frames as a checked (T, K) array. A flat array is one column."""
-    values = np.asarray(frames)
+    values = real_array(frames, "features")
     if values.ndim == 1:
         values = values[:, None]
-    if values.ndim != 2 or values.shape[1] == 0 or values.dtype.kind not in "biuf":
-        raise InputError(
-            "features must be real numbers of shape (frames, functions), "
-            f"not {values.dtype} of shape {values.shape}"
-        )
+    if values.ndim != 2 or values.shape[1] == 0:
+        raise InputError(f"features need the shape (frames, functions), not {values.shape}")
     if n_functions not in (None, values.shape[1]):
         raise InputError(
             f"found {values.shape[1]} functions to a frame where {n_functions} were expected; "
             "use one basis throughout"
         )
-    if not np.isfinite(values).all():
-        raise InputError("the features hold NaN or infinity; remove or repair those frames")
+    if not -_LARGEST < float(values.min(initial=0)) <= float(values.max(initial=0)) < _LARGEST:
+        raise InputError(
+            f"the features hold NaN or infinity, or values past {_LARGEST:g}; remove or repair "
+            "those frames"
+        )
     return values
 
 
@@ -168,7 +163,7 @@ class _Streamed:
     """The `Frames` of one item of a stream."""
 
     stream: _Stream
-    index: int
+    number: int
     rows: range
 
     def __len__(self) -> int:
@@ -178,10 +173,10 @@ class _Streamed:
         return replace(self, rows=self.rows[frames])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        item = self.stream.get(self.index)
+        item = self.stream.get(self.number)
         if item is None or any(row >= len(item) for row in self.rows[-1:]):
             raise InputError(
-                f"trajectory {self.index} of the stream was shorter or missing when read again; "
+                f"trajectory {self.number} of the stream was shorter or missing when read again; "
                 "a stream must yield the same arrays every time"
             )
         return np.asarray(item[self.rows.start : self.rows.stop : self.rows.step], dtype=dtype)

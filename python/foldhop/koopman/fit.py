@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING
 
 from foldhop import parallel
 from foldhop.arrays import Floats
+from foldhop.checks import lag_frames
 from foldhop.errors import DataError, warn_all
 from foldhop.koopman import spectrum
-from foldhop.koopman.diagnostics import caveats
-from foldhop.koopman.estimate import Estimate, Settings, estimate_modes
-from foldhop.koopman.features import Features, Trajectories, as_trajectories
+from foldhop.koopman.diagnostics import diagnose
+from foldhop.koopman.estimate import Choices, Solution, estimate_modes
+from foldhop.koopman.features import Features, Rows, as_rows
 from foldhop.koopman.model import KoopmanModel
 from foldhop.koopman.scan import choose_lag, scan, scan_lags
+from foldhop.koopman.untimed import principal_components
 from foldhop.koopman.validation import CrossValidation
 
 if TYPE_CHECKING:
@@ -38,8 +40,9 @@ def fit_koopman(
     Parameters
     ----------
     features
-        One (T, K) array, or a list or other re-iterable of arrays or `Frames`, one to a trajectory.
-        No time-lagged pair joins two trajectories.
+        A `Dataset`, one (T, K) array, or a list or other re-iterable of arrays or `Frames`, one to
+        a trajectory. No time-lagged pair joins two trajectories. A dataset that is weighted or
+        ``untimed`` gives principal components under its weights, and no timescales.
     lagtime
         In frames. By default, one at which the slowest timescale has levelled off.
     n_modes
@@ -60,15 +63,19 @@ def fit_koopman(
     DataError
         If there are too few pairs, nothing varies, or the trajectories are disconnected.
     """
-    settings = Settings(n_modes, rank, epsilon, reweight)
+    settings = Choices(n_modes, rank, epsilon, reweight)
     with parallel.using(threads, client):
-        data = as_trajectories(features)
-        data.require_pairs(1 if lagtime is None else lagtime)
-        lagtime = _automatic_lag(data, settings) if lagtime is None else int(lagtime)
-        estimate = estimate_modes(data, lagtime, settings)
-        slowest = spectrum.timescales(estimate.modes.eigenvalues, lagtime)[0]
-        lags = scan_lags(data, max(slowest, lagtime)) if scan else []
-        model = _finish(data, estimate, lagtime, sorted({lagtime, *lags}))
+        data = as_rows(features)
+        lagtime = None if lagtime is None else lag_frames(lagtime)
+        if cause := data.items.why_untimed:
+            model = principal_components(data, settings.n_modes, cause)
+        else:
+            data.require_pairs(lagtime or 1)
+            lagtime = lagtime or _automatic_lag(data, settings)
+            estimate = estimate_modes(data, lagtime, settings)
+            slowest = spectrum.timescales(estimate.modes.eigenvalues, lagtime)[0]
+            lags = scan_lags(data, max(slowest, lagtime)) if scan else []
+            model = _finish(data, estimate, lagtime, sorted({lagtime, *lags}))
     warn_all(model.warnings)
     return model
 
@@ -83,24 +90,26 @@ def cross_validate(
 ) -> CrossValidation:
     """Score a basis on held-out blocks of time, at the rank that `fit_koopman` would choose."""
     with parallel.using(threads, client):
-        data = as_trajectories(features)
+        data, lagtime = as_rows(features), lag_frames(lagtime)
+        if cause := data.items.why_untimed:
+            raise DataError(f"there are no slow modes to score: {cause}")
         data.require_pairs(lagtime)
-        validation = estimate_modes(data, int(lagtime), Settings(reweight=reweight)).validation
+        validation = estimate_modes(data, lagtime, Choices(reweight=reweight)).validation
     assert validation is not None
     return validation
 
 
-def _automatic_lag(data: Trajectories, settings: Settings) -> int:
+def _automatic_lag(data: Rows, settings: Choices) -> int:
     """Scan all the data along the modes of a pilot fit to a sample of it."""
     sample = data.sample(_PILOT_FRAMES, _PILOT_PIECE)
-    pilot = estimate_modes(sample, 1, replace(settings, n_modes=Settings.n_modes, reweight=False))
+    pilot = estimate_modes(sample, 1, replace(settings, n_modes=Choices.n_modes, reweight=False))
     functions = pilot.eigenfunctions(data.origin)
     scanned = scan(data, functions, scan_lags(data), None, stationary=pilot.stationary)
-    return choose_lag(scanned.implied, stationary=pilot.stationary)
+    return choose_lag(scanned, stationary=pilot.stationary)
 
 
-def _finish(data: Trajectories, estimate: Estimate, lagtime: int, lags: list[int]) -> KoopmanModel:
-    """Add the implied timescales, the errors and the warnings."""
+def _finish(data: Rows, estimate: Solution, lagtime: int, lags: list[int]) -> KoopmanModel:
+    """Add the implied timescales, the errors and the findings."""
     eigenvalues = _relaxing(estimate.modes.eigenvalues, lagtime)
     eigenfunctions = estimate.eigenfunctions(data.origin, len(eigenvalues))
     scanned = scan(data, eigenfunctions, lags, estimate.weights, stationary=estimate.stationary)
@@ -120,9 +129,8 @@ def _finish(data: Trajectories, estimate: Estimate, lagtime: int, lags: list[int
         reweighting=estimate.weights,
         cross_validation=estimate.validation,
         implied_timescales=scanned.implied,
-        warnings=(),
     )
-    return replace(model, warnings=caveats(model, estimate, scanned, sum(data.lengths(lagtime))))
+    return diagnose(model, estimate, scanned, sum(data.lengths(lagtime)))
 
 
 def _relaxing(eigenvalues: Floats, lagtime: int) -> Floats:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldhop.arrays import Floats
+from foldhop.dataset import as_segment
+from foldhop.findings import Finding, Reported
 from foldhop.frames import Frames
 from foldhop.koopman import spectrum
 from foldhop.koopman.moments import Affine, clipped
@@ -13,7 +15,7 @@ from foldhop.koopman.validation import CrossValidation
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class KoopmanModel:
+class KoopmanModel(Reported):
     """The slow modes of a reversible Koopman model, slowest first, without the stationary mode.
 
     Times are in frames and errors are one standard error.
@@ -32,7 +34,10 @@ class KoopmanModel:
     cross_validation: CrossValidation | None
     """None where ``rank`` or ``epsilon`` was given."""
     implied_timescales: ImpliedTimescales
-    warnings: tuple[str, ...]
+    n_resolved: int = 0
+    """How many of the first timescales are results: they exceed the lag and their errors."""
+    untimed: Finding | None = None
+    """Why there are no times, if so. The modes are then principal components, and λ is NaN."""
 
     @property
     def timescales(self) -> Floats:
@@ -46,14 +51,18 @@ class KoopmanModel:
 
     def transform(self, features: Frames) -> Floats:
         """(T, K) features to (T, modes) coordinates, of mean 0 and variance 1 at equilibrium."""
-        return self.eigenfunctions(features)
+        return self.eigenfunctions(as_segment(features))
 
     def weights(self, features: Frames) -> Floats:
         """The (T,) equilibrium weights of fitted frames: at least 0, and about 1 on average."""
+        features = as_segment(features)
         if self.reweighting is None:
             return np.ones(len(features))
         return clipped(self.reweighting(features)[:, 0])
 
     def __repr__(self) -> str:
-        slowest = ", ".join(f"{timescale:.4g}" for timescale in self.timescales[:3])
-        return f"<KoopmanModel at lag {self.lagtime}, rank {self.rank}: {slowest} frames>"
+        slowest = ", ".join(
+            f"{timescale:.4g}" for timescale in self.timescales[: self.n_resolved][:3]
+        )
+        found = f"{slowest} frames" if slowest else "no timescale"
+        return f"<KoopmanModel at lag {self.lagtime}, rank {self.rank}: {found}>"

@@ -16,7 +16,7 @@ import numpy as np
 from foldhop import parallel
 from foldhop.arrays import Floats
 from foldhop.frames import Frames, chunks
-from foldhop.koopman.features import CHUNK_FRAMES, Task, Trajectories, read
+from foldhop.koopman.features import CHUNK_FRAMES, Rows, Task, read
 
 Kernel: TypeAlias = Callable[[Floats, Floats, Floats | None], Floats]
 
@@ -138,7 +138,7 @@ def project(moments: Floats, matrix: Floats) -> Floats:
 
 
 def block_moments(
-    data: Trajectories,
+    data: Rows,
     lagtime: int,
     kernel: Kernel,
     *,

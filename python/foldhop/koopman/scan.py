@@ -8,17 +8,17 @@ import numpy as np
 
 from foldhop import parallel
 from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.estimates import Estimate, block_weights
 from foldhop.koopman import spectrum
-from foldhop.koopman.features import TASK_FRAMES, Task, Trajectories
+from foldhop.koopman.features import TASK_FRAMES, Rows, Task
 from foldhop.koopman.moments import Affine, Kernel, clipped, forward_moments, symmetric_moments
+from foldhop.lag import LagScan
 
 N_BLOCKS = 20
 _LADDER = np.outer(10 ** np.arange(5), [1, 2, 3, 5]).ravel()
 _DECAYED = 20
 # A task computes features this far past its own frames.
 _LONGEST = TASK_FRAMES // 4
-# A lag is long enough when the slowest timescale stays within this factor up to four times the lag.
-_PLATEAU = 1.05
 _GAP = 2
 _MOST_STATES = 6
 
@@ -55,15 +55,14 @@ class Scan:
     """Implied timescales, and what the same pass saw of the weights."""
 
     implied: ImpliedTimescales
-    replicates: Floats
-    """The largest eigenvalue, (blocks, lags), with each block left out in turn."""
+    slowest: LagScan
     negative_weight: float
     """The negative weights' sum as a share of the positive ones'."""
     effective_share: float
     """Kish's effective number of frames as a share of all."""
 
 
-def scan_lags(data: Trajectories, timescale: float = np.inf) -> list[int]:
+def scan_lags(data: Rows, timescale: float = np.inf) -> list[int]:
     """Lags that leave a quarter of the pairs, fit in a block and are not far past ``timescale``."""
     n_pairs = data.n_pairs(1)
     longest = min(n_pairs / N_BLOCKS, _DECAYED * timescale, _LONGEST)
@@ -72,14 +71,14 @@ def scan_lags(data: Trajectories, timescale: float = np.inf) -> list[int]:
 
 
 def scan(
-    data: Trajectories,
+    data: Rows,
     coordinates: Affine,
     lags: Sequence[int],
     weights: Affine | None,
     *,
     stationary: bool,
 ) -> Scan:
-    """Refit in the span of ``coordinates`` at each lag, leaving out each block in turn.
+    """Refit in the span of ``coordinates`` at each lag, and in each resampling of blocks of time.
 
     Weights hold only at the lag that they were made for, and have errors of their own. So data that
     is not ``stationary`` goes through the estimator without detailed balance, which is unbiased
@@ -92,39 +91,28 @@ def scan(
     for moments, counts in parallel.map_tasks(work, data.tasks(lags), "Implied timescales"):
         blocks += moments
         tally += counts
-    total = blocks.sum(axis=0, keepdims=True)
     solve = spectrum.reversible_eigenvalues if stationary else spectrum.forward_eigenvalues
-    values = solve(np.concatenate([total, total - blocks]))
+    values = Estimate(solve(np.tensordot(block_weights(N_BLOCKS, 0), blocks, axes=1)))
     implied = ImpliedTimescales(
-        lagtimes=np.array(lags),
-        eigenvalues=values[0],
-        eigenvalue_errors=spectrum.jackknife_error(values[1:]),
+        lagtimes=np.array(lags), eigenvalues=values.value, eigenvalue_errors=values.error
     )
+    slowest = spectrum.timescales(values.replicates[..., 0], implied.lagtimes.astype(float))
+    tested = LagScan(implied.lagtimes, Estimate(np.where(implied.resolved[:, 0], slowest, np.nan)))
     count, positive, negative, squares = tally
-    return Scan(implied, values[1:, :, 0], negative / positive, positive**2 / (count * squares))
+    return Scan(implied, tested, negative / positive, positive**2 / (count * squares))
 
 
-def choose_lag(implied: ImpliedTimescales, *, stationary: bool) -> int:
-    """The shortest lag at which the slowest timescale has levelled off.
+def choose_lag(scanned: Scan, *, stationary: bool) -> int:
+    """The shortest lag at which the slowest timescale is level, or else the longest allowed.
 
-    It rises with the lag where the basis misses part of the mode, and falls where inertia keeps
-    the motion smooth. If it never levels off, the lag is as long as it can be: a third of that
-    timescale, beyond which the errors grow quickly, and short enough for the scan to go on past it.
     Weights settle later than timescales, so data that is not ``stationary`` gets up to four times
     the lag. A level lag is lengthened to `_outlasting` if that is longer.
     """
-    lags, slowest = implied.lagtimes, implied.timescales[:, 0]
-    usable = np.isfinite(slowest) & (slowest >= lags / 2)
-    if not usable.any():
-        return int(lags[0])
-    lags, slowest, errors = lags[usable], slowest[usable], implied.errors[usable, 0]
-    longest_ahead = np.maximum.accumulate(slowest[::-1])[::-1]
-    allowed = lags[(lags <= longest_ahead / 3) & (lags < implied.lagtimes[-1])]
-    for row, lag in enumerate(allowed):
-        if _is_level(lags[row:], slowest[row:], errors[row:]):
-            wanted = max(lag if stationary else 4 * lag, _outlasting(implied, lag))
-            return int(allowed[allowed <= wanted][-1])
-    return int(allowed[-1] if len(allowed) else lags[0])
+    allowed = scanned.slowest.allowed()
+    if (lag := scanned.slowest.level()) is not None:
+        wanted = max(lag if stationary else 4 * lag, _outlasting(scanned.implied, lag))
+        allowed = allowed[allowed <= wanted]
+    return int(allowed.max(initial=1))
 
 
 def _outlasting(implied: ImpliedTimescales, lag: int) -> float:
@@ -138,14 +126,6 @@ def _outlasting(implied: ImpliedTimescales, lag: int) -> float:
     timescales = np.fmax(np.pad(found, (0, _MOST_STATES))[:_MOST_STATES], lag / 2)
     apart = timescales[:-1][timescales[:-1] >= _GAP * timescales[1:]]
     return float(min(timescales[0] / 10, timescales[1], apart.min(initial=np.inf) / 4))
-
-
-def _is_level(lags: Integers, timescales: Floats, errors: Floats) -> bool:
-    """Whether the first timescale holds up to four times its lag, and within errors beyond."""
-    near = np.interp(np.minimum(lags, 4 * lags[0]), lags, timescales)
-    later = np.clip(timescales[0], timescales - 2 * errors, timescales + 2 * errors)
-    ratios = np.append(near, later[lags < timescales]) / timescales[0]
-    return bool(np.all((ratios <= _PLATEAU) & (ratios >= 1 / _PLATEAU)))
 
 
 def _task_sums(

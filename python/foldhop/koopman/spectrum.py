@@ -52,10 +52,12 @@ def slow_modes(covariances: Covariances, axes: Floats, n_modes: int) -> Modes:
     """Solve C(τ) v = λ C(0) v within the span of whitening ``axes``."""
     count = min(n_modes, axes.shape[1])
     rates, rotation = linalg.eigh(axes.T @ covariances.decay @ axes, subset_by_index=(0, count - 1))
-    vectors = axes @ rotation
-    # Each mode rises with the sum of the standardised features, which fixes its sign.
-    direction = covariances.scale @ covariances.covariance @ vectors
-    return Modes(1 - rates, vectors * np.where(direction < 0, -1, 1))
+    return Modes(1 - rates, oriented(axes @ rotation, covariances))
+
+
+def oriented(vectors: Floats, covariances: Covariances) -> Floats:
+    """Each function with the sign at which it rises with the sum of the standardised features."""
+    return vectors * np.where(covariances.scale @ covariances.covariance @ vectors < 0, -1, 1)
 
 
 def reversible_eigenvalues(symmetric: Floats) -> Floats:
@@ -86,8 +88,3 @@ def timescale_errors(eigenvalues: Floats, errors: Floats, lagtime: int | Floats)
     """The errors of eigenvalues carried to their timescales, to first order."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return timescales(eigenvalues, lagtime) ** 2 * errors / (lagtime * np.abs(eigenvalues))
-
-
-def jackknife_error(estimates: Floats) -> Floats:
-    """The standard error, from estimates along axis 0 that each leave out one block."""
-    return np.sqrt(len(estimates) - 1) * estimates.std(axis=0)

@@ -64,15 +64,17 @@ def choose_rank(folds: Floats, axes: Floats, lagtime: int, n_pairs: int) -> Cros
     without = _pooled(variance.sum(axis=0) - variance, decay.sum(axis=0) - decay)
     score, timescale = _vamp2(heldout[best]), spectrum.timescales(heldout[best, 0], lagtime)
     scores, times = _vamp2(without), spectrum.timescales(without[:, 0], lagtime)
+    fold_scores = score + (len(folds) - 1) * (scores.mean() - scores)
+    fold_timescales = timescale + (len(folds) - 1) * (times.mean() - times)
     return CrossValidation(
         lagtime=lagtime,
         rank=int(ranks[best]),
         score=float(score),
-        score_error=float(spectrum.jackknife_error(scores)),
+        score_error=float(fold_scores.std() / np.sqrt(len(folds) - 1)),
         timescales=spectrum.timescales(heldout[best], lagtime),
-        timescale_error=float(spectrum.jackknife_error(times)),
-        fold_scores=score + (len(folds) - 1) * (scores.mean() - scores),
-        fold_timescales=timescale + (len(folds) - 1) * (times.mean() - times),
+        timescale_error=float(fold_timescales.std() / np.sqrt(len(folds) - 1)),
+        fold_scores=fold_scores,
+        fold_timescales=fold_timescales,
         ranks=ranks,
         training_by_rank=spectrum.timescales(training[:, 0], lagtime),
         heldout_by_rank=spectrum.timescales(heldout[:, 0], lagtime),

@@ -87,7 +87,7 @@ def features(fitted: FittedBasis, data: Dataset) -> Features:
     return Features(fitted.basis, data)
 
 
-@stage(features, fitted_basis, frames.lagtime, seeded.sampling, revision=1)
+@stage(features, fitted_basis, frames.lagtime, seeded.sampling, revision=2)
 def koopman(
     features: Features, fitted: FittedBasis, lagtime: int | None, sampling: Sampling | None
 ) -> KoopmanModel:
@@ -113,19 +113,21 @@ def show(run: "Run", out: Outputs) -> None:
         "far_fraction": fitted.far_fraction,
         "distances_added": fitted.distances_added,
     }
-    out.summary["lag"] = float(f"{model.lagtime * frame_time:.12g}")
+    out.summary["lag"] = None if model.untimed else float(f"{model.lagtime * frame_time:.12g}")
+    shown = slice(model.n_resolved)
     out.summary["koopman"] = out.summary.get("koopman", {}) | {
-        "timescales": model.timescales * frame_time,
-        "timescale_errors": model.timescale_errors * frame_time,
-        "eigenvalues": model.eigenvalues,
+        "timescales": model.timescales[shown] * frame_time,
+        "timescale_errors": model.timescale_errors[shown] * frame_time,
+        "eigenvalues": model.eigenvalues[shown],
         "rank": model.rank,
         "reweighted": model.reweighting is not None,
         "heldout_vamp2": heldout and heldout.score,
         "heldout_vamp2_error": heldout and heldout.score_error,
-        "heldout_timescales": heldout and heldout.timescales * frame_time,
+        "heldout_timescales": heldout and heldout.timescales[shown] * frame_time,
     }
-    slowest = duration(clock, model.timescales[0], model.timescale_errors[0])
-    out.rows["Koopman timescale"] = f"{slowest}, at a lag of {duration(clock, model.lagtime)}"
+    if model.n_resolved:
+        slowest = duration(clock, model.timescales[0], model.timescale_errors[0])
+        out.rows["Koopman timescale"] = f"{slowest}, at a lag of {duration(clock, model.lagtime)}"
 
 
 def _slowest(model: KoopmanModel, features: Floats) -> Floats:

@@ -1,0 +1,58 @@
+"""Coordinates for frames that give no times."""
+
+from functools import partial
+
+import numpy as np
+
+from foldhop import parallel
+from foldhop.arrays import Floats
+from foldhop.findings import Finding
+from foldhop.frames import Frames
+from foldhop.koopman import spectrum
+from foldhop.koopman.features import CHUNK_FRAMES, Rows, read
+from foldhop.koopman.model import KoopmanModel
+from foldhop.koopman.moments import Affine, Covariances
+from foldhop.koopman.scan import ImpliedTimescales
+
+
+def principal_components(data: Rows, n_modes: int, cause: Finding) -> KoopmanModel:
+    """The directions in which the standardised features vary most under the frames' weights."""
+    frames, size = data.items, len(data.origin) + 1
+    weights = np.ones(frames.n_frames) if frames.weights is None else frames.weights
+    batches = list(frames.batches(CHUNK_FRAMES))
+    bounds = np.cumsum([sum(map(len, batch)) for batch in batches])
+    tasks = list(zip(batches, np.split(weights, bounds[:-1]), strict=True))
+    moments = np.zeros((2, size, size))
+    for sums in parallel.map_tasks(partial(_squares, data.origin), tasks, "Covariances"):
+        moments[0] += sums
+    covariances = Covariances.of(moments)
+    axes = spectrum.principal_axes(covariances)
+    vectors = spectrum.oriented(axes[:, :n_modes], covariances)
+    unknown, nothing = np.full(vectors.shape[1], np.nan), np.zeros((0, vectors.shape[1]))
+    return KoopmanModel(
+        lagtime=1,
+        eigenvalues=unknown,
+        timescale_errors=unknown,
+        rank=axes.shape[1],
+        n_pairs=0,
+        eigenfunctions=Affine(
+            origin=data.origin, matrix=vectors, offset=-covariances.mean @ vectors
+        ),
+        reweighting=None,
+        cross_validation=None,
+        implied_timescales=ImpliedTimescales(
+            lagtimes=np.zeros(0, int), eigenvalues=nothing, eigenvalue_errors=nothing
+        ),
+        untimed=cause,
+        findings=(cause,),
+    )
+
+
+def _squares(origin: Floats, task: tuple[list[Frames], Floats]) -> Floats:
+    """Σ w x xᵀ, with a 1 appended to each x."""
+    pieces, weights = task
+    rows = np.ones((len(weights), len(origin) + 1))
+    np.concatenate([read(piece, len(origin)) for piece in pieces], out=rows[:, :-1])
+    rows[:, :-1] -= origin
+    rows *= np.sqrt(weights)[:, None]
+    return rows.T @ rows
