@@ -16,6 +16,8 @@ from foldhop.errors import FoldhopError, InputError
 try:
     import cloudpickle
     from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
 except ImportError as error:
     raise InputError(
         "a scheduler needs Dask; install it with: pip install 'foldhop[dask]'"
@@ -27,6 +29,10 @@ Result = TypeVar("Result")
 # Above two tasks a thread, Dask gives them to any idle worker, not only to one with their inputs.
 TASKS_PER_THREAD = 3
 CONNECT_SECONDS = 10
+_LOST = (
+    "the Dask scheduler has gone or cancelled the work; start it again, and the same command will "
+    "go on from the finished stages"
+)
 
 
 @contextmanager
@@ -52,7 +58,7 @@ def map_remote(
     unsent = (((name, index), cloudpickle.dumps(item)) for index, item in enumerate(items))
     pending: deque[Any] = deque()
     try:
-        with warnings.catch_warnings():
+        with _speaking_to_scheduler(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # Unlike scattered data, a task's result is made again when its worker dies.
             shared = client.submit(_load, _core.VERSION, cloudpickle.dumps(function), pure=False)
@@ -60,7 +66,8 @@ def map_remote(
             room = max(TASKS_PER_THREAD * _thread_total(client) - len(pending), 0)
             if batch := dict(itertools.islice(unsent, room)):
                 payloads = list(batch.values())
-                pending += client.map(_call, [shared] * len(batch), payloads, key=list(batch))
+                with _speaking_to_scheduler():
+                    pending += client.map(_call, [shared] * len(batch), payloads, key=list(batch))
             if not pending:
                 return
             yield pending.popleft().result()
@@ -68,20 +75,36 @@ def map_remote(
         raise FoldhopError(
             "one task ended several Dask workers in turn; give them more memory"
         ) from error
-    except CancelledError as error:
-        raise FoldhopError(
-            "the Dask scheduler has gone or cancelled the work; the same command will go on"
-        ) from error
+    except (CancelledError, CommClosedError) as error:
+        raise FoldhopError(_LOST) from error
     finally:
         for future in pending:
             future.release()
 
 
+def count_threads(client: Client) -> int:
+    """Of all the workers that are there now."""
+    if client.status != "running":
+        raise FoldhopError(_LOST)
+    with _speaking_to_scheduler():
+        return sum(client.nthreads().values())
+
+
 def _thread_total(client: Client) -> int:
-    while not (total := sum(client.nthreads().values())):
+    while not (total := count_threads(client)):
         progress.note("Waiting for a Dask worker")
-        client.wait_for_workers(1)
+        with _speaking_to_scheduler():
+            client.wait_for_workers(1)
     return total
+
+
+@contextmanager
+def _speaking_to_scheduler() -> Iterator[None]:
+    """A task's own `OSError` comes with its result, so that call must stay outside."""
+    try:
+        yield
+    except (OSError, ClosedClientError) as error:
+        raise FoldhopError(_LOST) from error
 
 
 def _load(version: str, function: bytes) -> Callable[[Any], Any]:

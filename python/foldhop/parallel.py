@@ -1,15 +1,22 @@
 """Where work runs: on how many threads, and whether on a Dask cluster."""
 
 import functools
+import getpass
+import hashlib
 import importlib
+import itertools
 import os
+import socket
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import Context, ContextVar
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+import filelock
 from threadpoolctl import threadpool_limits
 
 from foldhop import _core, progress
@@ -23,8 +30,12 @@ Result = TypeVar("Result")
 
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 _client: ContextVar["Client | None"] = ContextVar("client", default=None)
+_in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
+_seat = threading.local()
 _cores = functools.cache(_core.cores)
 _MOST_THREADS_A_CORE = 4
+_DEVICE_GROUPS = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "SLURM_JOB_ID", "PBS_JOBID")
+"""Workers that differ in one of these may mean other devices by the same numbers."""
 
 
 def thread_count(threads: int | None = None) -> int:
@@ -45,8 +56,30 @@ def on_cluster() -> bool:
 def worker_count(*, processes: bool = False) -> int:
     """How many tasks `map_tasks` runs side by side, given the same ``processes``."""
     if (client := _client.get()) is not None:
-        return max(sum(client.nthreads().values()), 1)
+        from foldhop.cluster import count_threads
+
+        return max(count_threads(client), 1)
     return thread_count() if processes else 1
+
+
+def own_device(devices: Sequence[Item]) -> Item | None:
+    """The one of a node's ``devices`` that falls to this worker, or ``None`` outside a worker.
+
+    Each worker holds the lowest free number among those that see the same devices, by a lock that
+    its death releases. So none shares a device while another is idle, even after a restart.
+    """
+    if not _in_worker.get() or len(devices) < 2:
+        return None
+    if not hasattr(_seat, "lock"):
+        group = [socket.gethostname(), getpass.getuser(), *map(os.environ.get, _DEVICE_GROUPS)]
+        stem = f"foldhop-{hashlib.sha256(repr(group).encode()).hexdigest()[:16]}"
+        for number in itertools.count():
+            lock = filelock.FileLock(Path(tempfile.gettempdir(), f"{stem}-{number}.lock"))
+            with suppress(filelock.Timeout):
+                lock.acquire(blocking=False)
+                _seat.number, _seat.lock = number, lock
+                break
+    return devices[_seat.number % len(devices)]
 
 
 @contextmanager
@@ -95,6 +128,7 @@ def _run_alone(function: Callable[[Item], Result], item: Item) -> Result:
     """Run a task on one thread and with no client, so that it submits no tasks of its own."""
 
     def run() -> Result:
+        _in_worker.set(True)
         with using(threads=1):
             return function(item)
 

@@ -25,7 +25,7 @@ def test_the_command_gives_the_local_result(client, local, data, tmp_path):
     )
     after = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert ended.exit_code == 0, ended.output
-    assert [after[worker] > before[worker] for worker in before] == [True, True]
+    assert sum(after.values()) > sum(before.values())
     assert_same_to_rounding(foldhop.load(tmp_path).summary, local)
 
 

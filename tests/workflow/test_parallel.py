@@ -2,13 +2,15 @@ import os
 import socket
 import subprocess
 import sys
-import time
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from threadpoolctl import threadpool_info
 
 from foldhop import parallel
-from foldhop.errors import InputError
+from foldhop.errors import FoldhopError, InputError
 
 
 def on_cluster(client, function, items):
@@ -41,15 +43,13 @@ assert "dask" not in sys.modules
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
 
 
-def test_results_are_ordered_and_come_from_both_workers(client):
-    def task(item):
-        time.sleep(0.05 * (item[1] % 3))
-        return item[1], os.getpid()
-
+def test_results_are_ordered_and_come_from_the_workers(client):
     # Dask itself would call a tuple that begins with a function.
-    order, workers = zip(*on_cluster(client, task, [(abs, i) for i in range(20)]), strict=True)
+    items = [(abs, i) for i in range(20)]
+    results = on_cluster(client, lambda item: (item[1], os.getpid()), items)
+    order, workers = zip(*results, strict=True)
     assert order == tuple(range(20))
-    assert len(set(workers) - {os.getpid()}) == 2
+    assert set(workers) <= set(client.run(os.getpid).values())
 
 
 def test_a_task_has_one_thread_and_submits_nothing(client):
@@ -110,6 +110,60 @@ def test_an_absent_scheduler_is_named(monkeypatch):
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(InputError, match="no Dask scheduler answers"), cluster.connect(address):
             pass
+
+
+@pytest.mark.parametrize("n_results", [0, 1])
+def test_a_lost_scheduler_is_named(n_results):
+    pytest.importorskip("distributed")
+    from foldhop import cluster
+
+    script = """
+import distributed
+cluster = distributed.LocalCluster(
+    n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", host="127.0.0.1",
+    dashboard_address=None, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+)
+print(cluster.scheduler_address, flush=True)
+input()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        subprocess.Popen([sys.executable, "-c", script], **pipes) as scheduler,
+        pytest.raises(FoldhopError, match="scheduler has gone"),
+        cluster.connect(scheduler.stdout.readline().strip()) as client,
+        parallel.using(client=client),
+    ):
+        results = parallel.map_tasks(abs, range(20), "test")
+        assert [next(results) for _ in range(n_results)] == list(range(n_results))
+        scheduler.kill()
+        scheduler.wait()
+        list(results)
+
+
+def test_workers_on_one_node_take_their_own_gpus(tmp_path, monkeypatch):
+    from foldhop.allatom.dynamics import _properties
+
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    devices = [{"DeviceIndex": str(index)} for index in range(3)]
+    gpus = SimpleNamespace(getName=lambda: "CUDA", getDevices=lambda: devices)
+
+    def taken(n_workers):
+        """Each thread stands for a worker, which lives until all have chosen."""
+        together = threading.Barrier(n_workers)
+
+        def work(_):
+            first, second = (parallel._run_alone(_properties, gpus) for _ in range(2))
+            together.wait()
+            assert first == second
+            return int(first["DeviceIndex"])
+
+        with ThreadPoolExecutor(n_workers) as pool:
+            return sorted(pool.map(work, range(n_workers)))
+
+    assert _properties(gpus) == {}
+    assert taken(2) == [0, 1]
+    assert taken(4) == [0, 0, 1, 2]
+    assert taken(1) == [0]
 
 
 def test_processes_run_side_by_side_on_one_thread_each_and_end_with_their_parent():

@@ -9,6 +9,7 @@ import numpy as np
 import openmm
 from openmm import unit
 
+from foldhop import parallel
 from foldhop.arrays import Floats
 from foldhop.errors import SimulationError
 from foldhop.paths.openmm_restraint import bare_system
@@ -64,8 +65,7 @@ class Dynamics:
         # The reciprocal sum of PME heeds this variable alone.
         os.environ["OPENMM_CPU_THREADS"] = "1"
         platform = openmm.Platform.getPlatformByName(fastest_platform())
-        properties = {"Threads": "1"} if platform.getName() == "CPU" else {}
-        self.context = openmm.Context(system, self._stepper, platform, properties)
+        self.context = openmm.Context(system, self._stepper, platform, _properties(platform))
         self.context.setPositions(xyz_nm)
 
     def minimise(self, max_iterations: int, *, tolerance: float) -> None:
@@ -110,6 +110,13 @@ class Dynamics:
     def _draw_seed(self) -> int:
         # OpenMM takes 0 to mean a new seed every time.
         return int(self._rng.integers(1, 2**31))
+
+
+def _properties(platform: openmm.Platform) -> dict[str, str]:
+    """One CPU thread, or a worker's own GPU, or else the device that OpenMM finds fastest."""
+    if platform.getName() == "CPU":
+        return {"Threads": "1"}
+    return dict(parallel.own_device(platform.getDevices()) or {})
 
 
 def _capped_descent() -> openmm.Integrator:
