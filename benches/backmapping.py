@@ -18,6 +18,7 @@ from openmm import app
 
 import foldhop
 from foldhop.allatom import Conditions, backmap, charmm, choose_intermediates, protocol
+from foldhop.allatom.dynamics import Dynamics
 from foldhop.allatom.force_fields import create_system
 from foldhop.allatom.molecule import Molecule
 from foldhop.times import Duration
@@ -48,7 +49,9 @@ def steer(native, trace, conditions, *, time_ns, seed):
     """The other way to a chain: the same dynamics, started from the folded structure."""
     molecule, rng = Molecule(native), np.random.default_rng(seed)
     start = protocol.prepare(molecule, native.ca_nm, conditions, rng)
-    return protocol.relax(molecule, start, foldhop.contact_maps(trace), conditions, time_ns, rng)
+    return protocol.relax(
+        molecule, start, foldhop.contact_maps(trace, breaks=native.breaks), conditions, time_ns, rng
+    )
 
 
 def validate(name, options):
@@ -77,7 +80,8 @@ def validate(name, options):
 
 
 def compare_charmm():
-    """The energy of solvated Trp-cage from OpenMM's files as they are, and from foldhop."""
+    """The energy of solvated Trp-cage from OpenMM's files as they are, and from foldhop,
+    with the CPU time of setting it up and of a step."""
     native, conditions = load("1L2Y"), Conditions()
     start = protocol.prepare(Molecule(native), native.ca_nm, conditions, np.random.default_rng(0))
     builders = {
@@ -87,10 +91,22 @@ def compare_charmm():
         "foldhop": lambda: create_system(start.topology, conditions),
     }
     for name, build in builders.items():
+        began, system = time.process_time(), build()
+        setup_s = time.process_time() - began
         platform = openmm.Platform.getPlatformByName("Reference")
-        context = openmm.Context(build(), openmm.VerletIntegrator(1), platform)
+        context = openmm.Context(system, openmm.VerletIntegrator(1), platform)
         context.setPositions(start.xyz_nm)
-        yield name, context.getState(energy=True).getPotentialEnergy().format("%.6f")
+        dynamics = Dynamics(system, start.xyz_nm, np.random.default_rng(0), step_ps=0.001)
+        dynamics.ease()
+        began = time.process_time()
+        dynamics.advance(30)
+        step_ms = (time.process_time() - began) / 30 * 1000
+        yield (
+            name,
+            context.getState(energy=True).getPotentialEnergy().format("%.6f"),
+            setup_s,
+            step_ms,
+        )
 
 
 def main():
@@ -107,7 +123,7 @@ def main():
     options = parser.parse_args()
     warnings.simplefilter("ignore", foldhop.FoldhopWarning)
     if options.charmm:
-        print_table(["force field", "energy"], compare_charmm())
+        print_table(["force field", "energy", "set-up, s", "step, ms"], compare_charmm())
     else:
         print_table(HEADER, (validate(name, options) for name in options.proteins))
 

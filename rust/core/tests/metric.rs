@@ -166,6 +166,26 @@ proptest! {
 }
 
 #[test]
+fn a_distance_does_not_depend_on_the_other_maps() {
+    // More rows than one batch holds, and more pairs than one sum.
+    for (n, n_rows) in [(14, 3300), (190, 40)] {
+        let (rows, columns) = (random_maps(1, n_rows, n), random_maps(2, 9, n));
+        let (mut all, mut last) = (vec![-1.0; n_rows * 9], [-1.0; 81]);
+        sch_matrix(&rows, &columns, &mut all, &Interrupt::default()).unwrap();
+        sch_matrix(
+            &rows.slice(n_rows - 9..n_rows),
+            &columns,
+            &mut last,
+            &Interrupt::default(),
+        )
+        .unwrap();
+        assert_eq!(all[all.len() - 81..], last);
+        let [a, b] = [rows.get(n_rows - 1), columns.get(8)].map(|map| HopMatrix::of(&map.unwrap()));
+        assert!((f64::from(last[80]) - sch(&a, &b)).abs() < 3e-6);
+    }
+}
+
+#[test]
 fn a_raised_interrupt_stops_a_batch() {
     let (maps, interrupt) = (random_maps(0, 4, 20), Interrupt::default());
     interrupt.raise();

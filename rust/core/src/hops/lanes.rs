@@ -34,6 +34,24 @@ impl LaneHops {
         );
     }
 
+    /// Writes each map's hops in pair order, four to a word.
+    pub(super) fn write_quads(&mut self, maps: &ContactMaps<&[u64]>, out: &mut [[u64; LANES]]) {
+        self.solve(maps);
+        self.triangle.resize(4 * out.len(), Lanes([1; LANES]));
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                for (words, [a, b, c, d]) in out.iter_mut().zip(self.triangle.as_chunks().0) {
+                    for (lane, word) in words.iter_mut().enumerate() {
+                        let low = u32::from(a.0[lane]) | u32::from(b.0[lane]) << 16;
+                        let high = u32::from(c.0[lane]) | u32::from(d.0[lane]) << 16;
+                        *word = u64::from(low) | u64::from(high) << 32;
+                    }
+                }
+            },
+        );
+    }
+
     /// Writes each map's whole hop matrix.
     pub(super) fn write_matrices(&mut self, maps: &ContactMaps<&[u64]>, out: &mut [i16]) {
         self.solve(maps);

@@ -83,11 +83,46 @@ pub fn hop_matrices(
         )
 }
 
+/// The pairs whose hops, at 16 bits each, make one word.
+pub(crate) const QUAD: usize = 4;
+pub(crate) const TILE_MAPS: usize = lanes::LANES;
+/// That word of each map of a tile. Pairs past the last have one hop.
+pub(crate) type Quads = [u64; TILE_MAPS];
+
 /// Reusable buffers for listing the hops of maps in pair order.
 #[derive(Default)]
 pub(crate) struct PairHops(LaneHops, HopMatrix);
 
 impl PairHops {
+    /// Appends the hops of up to [`TILE_MAPS`] maps, in pair order.
+    pub(crate) fn append_quads(
+        &mut self,
+        maps: &ContactMaps<&[u64]>,
+        out: &mut Vec<Quads>,
+        interrupt: &Interrupt,
+    ) -> Result<()> {
+        let Self(lanes, single) = self;
+        let (n, start) = (maps.n_residues(), out.len());
+        let n_quads = pairs::count(n).div_ceil(QUAD);
+        out.resize(start + n_quads, [0x0001_0001_0001_0001; TILE_MAPS]);
+        if Algorithm::fastest(n, maps.len()) == Algorithm::Lanes {
+            lanes.write_quads(maps, &mut out[start..]);
+            return Ok(());
+        }
+        let mut triangle = vec![1; QUAD * n_quads];
+        for (lane, map) in maps.iter().enumerate() {
+            interrupt.check()?;
+            single.update(&map);
+            for i in 1..n {
+                triangle[pairs::count(i)..][..i].copy_from_slice(&single.padded_row(i)[..i]);
+            }
+            for (quads, hops) in out[start..].iter_mut().zip(triangle.as_chunks::<QUAD>().0) {
+                quads[lane] = bytemuck::must_cast(*hops);
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn write(
         &mut self,
         maps: &ContactMaps<&[u64]>,

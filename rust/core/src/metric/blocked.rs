@@ -1,4 +1,4 @@
-//! The many-to-many driver of the SCH formula, blocked like a matrix product.
+//! The many-to-many driver of the SCH formula on continuous lengths, blocked like a matrix product.
 
 use std::ops::Range;
 
@@ -7,40 +7,10 @@ use rayon::prelude::*;
 use super::checks::check_output;
 use super::direct;
 use super::profiles::{COLUMN_BYTES, Profiles, ROW_BYTES, Reader};
-use crate::{Error, Interrupt, Result, pairs, simd};
+use super::ratio::{BLOCK, Columns, PANEL, Row, TILE, add_terms};
+use crate::{Interrupt, Result, pairs, simd};
 
-/// The columns that are compared at once.
-pub(super) const PANEL: usize = 64;
-/// The rows that are compared at once.
-pub(super) const TILE: usize = 4;
-
-/// A way to sum `|a − b| / max(a, b)` over one block of pairs.
-pub(super) trait Kernel: Sync {
-    /// The most pairs in a block.
-    const BLOCK: usize;
-    /// The longest length that it takes. [`matrix`] fails with [`Error::Limit`] at a longer one.
-    const LONGEST: f32 = f32::INFINITY;
-    /// A block of one row. Both sides start with lengths of 1, so unused pairs add nothing.
-    type Row: Clone + Default;
-    /// A block of a panel of columns.
-    type Columns: Clone + Default + Send + Sync;
-
-    fn set_row(row: &mut Self::Row, lengths: &[f32]);
-
-    fn set_column(columns: &mut Self::Columns, column: usize, lengths: &[f32]);
-
-    /// Adds the terms of the first `n_pairs` pairs, for whole tiles of rows, to `sums`.
-    fn add_terms(
-        &self,
-        rows: &[Self::Row],
-        columns: &Self::Columns,
-        n_pairs: usize,
-        sums: &mut [[f64; PANEL]],
-    );
-}
-
-pub(super) fn matrix<K: Kernel, P: Profiles>(
-    kernel: K,
+pub(super) fn matrix<P: Profiles>(
     rows: &P,
     columns: &P,
     n_residues: usize,
@@ -49,36 +19,36 @@ pub(super) fn matrix<K: Kernel, P: Profiles>(
 ) -> Result<()> {
     check_output(out.len(), rows.len(), columns.len())?;
     let n_pairs = pairs::count(n_residues);
-    let n_blocks = n_pairs.div_ceil(K::BLOCK);
+    let n_blocks = n_pairs.div_ceil(BLOCK);
     let scale = 2.0 / (n_residues * n_residues) as f64;
-    let round = COLUMN_BYTES / (n_blocks * size_of::<K::Columns>()) * PANEL;
+    let round = COLUMN_BYTES / (n_blocks * size_of::<Columns>()) * PANEL;
     if round == 0 || rows.len().min(columns.len()) <= PANEL / 8 {
         return direct::matrix(rows, columns, n_residues, out, interrupt);
     }
-    let row_bytes = n_blocks * size_of::<K::Row>() + n_pairs * size_of::<f32>();
+    let row_bytes = n_blocks * size_of::<Row>() + n_pairs * size_of::<f32>();
     let batch = (ROW_BYTES / (row_bytes * TILE)).clamp(1, 64 / TILE) * TILE;
     for first in (0..columns.len()).step_by(round) {
         let range = first..columns.len().min(first + round);
-        let panels = pack::<K, P>(columns, range.clone(), n_pairs, batch, interrupt)?;
+        let panels = pack(columns, range.clone(), n_pairs, batch, interrupt)?;
         out.par_chunks_mut(batch * columns.len())
             .enumerate()
             .try_for_each_init(
                 || {
                     (
                         Reader::new(rows, n_pairs, interrupt),
-                        vec![K::Row::default(); n_blocks * batch],
+                        vec![Row::default(); n_blocks * batch],
                     )
                 },
                 |(reader, blocks), (index, out)| {
                     let n_rows = out.len() / columns.len();
-                    let profiles = reader.read_for::<K>(index * batch..index * batch + n_rows)?;
-                    spread::<K>(profiles, n_pairs, batch, blocks);
+                    let profiles = reader.read(index * batch..index * batch + n_rows)?;
+                    spread(profiles, n_pairs, batch, blocks);
                     let sums = &mut [[0.0; PANEL]; 64][..n_rows.next_multiple_of(TILE)];
                     for (panel, start) in panels.iter().zip(range.clone().step_by(PANEL)) {
                         for (block, (rows, columns)) in blocks.chunks(batch).zip(panel).enumerate()
                         {
-                            let n_pairs = K::BLOCK.min(n_pairs - block * K::BLOCK);
-                            kernel.add_terms(&rows[..sums.len()], columns, n_pairs, sums);
+                            let n_pairs = BLOCK.min(n_pairs - block * BLOCK);
+                            add_terms(&rows[..sums.len()], columns, n_pairs, sums);
                         }
                         drain(
                             sums,
@@ -96,45 +66,22 @@ pub(super) fn matrix<K: Kernel, P: Profiles>(
     Ok(())
 }
 
-impl<P: Profiles> Reader<'_, P> {
-    fn read_for<K: Kernel>(&mut self, range: Range<usize>) -> Result<&[f32]> {
-        let lengths = self.read(range)?;
-        let fit = || {
-            simd::vectorised(
-                #[inline(always)]
-                || {
-                    lengths
-                        .iter()
-                        .fold(true, |all, &length| all & (length <= K::LONGEST))
-                },
-            )
-        };
-        if K::LONGEST.is_finite() && !fit() {
-            return Err(Error::Limit(format!(
-                "the kernel takes lengths up to {}",
-                K::LONGEST
-            )));
-        }
-        Ok(lengths)
-    }
-}
-
-fn pack<K: Kernel, P: Profiles>(
+fn pack<P: Profiles>(
     columns: &P,
     range: Range<usize>,
     n_pairs: usize,
     batch: usize,
     interrupt: &Interrupt,
-) -> Result<Vec<Vec<K::Columns>>> {
+) -> Result<Vec<Vec<Columns>>> {
     let pack_panel = |reader: &mut Reader<P>, start: usize| {
-        let mut panel = vec![K::Columns::default(); n_pairs.div_ceil(K::BLOCK)];
+        let mut panel = vec![Columns::default(); n_pairs.div_ceil(BLOCK)];
         let end = range.end.min(start + PANEL);
         for first in (start..end).step_by(batch) {
-            let profiles = reader.read_for::<K>(first..end.min(first + batch))?;
+            let profiles = reader.read(first..end.min(first + batch))?;
             for (block, columns) in panel.iter_mut().enumerate() {
-                let pairs = block * K::BLOCK..n_pairs.min((block + 1) * K::BLOCK);
+                let pairs = block * BLOCK..n_pairs.min((block + 1) * BLOCK);
                 for (column, profile) in (first - start..).zip(profiles.chunks(n_pairs)) {
-                    K::set_column(columns, column, &profile[pairs.clone()]);
+                    columns.set(column, &profile[pairs.clone()]);
                 }
             }
             interrupt.check()?;
@@ -148,13 +95,13 @@ fn pack<K: Kernel, P: Profiles>(
 }
 
 /// Lays rows out block by block, so that the kernel reads memory in order.
-fn spread<K: Kernel>(profiles: &[f32], n_pairs: usize, batch: usize, blocks: &mut [K::Row]) {
+fn spread(profiles: &[f32], n_pairs: usize, batch: usize, blocks: &mut [Row]) {
     simd::vectorised(
         #[inline(always)]
         || {
             for (row, profile) in profiles.chunks(n_pairs).enumerate() {
-                for (block, lengths) in profile.chunks(K::BLOCK).enumerate() {
-                    K::set_row(&mut blocks[block * batch + row], lengths);
+                for (block, lengths) in profile.chunks(BLOCK).enumerate() {
+                    blocks[block * batch + row].set(lengths);
                 }
             }
         },

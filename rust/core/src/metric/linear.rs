@@ -6,8 +6,8 @@
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
-use super::blocked::{PANEL, TILE};
 use super::checks::check_output;
+use super::ratio::{PANEL, TILE};
 use crate::error::require;
 use crate::{Interrupt, Point, Result, pairs, simd};
 

@@ -6,27 +6,24 @@
 
 mod blocked;
 mod checks;
-mod compact;
 mod direct;
 mod gaussians;
 mod hamming;
 mod lengths;
 mod linear;
-#[cfg(target_arch = "x86_64")]
-mod lookup;
 mod profiles;
 mod ratio;
+mod tabulated;
 
 use crate::error::require;
 use crate::hops::HopMatrix;
 use crate::maps::ContactMaps;
 use crate::{Interrupt, Point, Result, pairs, simd};
-use checks::check_same_chain;
+use checks::{check_output, check_same_chain};
 pub use gaussians::gaussians;
 pub use hamming::hamming_matrix;
 pub use lengths::Lengths;
 pub use linear::{dot_matrix, euclidean_matrix, pair_distances};
-use ratio::Ratios;
 
 /// The SCH distance of two hop matrices of one chain, in double precision.
 pub fn sch(a: &HopMatrix, b: &HopMatrix) -> Result<f64> {
@@ -81,20 +78,11 @@ pub fn sch_matrix(
 ) -> Result<()> {
     check_same_chain(a, b)?;
     let (a, b) = (a.slice(0..a.len()), b.slice(0..b.len()));
-    let n_residues = a.n_residues();
-    #[cfg(target_arch = "x86_64")]
-    if let Some(kernel) = lookup::Lookup::detect() {
-        // Only long, open chains have more hops than the tables hold.
-        match blocked::matrix(kernel, &a, &b, n_residues, out, interrupt) {
-            Err(crate::Error::Limit(_)) => {}
-            outcome => return outcome,
-        }
+    check_output(out.len(), a.len(), b.len())?;
+    if tabulated::suits(a.n_residues(), a.len(), b.len()) {
+        return tabulated::matrix(&a, &b, out, interrupt);
     }
-    let ratios = Ratios(simd::arch());
-    if n_residues < compact::MIN_RESIDUES {
-        return blocked::matrix(ratios, &a, &b, n_residues, out, interrupt);
-    }
-    blocked::matrix(compact::Compact(ratios), &a, &b, n_residues, out, interrupt)
+    direct::matrix(&a, &b, a.n_residues(), out, interrupt)
 }
 
 /// Writes the SCH formula on `lengths`, from every frame of `a` (rows) to every frame of `b`
@@ -115,5 +103,5 @@ pub fn continuous_matrix(
         n_residues,
         lengths,
     });
-    blocked::matrix(Ratios(simd::arch()), &a, &b, n_residues, out, interrupt)
+    blocked::matrix(&a, &b, n_residues, out, interrupt)
 }

@@ -1,19 +1,23 @@
-//! The kernel for any lengths, on any processor.
+//! The kernel for continuous lengths.
 //!
 //! `|a − b| / max(a, b) = 1 − min(a, b) · min(1/a, 1/b)`, so with the reciprocals stored a term is
 //! two minima and one multiply-add, and no division.
 
 use pulp::{Simd, WithSimd};
 
-use super::blocked::{Kernel, PANEL, TILE};
-use crate::simd::Arch;
+use crate::simd;
 
+/// The columns that are compared at once.
+pub(super) const PANEL: usize = 64;
+/// The rows that are compared at once.
+pub(super) const TILE: usize = 4;
 /// Terms summed in single precision. So few keep the rounding of each below 4e-6.
 pub(super) const BLOCK: usize = 64;
 /// A sum that starts here rounds `a · (1/a)` to exactly 1, so equal profiles give exactly 0.
 const START: f32 = 4.0;
 
-pub(super) struct Ratios(pub Arch);
+/// A block of one row. Rows and columns start with lengths of 1, so unused pairs add nothing.
+pub(super) type Row = Line<BLOCK>;
 
 /// The lengths of a row's pairs, or of one pair in a panel's columns, and their reciprocals.
 #[derive(Clone, Copy)]
@@ -32,18 +36,18 @@ impl<const N: usize> Default for Line<N> {
     }
 }
 
-impl<const N: usize> Line<N> {
+impl Row {
     #[inline(always)]
-    pub(super) fn widen(&mut self, hops: &[u16; N]) {
-        for (index, &hops) in hops.iter().enumerate() {
-            let length = f32::from(hops);
-            (self.lengths[index], self.reciprocals[index]) = (length, length.recip());
+    pub(super) fn set(&mut self, lengths: &[f32]) {
+        for (pair, &length) in lengths.iter().take(BLOCK).enumerate() {
+            (self.lengths[pair], self.reciprocals[pair]) = (length, length.recip());
         }
     }
 }
 
+/// A block of a panel of columns.
 #[derive(Clone)]
-pub(super) struct Columns(pub [Line<PANEL>; BLOCK]);
+pub(super) struct Columns([Line<PANEL>; BLOCK]);
 
 impl Default for Columns {
     fn default() -> Self {
@@ -51,37 +55,27 @@ impl Default for Columns {
     }
 }
 
-impl Kernel for Ratios {
-    const BLOCK: usize = BLOCK;
-    type Row = Line<BLOCK>;
-    type Columns = Columns;
-
-    #[inline(always)]
-    fn set_row(row: &mut Self::Row, lengths: &[f32]) {
-        for (pair, &length) in lengths.iter().take(BLOCK).enumerate() {
-            (row.lengths[pair], row.reciprocals[pair]) = (length, length.recip());
-        }
-    }
-
-    fn set_column(columns: &mut Columns, column: usize, lengths: &[f32]) {
-        for (line, &length) in columns.0.iter_mut().zip(lengths) {
+impl Columns {
+    pub(super) fn set(&mut self, column: usize, lengths: &[f32]) {
+        for (line, &length) in self.0.iter_mut().zip(lengths) {
             (line.lengths[column], line.reciprocals[column]) = (length, length.recip());
         }
     }
+}
 
-    fn add_terms(
-        &self,
-        rows: &[Self::Row],
-        columns: &Columns,
-        n_pairs: usize,
-        sums: &mut [[f64; PANEL]],
-    ) {
-        self.0.dispatch(Terms {
-            rows,
-            columns: &columns.0[..n_pairs],
-            sums,
-        });
-    }
+/// Adds `|a − b| / max(a, b)` of the first `n_pairs` pairs, for whole tiles of rows, to `sums`.
+pub(super) fn add_terms(
+    rows: &[Row],
+    columns: &Columns,
+    n_pairs: usize,
+    sums: &mut [[f64; PANEL]],
+) {
+    let columns = &columns.0[..n_pairs];
+    simd::arch().dispatch(Terms {
+        rows,
+        columns,
+        sums,
+    });
 }
 
 struct Terms<'a> {
