@@ -1,6 +1,16 @@
-"""Hop matrices and the SCH matrix against mdtraj, SciPy and numba, on one thread and on two."""
+"""Hop matrices and the SCH matrix against mdtraj, SciPy and numba.
 
+python benches/kernels.py [RESIDUES ...]                   10, 35, 76, 226 or 500
+FOLDHOP_SIMD=avx2 python benches/kernels.py [RESIDUES ...]   numba is compiled for AVX2 too
+"""
+
+import os
+import sys
+import time
 from functools import partial
+
+if os.environ.get("FOLDHOP_SIMD") == "avx2":
+    os.environ.update(NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx2,+fma")
 
 import mdtraj
 import numba
@@ -9,6 +19,7 @@ from scipy.sparse.csgraph import shortest_path
 
 import foldhop
 from chains import SIZES, thermal_frames
+from foldhop import _core
 from foldhop.basis.metrics import fixed_metrics
 from foldhop.parallel import using
 from timing import best_time, best_times, print_table
@@ -49,7 +60,9 @@ def hop_row(n):
 
     assert np.mean(ours(few) == scipy_hops(few)) > 0.9999  # but for rounding at the cutoff
     works = lambda: scipy_hops(few), lambda: ours(few, seidel=True), ours
-    baseline, seidel, fastest = np.divide(best_times(works, 7), [len(few), len(few), len(ca_nm)])
+    baseline, seidel, fastest = np.divide(
+        best_times(works, 5, time.process_time), [len(few), len(few), len(ca_nm)]
+    )
     return n, baseline * 1e6, seidel * 1e6, fastest * 1e6, baseline / fastest
 
 
@@ -61,23 +74,27 @@ def sch_row(n):
     i, j = np.tril_indices(n, -1)
     a, b = (np.ascontiguousarray(foldhop.hop_distances(m)[:, i, j], "f4") for m in (few, centres))
     assert np.allclose(numba_sch(a, b, n), foldhop.sch(few, centres), atol=1e-4)
-    works = [
-        partial(numba_sch, a, b, n),
-        *(partial(foldhop.sch, frames, centres, t) for t in (1, 2)),
-    ]
-    times = best_times(works, max(5, 1000 // n))
-    baseline, one, two = np.divide(times, [len(few), len(frames), len(frames)])
+    alone, paired = (partial(foldhop.sch, frames, centres, threads) for threads in (1, 2))
+    times = best_times([partial(numba_sch, a, b, n), alone], 5, time.process_time)
+    baseline, one = np.divide(times, [len(few), len(frames)])
+    gain = np.divide(*best_times([alone, paired], 2))
     with using(threads=1):
-        continuous = best_time(
-            lambda: fixed_metrics()["distance"].compare(ca_nm, ca_nm[:N_CENTRES]), 1
-        ) / len(ca_nm)
+        continuous = (
+            best_time(
+                lambda: fixed_metrics()["distance"].compare(ca_nm[:1000], ca_nm[:N_CENTRES]), 1
+            )
+            / 1000
+        )
     in_ns = 1e9 / N_CENTRES
-    return n, baseline * in_ns, one * in_ns, baseline / one, one / two, continuous * in_ns
+    return n, baseline * in_ns, one * in_ns, baseline / one, gain, continuous * in_ns
 
 
 if __name__ == "__main__":
-    print("Coordinates to hop matrices, µs a frame, one thread")
-    print_table(["residues", "mdtraj + SciPy", "Seidel", "foldhop", "ratio"], map(hop_row, SIZES))
-    print(f"\nDistances to {N_CENTRES} centres, ns each; only foldhop's time includes the hops")
+    sizes = list(map(int, sys.argv[1:])) or SIZES[1:-1]
+    print(f"Coordinates to hop matrices, µs of CPU a frame, with {_core.SIMD}")
+    print_table(["residues", "mdtraj + SciPy", "Seidel", "foldhop", "ratio"], map(hop_row, sizes))
+    print(
+        f"\nDistances to {N_CENTRES} centres, ns of CPU each; only foldhop's time includes the hops"
+    )
     header = ["residues", "numba", "foldhop", "ratio", "second thread", "continuous"]
-    print_table(header, map(sch_row, SIZES))
+    print_table(header, map(sch_row, sizes))

@@ -1,6 +1,6 @@
 """How near each kernel comes to the arithmetic limit of one core.
 
-The limit is the kernel's inner step on registers alone. The kernel's time is a whole call from
+The limit is the kernel's inner step on registers and the first cache alone. The kernel's time is a whole call from
 Python, with its memory traffic and, for SCH, the hops.
 """
 
@@ -22,13 +22,9 @@ def kernels():
     frames = {n: thermal_frames(n, 1_000_000 // n) for n in (35, 76, 226)}
     maps = {n: foldhop.contact_maps(ca_nm) for n, ca_nm in frames.items()}
     pairs = {n: len(ca_nm) * n * (n - 1) / 2 for n, ca_nm in frames.items()}
-    for n, step, lanes in (
-        (35, "shuffle, dot product", 32),
-        (76, "shuffle, dot product", 32),
-        (226, "two minima, multiply-add", 16),
-    ):
-        work = partial(foldhop.sch, maps[n], maps[n][:N_CENTRES])
-        yield f"SCH, {n} residues", work, step, pairs[n] * N_CENTRES / lanes
+    for n, own in maps.items():
+        work = partial(foldhop.sch, own, own[:N_CENTRES])
+        yield f"SCH, {n} residues", work, "load, add", pairs[n] * N_CENTRES / 64
     work = partial(foldhop.hop_distances, maps[35])
     yield "hops, 35 residues", work, "add, minimum", pairs[35] * 35 / 64
     work = partial(foldhop.contact_maps, frames[226])

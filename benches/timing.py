@@ -10,9 +10,13 @@ from timeit import timeit
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
-def best_times(works: Sequence[Callable[[], object]], repeats: int) -> list[float]:
-    """The shortest wall time of each in seconds. They take turns, so other load hits all alike."""
-    turns = [[timeit(work, number=1) for work in works] for _ in range(repeats)]
+def best_times(
+    works: Sequence[Callable[[], object]],
+    repeats: int,
+    timer: Callable[[], float] = time.perf_counter,
+) -> list[float]:
+    """The shortest time of each in seconds. They take turns, so other load hits all alike."""
+    turns = [[timeit(work, timer=timer, number=1) for work in works] for _ in range(repeats)]
     return [min(times) for times in zip(*turns, strict=True)]
 
 

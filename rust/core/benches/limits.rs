@@ -1,4 +1,4 @@
-//! The ceilings of `benches/limits.py`: each kernel's inner step on registers alone.
+//! The ceilings of `benches/limits.py`: each kernel's inner step on registers and the first cache alone.
 //!
 //! It prints a step and its seconds on each line.
 
@@ -41,17 +41,13 @@ mod avx512 {
         }};
     }
 
-    #[target_feature(enable = "avx512f,avx512bw,avx512vnni,avx512vpopcntdq")]
+    #[target_feature(enable = "avx512f,avx512bw,avx512vpopcntdq")]
     pub fn measure() {
         let (integers, singles) = (_mm512_setzero_si512(), _mm512_setzero_ps());
-        time!("shuffle, dot product", integers, |sum, a, b| {
-            // The compiler would split the wrapping form in two here, and lower the ceiling.
-            _mm512_dpwssds_epi32(sum, _mm512_permutex2var_epi16(a, b, b), a)
-        });
-        time!("two minima, multiply-add", integers, |sum, a, b| {
-            let [shorter, inverse, sum] = [_mm512_min_epu32(a, b), _mm512_min_epi32(a, b), sum]
-                .map(|value| _mm512_castsi512_ps(value));
-            _mm512_castps_si512(_mm512_fmadd_ps(shorter, inverse, sum))
+        let entry = std::hint::black_box(&integers);
+        time!("load, add", integers, |sum, a, b| {
+            // SAFETY: the pointer comes from a live reference.
+            _mm512_add_epi32(sum, unsafe { std::ptr::read_volatile(entry) })
         });
         time!("add, minimum", integers, |sum, a, b| {
             _mm512_min_epu8(sum, _mm512_adds_epu8(a, b))
@@ -72,12 +68,11 @@ mod avx512 {
 fn main() -> Result<(), &'static str> {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx512bw")
-        && is_x86_feature_detected!("avx512vnni")
         && is_x86_feature_detected!("avx512vpopcntdq")
     {
         // SAFETY: the processor has these features.
         unsafe { avx512::measure() };
         return Ok(());
     }
-    Err("the ceilings are those of AVX-512 with VNNI and VPOPCNTDQ, which this processor lacks")
+    Err("the ceilings are those of AVX-512 with VPOPCNTDQ, which this processor lacks")
 }
