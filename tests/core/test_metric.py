@@ -111,9 +111,8 @@ def test_narrower_instruction_sets_agree(level, tmp_path):
 
 def test_ctrl_c_stops_a_job_of_minutes_and_other_threads_run_meanwhile():
     maps = foldhop.contact_maps(chains(0, 1, 1000))[[0] * 3000]
-    timer = threading.Timer(0.3, signal.raise_signal, [signal.SIGINT])
-    timer.start()
     with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
         foldhop.sch(maps, maps, threads=1)
 
 

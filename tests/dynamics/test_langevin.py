@@ -87,8 +87,8 @@ def test_a_run_that_blows_up_is_an_error(ww):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there the signal ends the process")
 def test_ctrl_c_stops_an_endless_run(ww):
-    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         simulate(ww, natives(ww), 1.0, 1, 10**15)
 
 

@@ -132,8 +132,8 @@ def test_every_instruction_set_gives_the_same_path(data, default_paths, level):
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_ctrl_c_stops_a_job_of_hours(preset):
     structure = helix(1000)
-    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
         foldhop.sample_paths(structure, 10_000, preset=preset, threads=1)
 
 

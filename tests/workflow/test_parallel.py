@@ -20,10 +20,10 @@ def on_cluster(client, function, items):
 
 def test_inner_settings_win_and_are_undone():
     cores = parallel.thread_count()
-    with parallel.using(threads=5):
+    with parallel.using(threads=4):
         with parallel.using(threads=3), parallel.using():
             assert parallel.thread_count() == 3
-        assert (parallel.thread_count(), parallel.thread_count(2)) == (5, 2)
+        assert (parallel.thread_count(), parallel.thread_count(2)) == (4, 2)
     assert parallel.thread_count() == cores
     with pytest.raises(InputError, match="at least 1"), parallel.using(threads=0):
         pass

@@ -69,7 +69,8 @@ def test_a_later_version_reports_the_same_numbers_and_warnings(stored, monkeypat
         assert re.split(r"[\d.,]+ frames", warning)[0] in "".join(summary["warnings"])
     after = leaves(summary)
     numbers = {key: value for key, value in leaves(before).items() if not isinstance(value, str)}
-    assert {key: after.get(key, "missing") for key in numbers} == pytest.approx(numbers)
+    assert numbers.keys() - after.keys() == set()
+    assert {key: after[key] for key in numbers} == pytest.approx(numbers)
     pages = {path.name for path in stored.glob("*.html")}
     assert pages >= {"report.html", "report-paths.html", "report-network.html"}
 

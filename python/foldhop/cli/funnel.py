@@ -26,6 +26,8 @@ from foldhop.cli import options, terminal
 @options.threads
 def command(output: Path, **settings: Any) -> None:
     """Test the method on the paper's rugged two-dimensional funnel."""
+    from foldhop.findings import caveats
+    from foldhop.funnel.study import CLOCK
     from foldhop.report.funnel import headline
     from foldhop.workflow.funnel import run_funnel
 
@@ -36,4 +38,4 @@ def command(output: Path, **settings: Any) -> None:
     }
     rows = (eigenvalues | headline(study)).items()
     heading = f"Rugged funnel of seed {study.seed}"
-    terminal.show_result(heading, rows, study.warnings, see=output / "report.html")
+    terminal.show_result(heading, rows, caveats(study.findings, CLOCK), see=output / "report.html")

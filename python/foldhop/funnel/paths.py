@@ -12,6 +12,7 @@ from foldhop import _core, parallel, progress
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.basis import prune
 from foldhop.errors import InputError, LimitError, check_seed, warn_all
+from foldhop.findings import Reported, Wording
 
 Potential: TypeAlias = Callable[[Floats, Floats], Floats]
 Preset: TypeAlias = Literal["default", "paper"]
@@ -25,10 +26,13 @@ _SEARCH_POINTS = 9
 _SEARCH_ROUNDS = 4
 # Many minima lie on the sides of cells, exactly one spacing apart. Rounding must not prune them.
 _TIE = 1 - 1e-9
+_BROKEN = Wording(
+    "broken-paths", "{count} of {total} paths jump between cells that do not touch; {remedy}"
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class GridPaths:
+class GridPaths(Reported):
     """Paths from the edge of a grid to its target, in the order of their uphill energy."""
 
     cells: Integers
@@ -37,7 +41,6 @@ class GridPaths:
     """(paths, length, 2): the lowest point of each cell."""
     uphill: Floats
     """The sum of all rises in energy along the straight lines between a path's points."""
-    warnings: tuple[str, ...] = ()
 
     @property
     def connected(self) -> Booleans:
@@ -112,8 +115,7 @@ def sample_grid_paths(
     paths = GridPaths(cells=cells[order], points=points[order], uphill=uphill[order])
     if n_broken := np.count_nonzero(~paths.connected):
         remedy = "use the default preset" if preset == "paper" else "allow more moves"
-        message = f"{n_broken} of {n_paths} paths jump between cells that do not touch; {remedy}"
-        paths = replace(paths, warnings=(message,))
+        paths = replace(paths, findings=(_BROKEN(count=n_broken, total=n_paths, remedy=remedy),))
     warn_all(paths.warnings)
     return paths
 

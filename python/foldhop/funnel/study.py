@@ -10,12 +10,15 @@ from scipy.spatial.distance import cdist
 from foldhop import parallel
 from foldhop.arrays import Floats
 from foldhop.errors import DataError, FoldhopWarning, InputError, LimitError, check_seed, warn_all
+from foldhop.findings import Finding, Reported, caveats
 from foldhop.frames import Transformed
 from foldhop.funnel.landscape import FRAME_TIME, Landscape, simulate
 from foldhop.funnel.paths import BOUNDS, N_CELLS, GridPaths, Preset, sample_grid_paths, square_mesh
 from foldhop.koopman import KoopmanModel, fit_koopman
+from foldhop.times import Clock
 
 LAG = 1.5
+CLOCK = Clock(FRAME_TIME, "reduced")
 N_MODES = 3
 SPACING = 0.8
 """Of the grid's centres, and the least of the pruned ones."""
@@ -43,7 +46,7 @@ class BasisFit:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class FunnelStudy:
+class FunnelStudy(Reported):
     """Three bases fitted to the same runs. Times in the models are in frames of 0.25."""
 
     seed: int
@@ -60,7 +63,6 @@ class FunnelStudy:
     gds: BasisFit
     random: BasisFit
     """The control: as many centres as ``gds`` has, drawn uniformly over the grid."""
-    warnings: tuple[str, ...]
 
     @property
     def fits(self) -> dict[str, BasisFit]:
@@ -115,14 +117,14 @@ def study_funnel(
         grid=grid,
         gds=gds,
         random=random,
-        warnings=(
-            *sampled.warnings,
-            *(f"GDS basis: {warning}" for warning in gds.model.warnings),
-            *(f"grid basis: {warning}" for warning in grid.model.warnings),
-        ),
+        findings=(*sampled.findings, *_of_fit("GDS", gds), *_of_fit("grid", grid)),
     )
-    warn_all(study.warnings)
+    warn_all(caveats(study.findings, CLOCK))
     return study
+
+
+def _of_fit(name: str, fit: BasisFit) -> list[Finding]:
+    return [replace(one, template=f"{name} basis: {one.template}") for one in fit.model.findings]
 
 
 def _features(centres: Floats, width: float, points: Floats) -> Transformed:

@@ -6,9 +6,10 @@ import matplotlib.figure
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from foldhop.findings import caveats
 from foldhop.funnel import FunnelStudy
 from foldhop.funnel.landscape import BETA, FRAME_TIME, FRICTION, TIME_STEP
-from foldhop.funnel.study import LAG, N_MODES, SPACING
+from foldhop.funnel.study import CLOCK, LAG, N_MODES, SPACING
 from foldhop.plots import funnel as plots
 from foldhop.report.blocks import Facts, Figure, Note, Report, Section, Table
 from foldhop.report.settings import settings_section
@@ -65,7 +66,10 @@ def _result(study: FunnelStudy) -> Section:
         "without any dynamics. They are compared with a grid that covers the whole plane, and with "
         "as many centres placed at random. All three are fitted to the same runs."
     )
-    return Section("Result", [question, Facts(headline(study)), *map(Note, study.warnings), table])
+    return Section(
+        "Result",
+        [question, Facts(headline(study)), *map(Note, caveats(study.findings, CLOCK)), table],
+    )
 
 
 def _landscape_figure(study: FunnelStudy) -> Figure:

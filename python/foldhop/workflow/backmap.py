@@ -25,12 +25,13 @@ from foldhop.allatom.snapshot import Snapshot
 from foldhop.allatom.solvation import check_size
 from foldhop.arrays import Floats
 from foldhop.errors import InputError, SimulationError, StoreError, warn_all
+from foldhop.findings import Finding, Reported, Wording
 from foldhop.paths import PathEnsemble
 from foldhop.store import RunDirectory, Slot, fingerprint
 from foldhop.store.format1.keys import protocol_digest
 from foldhop.structure import Structure
 from foldhop.times import Duration
-from foldhop.workflow.outputs import open_output, publish
+from foldhop.workflow.outputs import open_output, publish, worded
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -38,6 +39,12 @@ if TYPE_CHECKING:
 STAGE = "backmap"
 CHAIN = "seeds/chain.pdb"
 _NEAR_SCH = 0.1
+_FAILED = Wording("backmap-failed", "{file} failed twice and is left out: {reason}")
+_FAR = Wording(
+    "backmap-far",
+    "{count} of {total} structures were more than {limit} in SCH from their intermediate when the "
+    "restraints were lifted; see restrained_sch in summary.json",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +57,7 @@ class Protocol:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Backmapping:
+class Backmapping(Reported):
     """What `run_backmap` has made of a directory, in this call and in earlier ones."""
 
     protocol: Protocol
@@ -58,7 +65,6 @@ class Backmapping:
     """By the path of each structure's PDB file within the directory."""
     failures: dict[str, str]
     """Why each missing file is missing."""
-    warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -100,7 +106,7 @@ def run_backmap(
         raise InputError(f"cannot export {unknown[0]!r}; choose from {', '.join(WRITERS)}")
     with parallel.using(threads, client), open_output(directory, create=False) as opened:
         paths = opened.load("paths", PathEnsemble)
-        changes = describe(paths.structure).warnings
+        changes = describe(paths.structure).findings
         check_size(paths.structure, protocol.conditions)
         traces = choose_intermediates(paths, limit)
         job = _Job(opened, paths.structure, protocol, export)
@@ -109,7 +115,7 @@ def run_backmap(
         summary = {
             "n_residues": len(paths.structure),
             "backmap": _summary(result),
-            "warnings": result.warnings,
+            **worded(result.findings),
         }
         publish(opened, "backmap", summary, after=[STAGE])
     warn_all(result.warnings)
@@ -136,7 +142,7 @@ class _Job:
     protocol: Protocol
     formats: Sequence[str]
 
-    def complete(self, traces: Floats, changes: tuple[str, ...]) -> Backmapping:
+    def complete(self, traces: Floats, changes: tuple[Finding, ...]) -> Backmapping:
         """Make the structures of ``traces`` that the store lacks, and show all that it holds."""
         self.directory.check_free(CHAIN, *map(_pdb_file, range(len(traces))))
         done = {index: self._show(index, finished) for index, finished in self._stored()}
@@ -160,7 +166,7 @@ class _Job:
             protocol=self.protocol,
             relaxations=relaxations,
             failures=failures,
-            warnings=(*changes, *_caveats(relaxations, failures)),
+            findings=(*changes, *_caveats(relaxations, failures)),
         )
 
     @cached_property
@@ -239,14 +245,11 @@ def _backmap_one(
     return index, _Finished(relaxation=made.relaxation, compressed_pdb=compressed)
 
 
-def _caveats(relaxations: dict[str, Relaxation], failures: dict[str, str]) -> Iterator[str]:
+def _caveats(relaxations: dict[str, Relaxation], failures: dict[str, str]) -> Iterator[Finding]:
     for file, reason in failures.items():
-        yield f"{file} failed twice and is left out: {reason}"
+        yield _FAILED(file=file, reason=reason)
     if far := sum(one.restrained_sch > _NEAR_SCH for one in relaxations.values()):
-        yield (
-            f"{far} of {len(relaxations)} structures were more than {_NEAR_SCH} in SCH from their "
-            "intermediate when the restraints were lifted; see restrained_sch in summary.json"
-        )
+        yield _FAR(count=far, total=len(relaxations), limit=_NEAR_SCH)
 
 
 def _summary(result: Backmapping) -> dict[str, Any]:

@@ -5,16 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from foldhop import parallel
 from foldhop.funnel import FunnelStudy, study_funnel
-from foldhop.funnel.landscape import FRAME_TIME
 from foldhop.funnel.paths import Preset
-from foldhop.funnel.study import LAG
+from foldhop.funnel.study import CLOCK, LAG
 from foldhop.report import render
 from foldhop.report.funnel import funnel_report
 from foldhop.store import RunDirectory
-from foldhop.workflow.outputs import open_output, publish
+from foldhop.workflow.job import Job, stage
+from foldhop.workflow.outputs import open_output, publish, worded
+from foldhop.workflow.settings import Settings
 
-STAGE = "funnel"
+
+@stage(revision=1)
+def funnel(*, seed: int, n_paths: int, n_runs: int, preset: Preset) -> FunnelStudy:
+    return study_funnel(seed, n_paths=n_paths, n_runs=n_runs, preset=preset)
 
 
 def run_funnel(
@@ -27,32 +32,26 @@ def run_funnel(
     threads: int | None = None,
 ) -> FunnelStudy:
     """Run `study_funnel`, and write its report and summary into the directory ``output``."""
-    with open_output(output) as directory:
-        study = directory.cached(
-            STAGE,
-            FunnelStudy,
-            lambda: study_funnel(
-                seed, n_paths=n_paths, n_runs=n_runs, preset=preset, threads=threads
-            ),
-            inputs=(seed, n_paths, n_runs, preset),
-        )
+    with parallel.using(threads), open_output(output) as directory:
+        settings = Settings(seed=seed, n_paths=n_paths, preset=preset)
+        study = Job(directory, settings, n_runs=n_runs)[funnel]
         republish(directory)
     return study
 
 
 def republish(directory: RunDirectory) -> dict[str, Any]:
     """Write the report and the summary from the stored study."""
-    study = directory.load(STAGE, FunnelStudy)
+    study = funnel.load(directory)
     files = render(funnel_report(study))
-    return publish(directory, "funnel", _summary(study), after=[STAGE], files=files)
+    return publish(directory, "funnel", _summary(study), after=[funnel.name], files=files)
 
 
 def _summary(study: FunnelStudy) -> dict[str, Any]:
     return {
         "time_unit": "reduced",
-        "frame_time": FRAME_TIME,
+        "frame_time": CLOCK.frame_time,
         "lag": LAG,
-        "warnings": study.warnings,
+        **worded(study.findings, CLOCK),
         "funnel": {
             "seed": study.seed,
             "preset": study.preset,

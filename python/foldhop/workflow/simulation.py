@@ -16,7 +16,7 @@ from foldhop.io.systems import Source
 from foldhop.store import Slot
 from foldhop.structure import Structure
 from foldhop.workflow.job import Job, stage
-from foldhop.workflow.outputs import open_output, publish
+from foldhop.workflow.outputs import open_output, publish, worded
 from foldhop.workflow.settings import Settings
 from foldhop.workflow.stages import model, source
 
@@ -107,5 +107,5 @@ def _summarise(
             **asdict(plan),
             **asdict(averages),
         },
-        "warnings": structure.warnings,
+        **worded(structure.findings),
     }
