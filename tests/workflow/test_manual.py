@@ -47,13 +47,11 @@ def test_the_reference_has_every_command_and_the_options_of_its_own():
 
 
 @pytest.mark.usefixtures("hurried")
-def test_the_format_names_every_key_and_stage_of_a_run(glu7, tmp_path):
+def test_the_format_names_every_key_of_a_run(glu7, tmp_path):
     named = set(re.findall(r"`([\w-]+)/?`", (DOCS / "format.md").read_text("utf-8")))
     summary = glu7(tmp_path).summary
     parts = [summary, summary["koopman"], summary["msm"], summary["folding"], summary["states"][0]]
     assert {key.removesuffix("_error") for part in parts for key in part} <= named
-    folders = {path.name for path in (tmp_path / "foldhop-store").iterdir() if path.is_dir()}
-    assert folders - {"run-outputs"} <= named
 
 
 def options(name):

@@ -25,7 +25,7 @@ _ARRAY_TAG = "$array"
 _FLOAT_TAG = "$float"
 
 
-def _is_array_type(annotation: Any) -> bool:
+def is_array_type(annotation: Any) -> bool:
     origin = get_origin(annotation) or annotation
     # NDArray is a plain alias or a `type` statement, depending on the version of NumPy.
     return any(origin is kind for kind in (np.ndarray, NDArray, Frames))
@@ -39,8 +39,8 @@ def _make_converter(upgrade: Upgrade = lambda _, fields: fields) -> cattrs.Conve
         # A migration may put a finished object in the place of its fields.
         return lambda node, _: node if is_dataclass(node) else structure(upgrade(kind, node), kind)
 
-    converter.register_structure_hook_func(_is_array_type, lambda array, _: np.asarray(array))
-    converter.register_unstructure_hook_func(_is_array_type, np.asarray)
+    converter.register_structure_hook_func(is_array_type, lambda array, _: np.asarray(array))
+    converter.register_unstructure_hook_func(is_array_type, np.asarray)
     # A dataclass that is also a sequence is still stored by its fields.
     converter.register_structure_hook_factory(is_dataclass, structuring)
     converter.register_unstructure_hook_factory(
