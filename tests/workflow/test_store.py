@@ -88,10 +88,10 @@ def test_only_changed_stages_and_their_dependents_are_redone(tmp_path, monkeypat
     assert chain(tmp_path, 1, 1, revision=2) == ["a", "b"]
 
 
-@pytest.mark.parametrize("file", ["result.json", "arrays.npz"])
-def test_a_damaged_result_is_refused_by_load_and_redone_by_a_run(tmp_path, file):
+@pytest.mark.parametrize(("file", "left"), [("result.json", b"7"), ("arrays.npz", b"")])
+def test_a_damaged_result_is_refused_by_load_and_redone_by_a_run(tmp_path, file, left):
     chain(tmp_path, 0, 0)
-    (tmp_path / "foldhop-store/a" / file).write_bytes(b"")
+    (tmp_path / "foldhop-store/a" / file).write_bytes(left)
     with pytest.raises(StoreError, match="damaged"):
         RunDirectory(tmp_path).load("a", int)
     assert chain(tmp_path, 0, 0) == ["a"]

@@ -236,14 +236,14 @@ class RunDirectory:
 
 @dataclass(frozen=True)
 class Slot:
-    """One step's place in a run directory: a saved result, a private folder, and output files."""
+    """One stage's place in a run directory: a saved result, a private folder, and output files."""
 
     directory: RunDirectory
     name: str
 
     @property
     def key(self) -> str:
-        """The fingerprint of all that went into the stage."""
+        """The fingerprint of the stage's inputs."""
         return self._record.key
 
     @property
@@ -273,6 +273,7 @@ class Slot:
             for path in filter(Path.is_file, self.folder.iterdir()):
                 flush(path)
         self._record.saved, self._record.format = True, FORMAT
+        self._record.digest = file_digest(self.folder / codec.FIELDS)
         self.directory._commit()
 
     def load(self, kind: type[Value]) -> Value:
@@ -282,6 +283,8 @@ class Slot:
         upgrade = partial(format1.upgrade, stages=self.directory._old_fields)
         damage = (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile)
         try:
+            if self._record.digest not in ("", file_digest(self.folder / codec.FIELDS)):
+                raise ValueError("the fields are not those that were written")
             return codec.load(kind, self.folder, upgrade if self._record.format == 1 else None)
         except (*damage, cattrs.BaseValidationError) as error:
             raise StoreError(f"{self.folder} is damaged; run the same command again") from error

@@ -29,6 +29,8 @@ class Record:
     after: tuple[str, ...] = ()
     costly: bool = False
     saved: bool = False
+    digest: str = ""
+    """The SHA-256 of the fields of its result. The arrays' archive has its own checksums."""
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each output, by its path in the run directory."""
 
