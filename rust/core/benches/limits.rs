@@ -67,9 +67,7 @@ mod avx512 {
 
 fn main() -> Result<(), &'static str> {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx512bw")
-        && is_x86_feature_detected!("avx512vpopcntdq")
-    {
+    if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vpopcntdq") {
         // SAFETY: the processor has these features.
         unsafe { avx512::measure() };
         return Ok(());

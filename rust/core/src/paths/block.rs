@@ -15,6 +15,10 @@ pub(super) const WIDTH: usize = 16;
 /// One value for each of [`WIDTH`] consecutive residues.
 pub(super) type Block<T> = [T; WIDTH];
 
+/// Blocks that each lie within one cache line.
+pub(super) type Aligned<T> = aligned_vec::AVec<T, aligned_vec::ConstAlign<ALIGNMENT>>;
+pub(super) const ALIGNMENT: usize = 64;
+
 /// Single precision to minimise in, and double to check by.
 pub(super) trait Precision: Copy + Default + Debug + Into<f64> + Add<Output = Self> {
     /// The part of a block that one instruction takes.

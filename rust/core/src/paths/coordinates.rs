@@ -2,14 +2,14 @@
 
 use pulp::Simd;
 
-use super::block::{Block, Precision, WIDTH, Wide};
+use super::block::{ALIGNMENT, Aligned, Block, Precision, WIDTH, Wide};
 use crate::dynamics::Vector;
 
 /// A vector for each residue: all x, then all y, then all z, each filled up to whole blocks with
 /// zeros. A block of zeros at either end lets a read start a few residues early or late.
 #[derive(Debug, Clone)]
 pub(super) struct Coordinates<T> {
-    blocks: Vec<Block<T>>,
+    blocks: Aligned<Block<T>>,
     per_axis: usize,
 }
 
@@ -17,7 +17,7 @@ impl<T: Precision> Coordinates<T> {
     pub(super) fn zeros(n_residues: usize) -> Self {
         let per_axis = n_residues.div_ceil(WIDTH);
         Self {
-            blocks: vec![Block::default(); 3 * per_axis + 2],
+            blocks: Aligned::from_iter(ALIGNMENT, vec![Block::default(); 3 * per_axis + 2]),
             per_axis,
         }
     }
@@ -46,15 +46,11 @@ impl<T: Precision> Coordinates<T> {
         Vector(read(x), read(y), read(z))
     }
 
-    /// The vector of `residue` in every lane.
+    /// All x, all y and all z of the first `n` residues.
     #[inline(always)]
-    pub(super) fn broadcast<S: Simd>(&self, simd: S, residue: usize) -> Vector<Wide<S, T>> {
-        let [x, y, z] = self.get(residue);
-        Vector(
-            Wide::filled(simd, x),
-            Wide::filled(simd, y),
-            Wide::filled(simd, z),
-        )
+    pub(super) fn axes(&self, n: usize) -> [&[T]; 3] {
+        let (values, [x, y, z]) = (self.blocks.as_flattened(), self.places(0));
+        [&values[x..][..n], &values[y..][..n], &values[z..][..n]]
     }
 
     #[inline(always)]

@@ -87,8 +87,8 @@ impl Lbfgs {
             if f64::from(dot(simd, &self.gradient, &self.gradient)) <= stop.gradient.powi(2) {
                 break;
             }
-            self.choose_direction(simd);
-            let Some(lower) = self.search_line(simd, potential, value) else {
+            let slope = self.choose_direction(simd);
+            let Some(lower) = self.search_line(simd, potential, value, slope) else {
                 break;
             };
             value = lower;
@@ -100,22 +100,41 @@ impl Lbfgs {
         Ok(value)
     }
 
-    /// Nocedal's two-loop recursion.
+    /// Nocedal's two-loop recursion, which gives the slope along the direction. Each pass over the
+    /// direction also takes the product that the next one needs.
     #[inline(always)]
-    fn choose_direction<S: Simd>(&mut self, simd: S) {
-        let (direction, history) = (&mut self.direction, &self.history[..self.remembered]);
-        combine(simd, direction, &self.gradient, -2.0, &self.gradient);
-        let mut weights = [0.0; MEMORY];
-        for (pair, weight) in history.iter().zip(&mut weights) {
-            *weight = pair.inverse_product * dot(simd, &pair.step, direction);
-            update(simd, direction, 1.0, -*weight, &pair.gradient_change);
+    fn choose_direction<S: Simd>(&mut self, simd: S) -> f32 {
+        let (direction, gradient) = (&mut self.direction, &self.gradient);
+        let history = &self.history[..self.remembered];
+        combine(simd, direction, gradient, -2.0, gradient);
+        let Some(newest) = history.first() else {
+            return update(simd, direction, [0.0, self.scale], gradient, gradient);
+        };
+        let (mut weights, mut product) = ([0.0; MEMORY], dot(simd, &newest.step, direction));
+        for (age, pair) in history.iter().enumerate() {
+            weights[age] = pair.inverse_product * product;
+            let (scale, next) = match history.get(age + 1) {
+                Some(older) => (1.0, &older.step),
+                None => (self.scale, &pair.gradient_change),
+            };
+            product = update(
+                simd,
+                direction,
+                [-weights[age], scale],
+                &pair.gradient_change,
+                next,
+            );
         }
-        update(simd, direction, self.scale, 0.0, &self.gradient);
-        for (pair, weight) in history.iter().zip(weights).rev() {
-            let excess =
-                weight - pair.inverse_product * dot(simd, &pair.gradient_change, direction);
-            update(simd, direction, 1.0, excess, &pair.step);
+        for (age, pair) in history.iter().enumerate().rev() {
+            let excess = weights[age] - pair.inverse_product * product;
+            let next = if age == 0 {
+                gradient
+            } else {
+                &history[age - 1].gradient_change
+            };
+            product = update(simd, direction, [excess, 1.0], &pair.step, next);
         }
+        product
     }
 
     /// Backtracks along the direction until the value falls enough, and leaves that in `trial`.
@@ -125,9 +144,9 @@ impl Lbfgs {
         simd: S,
         potential: &mut Potential<f32>,
         value: f64,
+        slope: f32,
     ) -> Option<f64> {
-        let slope = dot(simd, &self.gradient, &self.direction);
-        let mut length = (LONGEST_STEP_NM / largest(simd, &self.direction)).min(1.0);
+        let mut length = allowed_length(simd, &self.direction);
         for _ in 0..MAX_BACKTRACKS {
             combine(simd, &mut self.trial, &self.x, length, &self.direction);
             let reached = potential.evaluate(simd, &self.trial, &mut self.trial_gradient);
@@ -192,22 +211,43 @@ fn dot<S: Simd>(simd: S, a: &Vector, b: &Vector) -> f32 {
     sums.reduce(|a, b| a + b)
 }
 
-/// The largest magnitude of a component.
+/// The share of `vector`, at most all, that moves no coordinate too far.
 #[inline(always)]
-fn largest<S: Simd>(simd: S, vector: &Vector) -> f32 {
+fn allowed_length<S: Simd>(simd: S, vector: &Vector) -> f32 {
     let mut squares = Wide::splat(simd, 0.0);
     for &block in vector.blocks() {
         squares = squares.max(Wide(simd, block) * Wide(simd, block));
     }
-    squares.reduce(|a, b| if a > b { a } else { b }).sqrt()
+    // Nearly always, and the processor need not wait for a branch as it must for the root.
+    if !squares
+        .constant(0.99 * LONGEST_STEP_NM.powi(2))
+        .any_below(squares)
+    {
+        return 1.0;
+    }
+    (LONGEST_STEP_NM / squares.reduce(|a, b| if a > b { a } else { b }).sqrt()).min(1.0)
 }
 
-/// `out = keep × out + factor × other`
+/// Sets `out = (out + factor × other) × scale`, and gives its product with `next`.
 #[inline(always)]
-fn update<S: Simd>(simd: S, out: &mut Vector, keep: f32, factor: f32, other: &Vector) {
-    for (out, &other) in out.blocks_mut().iter_mut().zip(other.blocks()) {
-        *out = (Wide(simd, *out).scaled(keep) + Wide(simd, other).scaled(factor)).1;
+fn update<S: Simd>(
+    simd: S,
+    out: &mut Vector,
+    [factor, scale]: [f32; 2],
+    other: &Vector,
+    next: &Vector,
+) -> f32 {
+    let mut sums = Wide::splat(simd, 0.0);
+    for ((out, &other), &next) in out
+        .blocks_mut()
+        .iter_mut()
+        .zip(other.blocks())
+        .zip(next.blocks())
+    {
+        let new = (Wide(simd, *out) + Wide(simd, other).scaled(factor)).scaled(scale);
+        (*out, sums) = (new.1, sums + new * Wide(simd, next));
     }
+    sums.reduce(|a, b| a + b)
 }
 
 /// `out = a + factor × b`

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use pulp::Simd;
 
-use super::block::{Block, Precision, WIDTH, Wide};
+use super::block::{ALIGNMENT, Aligned, Block, Precision, WIDTH, Wide};
 use super::chain;
 use super::coordinates::Coordinates;
 use super::restraint::{BEND_NM, Restraint, TURN_VOLUME_NM3};
@@ -29,6 +29,7 @@ pub(super) struct Spring {
 
 /// The terms that begin at the residues of one block. Past the end of a chain they are zero.
 #[derive(Debug, Clone)]
+#[repr(align(64))]
 struct Backbone<T> {
     bond_nm: Block<T>,
     bond_stiffness: Block<T>,
@@ -53,7 +54,7 @@ pub(super) struct Potential<T> {
     /// For each block and residue, one bit for each of their contacts in the target.
     contacts: Vec<u16>,
     /// For each block and residue, the least and the greatest of their distances.
-    ranges_nm: Vec<[Block<T>; 2]>,
+    ranges_nm: Aligned<[Block<T>; 2]>,
     backbone: Vec<Backbone<T>>,
     /// The backbone's gradient on the second, third and fourth residue of each term.
     carried: [Coordinates<T>; 3],
@@ -133,7 +134,7 @@ impl<T: Precision> Potential<T> {
             [from_fn(least), [T::of(f64::INFINITY); WIDTH]]
         });
         Ok(Self {
-            ranges_nm: ranges_nm.collect(),
+            ranges_nm: Aligned::from_iter(ALIGNMENT, ranges_nm),
             restraint,
             guides: Vec::new(),
             links: native.map_or(Vec::new(), |native| links(restraint, topology, native)),
@@ -218,11 +219,12 @@ impl<T: Precision> Potential<T> {
     fn list_rows<S: Simd>(&mut self, simd: S, x: &Coordinates<T>) {
         let reach = Wide::splat(simd, (self.restraint.range_nm(false)[0] + SKIN_NM).powi(2));
         let n = self.n_residues();
+        let axes = x.axes(n);
         for (block, rows) in self.rows.iter_mut().enumerate() {
             let (own, mut count) = (x.shifted(simd, block, 0), 0);
             rows.resize(n, 0);
             for (residue, &contacts) in self.contacts[block * n..][..n].iter().enumerate() {
-                let gap = own - x.broadcast(simd, residue);
+                let gap = own - broadcast(simd, axes, residue);
                 rows[count] = residue;
                 count += usize::from((contacts != 0) | gap.dot(gap).any_below(reach));
             }
@@ -291,13 +293,13 @@ impl<T: Precision> Potential<T> {
     ) -> Wide<S, T> {
         let stiffness = Wide::splat(simd, self.restraint.contact_stiffness);
         let (n, zero) = (self.n_residues(), Wide::splat(simd, 0.0));
-        let mut squares = zero;
+        let (mut squares, axes) = (zero, x.axes(n));
         for (block, rows) in self.rows.iter().enumerate() {
             let (own, mut pull) = (x.shifted(simd, block, 0), Vector::splat(zero));
             let ranges_nm = &self.ranges_nm[block * n..][..n];
             for &residue in rows {
                 let (gap, [least, greatest]) =
-                    (own - x.broadcast(simd, residue), ranges_nm[residue]);
+                    (own - broadcast(simd, axes, residue), ranges_nm[residue]);
                 let (excess, share) = strain(gap, [Wide(simd, least), Wide(simd, greatest)]);
                 squares = squares + excess * excess;
                 pull = pull.plus(share, gap);
@@ -338,6 +340,20 @@ impl<T: Precision> Potential<T> {
         }
         energy
     }
+}
+
+/// The position of `residue` in every lane.
+#[inline(always)]
+fn broadcast<S: Simd, T: Precision>(
+    simd: S,
+    [x, y, z]: [&[T]; 3],
+    residue: usize,
+) -> Vector<Wide<S, T>> {
+    Vector(
+        Wide::filled(simd, x[residue]),
+        Wide::filled(simd, y[residue]),
+        Wide::filled(simd, z[residue]),
+    )
 }
 
 fn links(restraint: Restraint, topology: &Topology, native: &[Point]) -> Vec<Spring> {
