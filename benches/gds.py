@@ -1,6 +1,7 @@
 """The speed of graph-driven sampling: one move against OpenMM's minimiser, and whole paths.
 
-python benches/gds.py [--long]
+python benches/gds.py [RESIDUES ...]    moves in CPU time, at 10, 35, 76 or 226 residues
+python benches/gds.py --paths [--long]  whole paths and routes in wall time, on all threads
 
 Both sides of a move get the same starts, target maps, potential and stopping rule, on one thread.
 A move is the minimisation, the map reached, its hops, and the SCH distances to both neighbours.
@@ -22,7 +23,7 @@ from foldhop.maps import MIN_SEPARATION, pair_indices
 from foldhop.paths import PAPER_RESTRAINT, Restraint, restraint_energy
 from foldhop.paths.openmm_restraint import chain_context
 from foldhop.paths.restraint import Native
-from timing import best_time, print_table
+from timing import best_times, print_table
 
 STOP = (20.0, 30)
 """The sampler's own: a norm of the gradient in kJ/mol/nm, and a number of iterations."""
@@ -63,18 +64,18 @@ def move_in_openmm(path, moves, native, restraint, platform):
     platform, properties = openmm.Platform.getPlatformByName(platform), PLATFORMS[platform]
     context = openmm.Context(template.getSystem(), openmm.VerletIntegrator(1), platform, properties)
     rms_force = STOP[0] / np.sqrt(path.maps.n_residues)  # OpenMM averages over particles.
-    minimising, minima, began = 0, [], time.perf_counter()
+    minimising, minima, began = 0, [], time.process_time()
     for k, targets in moves.items():
         for target in targets:
             potential.aim(target, context)
             context.setPositions(path.ca_nm[k].astype(float))
-            minimising -= time.perf_counter()
+            minimising -= time.process_time()
             openmm.LocalEnergyMinimizer.minimize(context, rms_force, STOP[1])
-            minimising += time.perf_counter()
+            minimising += time.process_time()
             positions = context.getState(positions=True).getPositions(asNumpy=True)
             minima.append(positions.value_in_unit(openmm.unit.nanometer))
         judge(path, k, minima[-len(targets) :])
-    return time.perf_counter() - began, minimising, np.array(minima)
+    return time.process_time() - began, minimising, np.array(minima)
 
 
 def move_row(n_residues, preset):
@@ -89,7 +90,8 @@ def move_row(n_residues, preset):
 
     ours, runs = np.inf, []
     for _ in range(3):  # In turns, so that other load hits both alike.
-        ours = min(ours, best_time(all_in_core) / (MOVES_PER_MAP * len(moves)))
+        [seconds] = best_times([all_in_core], 3, time.process_time)
+        ours = min(ours, seconds / (MOVES_PER_MAP * len(moves)))
         runs += [move_in_openmm(path, some, *model, platform) for platform in PLATFORMS]
     *seconds, their_minima = min(runs, key=lambda run: run[0])
     theirs, minimiser = np.divide(seconds, len(their_minima))
@@ -108,15 +110,21 @@ def path_row(n_residues, n_paths):
     return [n_residues, n_paths, paths.longest_hop, sampled - began, time.perf_counter() - sampled]
 
 
-if __name__ == "__main__":
+def print_moves(sizes):
     print_table(
         [
             *("residues", "move", "foldhop (µs)", "OpenMM (µs)", "ratio", "to the minimiser alone"),
             *("energy left, foldhop (kJ/mol)", "energy left, OpenMM (kJ/mol)"),
         ],
-        (move_row(n, preset) for n in MOVES_THROUGH_OPENMM for preset in ("default", "paper")),
+        (move_row(n, preset) for n in sizes for preset in ("default", "paper")),
     )
-    print_table(
-        ["residues", "paths", "longest hop", "sampling, all threads (s)", "routes (s)"],
-        (path_row(n, 100 if "--long" in sys.argv else PATHS[n]) for n in SIZES),
-    )
+
+
+if __name__ == "__main__":
+    if "--paths" in sys.argv:
+        print_table(
+            ["residues", "paths", "longest hop", "sampling, all threads (s)", "routes (s)"],
+            (path_row(n, 100 if "--long" in sys.argv else PATHS[n]) for n in SIZES),
+        )
+    else:
+        print_moves(list(map(int, sys.argv[1:])) or MOVES_THROUGH_OPENMM)
