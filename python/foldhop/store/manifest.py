@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Self
 
@@ -61,7 +61,7 @@ class Manifest:
     def write(self, path: Path) -> None:
         self.format, self.version = FORMAT, _core.VERSION
         draft = path.with_suffix(".draft")
-        draft.write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
+        draft.write_text(json.dumps(self, default=vars), encoding="utf-8")
         flush(draft)
         draft.replace(path)
 
