@@ -20,7 +20,7 @@ _MAX_PEPTIDE_NM = 0.395
 Feature: TypeAlias = Literal["breaks", "links", "missing", "d_residues"]
 _FEATURES = {
     "breaks": ("several chains", "choose one with --chain"),
-    "links": ("disulfides or ring", "open them with --reduce"),
+    "links": ("disulfides or ring", "--reduce opens disulfides, and --residues cuts a ring"),
     "missing": ("missing residues", "model them, or choose a whole stretch with --residues"),
     "d_residues": ("D residues", "choose a stretch without them with --residues"),
 }
@@ -116,7 +116,7 @@ class Structure(Reported):
     def bonds(self) -> Integers:
         """(B, 2) the neighbours along each chain, and then the `links`."""
         along = [(i - 1, i) for chain in self.chains for i in chain[1:]]
-        return np.array([*along, *self.links], np.intp).reshape(-1, 2)
+        return np.array(list(dict.fromkeys([*along, *self.links])), np.intp).reshape(-1, 2)
 
     @property
     def rings(self) -> tuple[tuple[int, int], ...]:

@@ -51,19 +51,6 @@ def test_residues_contacts_and_sch(data, name):
     assert sch(native, band)[0, 0] == pytest.approx(distance, abs=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("name", "gap", "stretch", "length"),
-    [
-        ("structures/2F21.pdb", "39 and 49", "1-39", 38),
-        ("awkward/1BHL.pdb", "137 and 154", "57-137", 81),
-    ],
-)
-def test_a_break_is_named_with_residues_that_work(data, name, gap, stretch, length):
-    with pytest.raises(InputError, match=f"between residues {gap};.*--residues {stretch}"):
-        load(data / name)
-    assert len(load(data / name, residues=stretch)) == length
-
-
 def test_labels_are_the_files_own(data):
     assert load(data / "structures/2F4K.pdb").labels[0] == "42"
     assert load(data / "structures/1O1Z.pdb").labels[0] == "-3"

@@ -1,31 +1,29 @@
-"""Finding the protein chains of a system, choosing one, and cutting a stretch from it."""
+"""Finding the protein chains of a system."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from itertools import compress, count, pairwise
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.errors import InputError
-from foldhop.findings import Finding, Wording
-from foldhop.io.geometry import MAX_BOND_NM, MIN_BOND_NM, check_scale, distances
+from foldhop.io.geometry import (
+    MAX_BOND_NM,
+    MAX_STEP_NM,
+    MIN_BOND_NM,
+    MIN_STEP_NM,
+    check_scale,
+    distances,
+)
 from foldhop.io.residues import Residue, letter
 from foldhop.io.systems import System
 
 _MAX_PEPTIDE_BOND_NM = 0.25
-_BACKBONE_BOND_NM = 0.15
-_RANGE = re.compile(r"\s*(-?\d+[A-Za-z]?)\s*(?:-|–|:|\.\.)\s*(-?\d+[A-Za-z]?)\s*")
-
-_FIRST_COPY = Wording(
-    "first-chain",
-    "{file} has {count} identical chains; using the first, {chain} (--chain takes another)",
-)
+_BACKBONE_BOND_NM = 0.14
+_BACKBONE = (("N", "CA"), ("CA", "C"), ("C", "O"), ("CA", "CB"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +34,8 @@ class Chain:
     name: str
     residues: list[Residue]
     xyz_nm: Floats
+    prefix: str = ""
+    """Goes before the number of a residue, where the system has several chains."""
 
     def __len__(self) -> int:
         return len(self.residues)
@@ -59,6 +59,9 @@ class Chain:
     def span(self) -> str:
         return f"{self.residues[0].label}-{self.residues[-1].label}"
 
+    def label(self, residue: Residue) -> str:
+        return self.prefix + residue.label
+
     def lengths(self, start: str, end: str, offset: int) -> Floats:
         """From one atom of each residue to another ``offset`` residues on; NaN if one is absent."""
         pairs = zip(self.residues, self.residues[offset:], strict=False)
@@ -70,9 +73,9 @@ class Chain:
     def breaks(self) -> Booleans:
         """(N − 1,) whether a residue is apart from the next. Numbering proves nothing."""
         steps, peptide_bonds = self.lengths("CA", "CA", 1), self.lengths("C", "N", 1)
-        return (
-            (steps < MIN_BOND_NM) | (steps > MAX_BOND_NM) | (peptide_bonds > _MAX_PEPTIDE_BOND_NM)
-        )
+        is_soft = self.residues[0].is_martini
+        least, most = (MIN_STEP_NM, MAX_STEP_NM) if is_soft else (MIN_BOND_NM, MAX_BOND_NM)
+        return (steps < least) | (steps > most) | (peptide_bonds > _MAX_PEPTIDE_BOND_NM)
 
     def split(self, is_cut: Iterable[bool]) -> list[Self]:
         """The stretches between the cuts, given for each pair of neighbours."""
@@ -141,26 +144,33 @@ def _named(chains: list[Chain]) -> list[Chain]:
         name = chain.residues[0].chain
         seen[name] += 1
         needs_number = seen[name] > 1 or (not name and len(chains) > 1)
-        named.append(replace(chain, name=f"{name}{seen[name]}" if needs_number else name))
+        name = f"{name}{seen[name]}" if needs_number else name
+        named.append(replace(chain, name=name, prefix=f"{name}:" * (len(chains) > 1)))
     return named
 
 
-def check_atom_order(chain: Chain) -> None:
-    """Refuse positions that are listed in another order than the names that were given to them.
+def has_atoms_in_order(chains: list[Chain]) -> bool:
+    """Whether the atoms besides Cα are where a topology from another file says that they are.
 
-    The neighbours of Cα atoms trace much the same chain, but lie wrongly among the backbone atoms.
+    If the Cα atoms are not, that is refused. Their neighbours trace much the same chain, but lie
+    wrongly among the backbone atoms.
     """
-    is_odd_step = np.pad(abs(chain.lengths("CA", "CA", 1) - 0.38) > 0.03, 1)
-    is_unbonded = _is_no_bond(chain.lengths("N", "CA", 0)) | _is_no_bond(
-        chain.lengths("CA", "C", 0)
-    )
-    is_misplaced = is_unbonded & (is_odd_step[:-1] | is_odd_step[1:])
-    if is_misplaced.any():
-        raise InputError(
-            f"the atoms of {chain.source} are not in the order of its topology: N, CA and C of "
-            f"residue {chain.residues[is_misplaced.argmax()].label} are not bonded; "
-            "give the topology that the trajectory was written from with --top"
-        )
+    in_order = True
+    for chain in chains:
+        steps = chain.lengths("CA", "CA", 1)
+        is_peptide = (abs(steps - 0.38) < 0.03) | (abs(steps - 0.295) < 0.02)  # Trans or cis.
+        is_odd_step = np.pad(~is_peptide & (steps < MAX_STEP_NM), 1)
+        is_unbonded = np.any([_is_no_bond(chain.lengths(*bond, 0)) for bond in _BACKBONE], axis=0)
+        is_misplaced = is_unbonded & (is_odd_step[:-1] | is_odd_step[1:])
+        if is_misplaced.any():
+            raise InputError(
+                f"the atoms of {chain.source} are not in the order of its topology: N, CA and C "
+                f"of residue {chain.residues[is_misplaced.argmax()].label} are not bonded; "
+                "give the topology that the trajectory was written from with --top"
+            )
+        is_unjoined = (chain.lengths("C", "N", 1) > _MAX_PEPTIDE_BOND_NM) & (steps < MAX_BOND_NM)
+        in_order &= not (is_unbonded.any() or is_unjoined.any())
+    return in_order
 
 
 def _is_no_bond(lengths_nm: Floats) -> Booleans:
@@ -168,54 +178,3 @@ def _is_no_bond(lengths_nm: Floats) -> Booleans:
     known = lengths_nm[np.isfinite(lengths_nm)]
     noise = np.median(abs(known - np.median(known))) if len(known) else 0
     return abs(lengths_nm - _BACKBONE_BOND_NM) > max(0.04, 8 * noise)
-
-
-def choose_chain(chains: list[Chain], name: str | None) -> tuple[Chain, tuple[Finding, ...]]:
-    """The chain called ``name``, or the first of identical ones, and a warning in that case."""
-    first = chains[0]
-    listing = ", ".join(
-        f"{chain.name or 'unnamed'} ({len(chain)} residues)" for chain in chains[:30]
-    )
-    if name is not None:
-        for chain in chains:
-            if chain.name == str(name):
-                return chain, ()
-        raise InputError(f"{first.source} has no protein chain {name!r}; it has {listing}")
-    if len(chains) == 1:
-        return first, ()
-    if not all(_are_copies(first.sequence, chain.sequence) for chain in chains[1:]):
-        raise InputError(f"{first.source} has different chains: {listing}; choose one with --chain")
-    return first, (_FIRST_COPY(file=Path(first.source).name, count=len(chains), chain=first.name),)
-
-
-def _are_copies(a: str, b: str) -> bool:
-    """Whether two sequences differ only by a few missing residues, as copies in a crystal do."""
-    if a == b:
-        return True
-    matcher = SequenceMatcher(None, a, b, autojunk=False)
-    return matcher.ratio() >= 0.8 and all(edit[0] != "replace" for edit in matcher.get_opcodes())
-
-
-def select_residues(chain: Chain, residues: str | tuple[int, int] | None) -> Chain:
-    """The stretch between two of the file's own residue numbers, both included."""
-    if residues is None:
-        return chain
-    is_pair = np.shape(residues) == (2,)
-    text = "-".join(map(str, residues)) if is_pair else str(residues)
-    ends = _RANGE.fullmatch(text.upper())
-    if ends is None:
-        raise InputError(
-            f"cannot read the residues {text!r}; give the first and the last, "
-            f"as in --residues {chain.span}"
-        )
-    labels = [residue.label.upper() for residue in chain.residues]
-    for end in ends.groups():
-        if end not in labels:
-            spans = " and ".join(piece.span for piece in chain.pieces())
-            raise InputError(
-                f"{chain.source} has no residue {end}; choose --residues within {spans}"
-            )
-    first, last = map(labels.index, ends.groups())
-    if first >= last:
-        raise InputError(f"the residues {text} do not run forwards; the chain runs {chain.span}")
-    return chain[first : last + 1]

@@ -8,16 +8,23 @@ from numpy.typing import NDArray
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
-from foldhop.io.chains import Chain
 from foldhop.io.formats.xdr import XdrFile
-from foldhop.io.geometry import bond_lengths, check_scale, image_shifts, make_whole
+from foldhop.io.geometry import (
+    MAX_STEP_NM,
+    MIN_STEP_NM,
+    assemble,
+    bond_lengths,
+    check_scale,
+    image_shifts,
+)
 from foldhop.io.readers import Reader
+from foldhop.io.residues import Residue
 
 _BACKBONE = ("CA", "N", "C", "O")
-_BOND_RANGE_NM = (0.15, 0.65)
-"""Wide enough for the soft bonds of hot coarse-grained models."""
 _BLOCK_ATOMS = 2**20
 _PART_RESIDUES = 2**21
+_PAIR_ATOMS = 2000
+"""Bringing two chains together costs as much memory and time as reading this many atoms."""
 
 
 class Extract(NamedTuple):
@@ -43,18 +50,28 @@ class Selection:
     """(N, 1) Cα atoms, or (N, 4) backbone atoms where DSSP is wanted."""
     labels: tuple[str, ...]
     residue_names: tuple[str, ...]
+    breaks: tuple[int, ...]
 
     @classmethod
-    def of(cls, name: str, reader: Reader, chain: Chain, stride: int, dssp: bool) -> Self:
+    def of(
+        cls,
+        name: str,
+        reader: Reader,
+        residues: list[Residue],
+        breaks: tuple[int, ...],
+        stride: int,
+        dssp: bool,
+    ) -> Self:
         wanted = _BACKBONE if dssp else _BACKBONE[:1]
-        heavy = [residue.heavy_atoms for residue in chain.residues]
+        heavy = [residue.heavy_atoms for residue in residues]
         return cls(
             name=name,
             reader=reader[::stride],
             frames=range(0, len(reader), stride),
             atoms=np.array([[atoms[name] for name in wanted] for atoms in heavy]),
-            labels=tuple(residue.label for residue in chain.residues),
-            residue_names=tuple(residue.name for residue in chain.residues),
+            labels=tuple(residue.label for residue in residues),
+            residue_names=tuple(residue.name for residue in residues),
+            breaks=breaks,
         )
 
     @property
@@ -62,7 +79,9 @@ class Selection:
         """A rough cost on one core. Only XTC and TRR files are decoded to their last atom."""
         decoded = self.reader.n_atoms if isinstance(self.reader, XdrFile) else len(self.atoms)
         assigned = len(self.atoms) if self.atoms.shape[1] > 1 else 0
-        return len(self.frames) * (30e-9 * decoded + 2e-6 * assigned)
+        return len(self.frames) * (
+            30e-9 * (decoded + _PAIR_ATOMS * len(self.breaks) ** 2) + 2e-6 * assigned
+        )
 
     def parts(self) -> list[Self]:
         """Tasks of about a second, whose results are 25 MB at most."""
@@ -76,14 +95,15 @@ class Selection:
         return [replace(self, reader=self.reader[cut], frames=self.frames[cut]) for cut in cuts]
 
 
-def has_backbone(chain: Chain) -> bool:
+def has_backbone(residues: list[Residue]) -> bool:
     """Whether every residue has the atoms that DSSP needs."""
-    return all(residue.heavy_atoms.keys() >= set(_BACKBONE) for residue in chain.residues)
+    return all(residue.heavy_atoms.keys() >= set(_BACKBONE) for residue in residues)
 
 
 def extract(part: Selection) -> Extract:
     """Read a part, a few megabytes at a time."""
-    blocks = map(_extract_block, part.split(_BLOCK_ATOMS // part.reader.n_atoms))
+    size = max(part.reader.n_atoms, _PAIR_ATOMS * len(part.breaks))
+    blocks = map(_extract_block, part.split(_BLOCK_ATOMS // size))
     return Extract(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
@@ -92,12 +112,13 @@ def _extract_block(block: Selection) -> Extract:
     n_frames = len(xyz_nm)
     xyz_nm = xyz_nm.reshape(n_frames, *block.atoms.shape, 3)
     ca_nm = np.ascontiguousarray(xyz_nm[:, :, 0], dtype=np.float32)
-    broken = np.flatnonzero(_bad_bonds(ca_nm).any(axis=1))
+    # Whole chains may still lie in different images.
+    broken = np.flatnonzero(_bad_bonds(block, ca_nm).any(axis=1) | bool(block.breaks))
     if len(broken):
         boxes = None if box_nm is None else box_nm[broken]
         with np.errstate(invalid="ignore", over="ignore"):
-            ca_nm[broken] = make_whole(ca_nm[broken], boxes)
-        for row in broken[_bad_bonds(ca_nm[broken]).any(axis=1)][:1]:
+            ca_nm[broken] = assemble(ca_nm[broken], boxes, block.breaks)
+        for row in broken[_bad_bonds(block, ca_nm[broken]).any(axis=1)][:1]:
             raise _explain(block, block.frames[row], ca_nm[row])
     return Extract(
         ca_nm,
@@ -108,20 +129,23 @@ def _extract_block(block: Selection) -> Extract:
     )
 
 
-def _bad_bonds(ca_nm: Floats) -> NDArray[np.bool_]:
+def _bad_bonds(block: Selection, ca_nm: Floats) -> NDArray[np.bool_]:
     with np.errstate(invalid="ignore", over="ignore"):
         lengths = bond_lengths(ca_nm)
-    return ~((lengths > _BOND_RANGE_NM[0]) & (lengths < _BOND_RANGE_NM[1]))
+    is_bad = ~((lengths > MIN_STEP_NM) & (lengths < MAX_STEP_NM))
+    is_bad[..., [first - 1 for first in block.breaks]] = False
+    return is_bad
 
 
 def _explain(block: Selection, frame: int, ca_nm: Floats) -> InputError:
     where = f"frame {frame} of {block.name}"
     check_scale(ca_nm, None, where)
-    bond = int(_bad_bonds(ca_nm).argmax())
+    bond = int(_bad_bonds(block, ca_nm).argmax())
     return InputError(
         f"residues {block.labels[bond]} and {block.labels[bond + 1]} are "
         f"{bond_lengths(ca_nm)[bond]:.2f} nm apart in {where}, not 0.38, and no periodic box "
-        "explains it; check the topology, and make the chain whole before any fitting"
+        "explains it; check the topology, and make the chain whole before any fitting; if the "
+        "simulated chain has a gap there, choose one side of it with --residues"
     )
 
 
@@ -130,8 +154,9 @@ def _dssp(block: Selection, xyz_nm: Floats, ca_nm: Floats, box_nm: Floats | None
     import mdtraj
 
     topology = mdtraj.Topology()
-    chain = topology.add_chain()
-    for residue_name in block.residue_names:
+    for place, residue_name in enumerate(block.residue_names):
+        if place in (0, *block.breaks):
+            chain = topology.add_chain()
         residue = topology.add_residue(residue_name, chain)
         for name in _BACKBONE:
             topology.add_atom(name, mdtraj.element.get_by_symbol(name[0]), residue)

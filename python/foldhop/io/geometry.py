@@ -1,5 +1,8 @@
 """Chains in periodic boxes, and the bond lengths that tell a chain from nonsense."""
 
+from collections.abc import Sequence
+from itertools import combinations
+
 import numpy as np
 
 from foldhop.arrays import Floats
@@ -8,6 +11,10 @@ from foldhop.errors import InputError
 MAX_BOND_NM = 0.48
 """Bonded Cα atoms are 0.38 nm apart, and 0.5 nm or more with a residue missing between them."""
 MIN_BOND_NM = 0.25
+MIN_STEP_NM, MAX_STEP_NM = 0.15, 0.65
+"""In a trajectory: wide enough for the soft bonds of hot coarse-grained models."""
+_TOUCHING_NM = 1.0
+_BEADS_COMPARED = 40
 _MIN_BOX_NM3 = 1.5
 """Files without a box hold zeros, or a cube of 1 or 10 Å."""
 _MIN_WRAPPED_NM = 0.8
@@ -59,10 +66,56 @@ def make_whole(ca_nm: Floats, box_nm: Floats | None) -> Floats:
     return whole
 
 
+def assemble(ca_nm: Floats, box_nm: Floats | None, breaks: Sequence[int]) -> Floats:
+    """(F, N, 3) positions with each chain whole, and at the image where it is nearest to another.
+
+    Chains that touch already stay where they are, whatever else touches them across the box.
+    """
+    chains = [make_whole(chain, box_nm) for chain in np.split(ca_nm, breaks, axis=1)]
+    if box_nm is None or not breaks:
+        return np.concatenate(chains, axis=1)
+    n_frames, frames = len(ca_nm), np.arange(len(ca_nm))
+    gaps = np.full((n_frames, len(chains), len(chains)), np.inf)
+    shifts = np.zeros((*gaps.shape, 3))
+    for a, b in combinations(range(len(chains)), 2):
+        gaps[:, a, b], shifts[:, a, b] = _closest_image(chains[a], chains[b], box_nm)
+        gaps[:, b, a], shifts[:, b, a] = gaps[:, a, b], -shifts[:, a, b]
+    # Prim's tree, in all frames at once: the chain nearest to those in place joins them next.
+    is_placed, moves = np.zeros(gaps.shape[:2], bool), np.zeros((n_frames, len(chains), 3))
+    is_placed[:, 0] = True
+    for _ in breaks:
+        open_gaps = np.where(is_placed[:, :, None] & ~is_placed[:, None], gaps, np.inf)
+        old, new = np.divmod(open_gaps.reshape(n_frames, -1).argmin(axis=1), len(chains))
+        moves[frames, new] = moves[frames, old] + shifts[frames, old, new]
+        is_placed[frames, new] = True
+    moved = [chain - moves[:, [k]] for k, chain in enumerate(chains)]
+    return np.concatenate(moved, axis=1, dtype=ca_nm.dtype)
+
+
+def _closest_image(a: Floats, b: Floats, box_nm: Floats) -> tuple[Floats, Floats]:
+    """(F,) how near chain ``b`` comes to ``a``, and (F, 3) what to subtract from it for that.
+
+    The centres would not do: those of two long chains that touch can be half a box apart.
+    """
+    a, b = (chain[:, :: -(-chain.shape[1] // _BEADS_COMPARED)] for chain in (a, b))
+    vectors = (b[:, None] - a[:, :, None]).reshape(len(a), -1, 3)
+    gaps, shifts = _norms(vectors).min(axis=1), np.zeros((len(a), 3))
+    apart = np.flatnonzero(gaps > _TOUCHING_NM)
+    images = image_shifts(vectors[apart], box_nm[apart])
+    lengths = _norms(vectors[apart] - images)
+    # The penalty lets chains that touch as they are join first.
+    gaps[apart] = _TOUCHING_NM + lengths.min(axis=1)
+    shifts[apart] = images[np.arange(len(apart)), lengths.argmin(axis=1)]
+    return gaps, shifts
+
+
+def _norms(vectors: Floats) -> Floats:
+    return np.sqrt(np.einsum("...k,...k->...", vectors, vectors))
+
+
 def bond_lengths(ca_nm: Floats) -> Floats:
     """(..., N − 1) distances between neighbours along the chain."""
-    bonds = np.diff(ca_nm, axis=-2)
-    return np.sqrt(np.einsum("...k,...k->...", bonds, bonds))
+    return _norms(np.diff(ca_nm, axis=-2))
 
 
 def check_scale(ca_nm: Floats, box_nm: Floats | None, name: str) -> None:

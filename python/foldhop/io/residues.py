@@ -19,8 +19,9 @@ _VARIANTS = {
 }
 _PARENTS = {variant: name for name, variants in _VARIANTS.items() for variant in variants.split()}
 _TERMINAL_OXYGENS = {"OT1": "O", "OC1": "O", "O1": "O", "OT2": "OXT", "OC2": "OXT", "O2": "OXT"}
+_BEADS = {"BAS": "BB"}
 _CALCIUM = {"CA", "CAL", "CA2", "CA2+", "CA+"}
-_WATER = {"HOH", "DOD", "H2O", "WAT", "SOL", "SPC", "OPC", "T3P", "T4P", "TIP", "TIP3", "TIP4"}
+_WATER = {"HOH", "DOD", "H2O", "WAT", "SOL", "SPC", "OPC", "T3P", "T4P", "TIP", "TIP3", "TIP4", "W"}
 CAPS = {"ACE": "ACE", "NME": "NME", "NMA": "NME", "NAC": "NME", "NH2": "NH2", "NHE": "NH2"}
 
 
@@ -56,6 +57,10 @@ class Residue:
         return has_backbone or self.atoms.keys() <= {"CA", "CB"} or letter(self.name) != "X"
 
     @property
+    def is_martini(self) -> bool:
+        return "BB" in self.atoms and self.atoms["BB"] == self.atoms.get("CA")
+
+    @property
     def is_water(self) -> bool:
         return self.name in _WATER
 
@@ -66,6 +71,8 @@ class Residue:
     @property
     def heavy_atoms(self) -> dict[str, int]:
         """`atoms` without hydrogens and virtual sites, under the Protein Data Bank's names."""
+        if self.is_martini:
+            return {"CA": self.atoms["CA"]}
         names = {"CD": "CD1"} if self.name == "ILE" else {}
         if "O" not in self.atoms:
             names |= _TERMINAL_OXYGENS
@@ -88,7 +95,7 @@ def gather(atoms: Iterable[Atom]) -> list[Residue]:
     latest: dict[tuple[object, ...], Residue] = {}
     residue = None
     for index, atom in enumerate(atoms):
-        name, key = atom.name.upper() or "?", atom[1:5]
+        name, key = _BEADS.get(atom.name) or atom.name.upper() or "?", atom[1:5]
         previous, residue = residue, latest.get(key)
         if residue is None or (
             name in residue.atoms and (residue is not previous or name == next(iter(residue.atoms)))
@@ -102,6 +109,8 @@ def gather(atoms: Iterable[Atom]) -> list[Residue]:
             )
             residues.append(residue)
         residue.atoms.setdefault(name, index)
+        if name == "BB" and letter(residue.name) != "X":
+            residue.atoms["CA"] = index  # Martini's backbone bead.
     return residues
 
 

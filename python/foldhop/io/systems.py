@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -12,6 +12,7 @@ from foldhop.arrays import Floats
 from foldhop.errors import InputError
 from foldhop.io.files import as_file, read_text, reader_for, reading
 from foldhop.io.formats import gro, pdb, variables
+from foldhop.io.header import Header
 from foldhop.io.locations import structure_path
 from foldhop.io.residues import Atom, Residue, gather, one_conformer
 from foldhop.maps import check_length
@@ -35,18 +36,28 @@ class System:
     xyz_nm: Floats | None = None
     box_nm: Floats | None = None
     """(3, 3), one vector a row."""
-    is_cut_off: bool = False
-    """Whether the file stops where a complete one would go on."""
+    b_factors: Floats | None = None
+    header: Header = field(default_factory=Header)
 
     def subset(self, atoms: Iterable[int]) -> "System":
         """The topology of a file that holds only these atoms, in the same order."""
-        places = {atom: place for place, atom in enumerate(sorted(atoms))}
+        places = {atom: place for place, atom in enumerate(sorted(set(atoms)))}
         residues = [
             replace(residue, atoms=kept)
             for residue in self.residues
             if (kept := {name: places[i] for name, i in residue.atoms.items() if i in places})
         ]
         return System(name=self.name, residues=residues, n_atoms=len(places))
+
+    def without_other_atoms(self) -> "System":
+        """The same file, of whose amino acids only the Cα atoms are known."""
+        residues = [
+            replace(residue, atoms={"CA": residue.atoms["CA"]})
+            if residue.is_amino_acid
+            else residue
+            for residue in self.residues
+        ]
+        return replace(self, residues=residues)
 
 
 def read_system(source: Source, role: str = "structure") -> System:
@@ -78,8 +89,8 @@ def bead_chain(name: str, n_residues: int, xyz_nm: Floats | None = None) -> Syst
 
 def beads_of(structure: Structure) -> System:
     """The topology of a file that holds the Cα atoms of ``structure`` and nothing else."""
-    residues = zip(structure.residue_names, structure.labels, strict=True)
-    atoms = (Atom("CA", name, label, structure.chain, 0) for name, label in residues)
+    residues = zip(structure.residue_names, structure.numbers, structure.chain_of, strict=True)
+    atoms = (Atom("CA", name, at, structure.chain_names[k], k) for name, at, k in residues)
     return _assemble(structure.name, atoms, None)
 
 
@@ -133,8 +144,8 @@ def conformer_of(source: Any) -> tuple[Any, list[Atom]]:
     """The atoms of an MDAnalysis object at one location each: as a group, and described."""
     group = source.atoms
     codes, chains, locations, occupancies = (
-        getattr(group, field, [""] * len(group))
-        for field in ("icodes", "chainIDs", "altLocs", "occupancies")
+        getattr(group, name, [""] * len(group))
+        for name in ("icodes", "chainIDs", "altLocs", "occupancies")
     )
     labels = [f"{number}{code}" for number, code in zip(group.resids, codes, strict=True)]
     shares = (float(o or 0) if at else None for at, o in zip(locations, occupancies, strict=True))
@@ -156,7 +167,7 @@ def _read_pdb(path: Path) -> System:
     atoms = model.atoms()
     kept = one_conformer(atoms)
     system = _assemble(str(path), (atoms[i] for i in kept), model.xyz_nm()[kept], model.box_nm)
-    return replace(system, is_cut_off=model.is_cut_off)
+    return replace(system, b_factors=model.b_factors()[kept], header=model.header)
 
 
 def _read_gro(path: Path) -> System:

@@ -58,8 +58,9 @@ def read_ca(
         Also assign secondary structure, if every trajectory has the backbone atoms.
     """
     members, stride = trajectory_set.members, trajectory_set.stride
-    dssp = dssp and all(has_backbone(member.chain) for member in members)
-    selections = [Selection.of(m.name, m.reader, m.chain, stride, dssp) for m in members]
+    dssp = dssp and all(has_backbone(member.residues) for member in members)
+    breaks = trajectory_set.structure.breaks
+    selections = [Selection.of(m.name, m.reader, m.residues, breaks, stride, dssp) for m in members]
     with parallel.using(threads, client):
         if cache_dir is None:
             entries = _read_into_memory(selections)
@@ -150,7 +151,7 @@ def _cache_key(selection: Selection) -> str:
     status = path.stat()
     start = np.fromfile(path, np.uint8, _HASHED_BYTES)
     file = [str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns, start]
-    wanted = [selection.atoms, selection.residue_names, len(frames), frames.step]
+    wanted = [selection.atoms, selection.residue_names, len(frames), frames.step, *selection.breaks]
     return fingerprint([_CACHE_FORMAT, file, wanted])
 
 

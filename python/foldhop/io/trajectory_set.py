@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress, groupby
 from numbers import Integral
 from pathlib import Path
 
@@ -10,17 +12,30 @@ import numpy as np
 
 from foldhop.errors import InputError
 from foldhop.findings import Finding, Reported, Wording
-from foldhop.io.chains import Chain, check_atom_order, find_chains, protein_residues
+from foldhop.io.bonds import MAX_LINK_NM, named
+from foldhop.io.chains import find_chains, has_atoms_in_order, protein_residues
+from foldhop.io.choice import Chains, Choice, Residues
+from foldhop.io.confidence import MIN_PLDDT
 from foldhop.io.formats.binary import BinaryFile
-from foldhop.io.matching import Match, match_chain
+from foldhop.io.gaps import Simulated
+from foldhop.io.geometry import distances
+from foldhop.io.matching import Match, match_chains
 from foldhop.io.readers import Reader, has_topology, open_reader
-from foldhop.io.residues import CAPS
+from foldhop.io.residues import CAPS, Residue
 from foldhop.io.structures import structure_of
 from foldhop.io.systems import Source, System, bead_chain, beads_of, read_system
 from foldhop.structure import Structure
 from foldhop.times import Duration
 
 _PART = Wording("part-of-topology", "the {count} atoms of {file} were taken for {part}")
+_OTHER_ORDER = Wording(
+    "atom-order",
+    "the Cα atoms of {file} are where its topology has them, and other atoms are not; "
+    "only the Cα atoms were used",
+)
+_OPEN_LINKS = Wording(
+    "open-links", "the links {pairs} of {native} are open in {file}, and so were left out"
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,7 +43,7 @@ class OpenTrajectory:
     name: str
     source: Source
     reader: Reader
-    chain: Chain
+    residues: list[Residue]
     """The residues that stand for those of the structure, one for one."""
 
 
@@ -53,8 +68,10 @@ def open_trajectories(
     native: "Structure | Source | None" = None,
     *,
     top: "Source | None" = None,
-    chain: str | None = None,
-    residues: str | tuple[int, int] | None = None,
+    chain: Chains = None,
+    residues: Residues = None,
+    reduce: bool = False,
+    min_plddt: float = MIN_PLDDT,
     dt: str | Duration | None = None,
     stride: int = 1,
     skip: str | Duration | None = None,
@@ -69,7 +86,7 @@ def open_trajectories(
         A structure, or whatever `load_structure` takes. With none, the first frame stands in.
     top
         The topology of the trajectories that have none of their own; by default ``native``.
-    chain, residues
+    chain, residues, reduce, min_plddt
         As for `load_structure`. They apply to ``native``, or with none to the topology.
     dt
         The time between the frames of the files, such as ``"200ps"``. It overrides their stamps.
@@ -80,46 +97,51 @@ def open_trajectories(
     """
     frame_time = _check_timing(dt, stride)
     listed = _as_list(sources)
-    structure, native_system = _load_native(native, chain, residues)
-    topology = native_system if top is None else read_system(top, "topology")
-    names = [_name(source, index) for index, source in enumerate(listed)]
+    choice = Choice(chain=chain, residues=residues, reduce=reduce, min_plddt=min_plddt)
+    topology = None if top is None else read_system(top, "topology")
+    structure, native_system = _load_native(
+        native, choice, partial(_sequences, listed[0], topology)
+    )
+    topology = topology or native_system
+    names = _names(listed)
     readers = [open_reader(source) for source in listed]
 
     matches: list[Match] = []
     findings = [note for file in readers if isinstance(file, BinaryFile) for note in file.findings]
     by_atom_count: dict[int, Match] = {}
     for name, source, reader in zip(names, listed, readers, strict=True):
-        is_own = has_topology(source)
-        if not is_own and reader.n_atoms in by_atom_count:
+        own = read_system(source) if has_topology(source) else None
+        if not own and reader.n_atoms in by_atom_count:
             matches.append(by_atom_count[reader.n_atoms])
             continue
-        if is_own:
-            system = read_system(source)
-        else:
-            system, note = _fit_topology(name, reader, topology, structure)
-            findings += note
+        system, notes = (own, []) if own else _fit_topology(name, reader, topology, structure)
         system = _with_first_frame(system, name, reader)
         chains = find_chains(system)
-        for found in () if is_own else chains:
-            check_atom_order(found)
-        structure = structure or structure_of(system, chain, residues)
-        matches.append(match_chain(structure, chains))
-        if not is_own:
+        if not own and not has_atoms_in_order(chains):
+            system = system.without_other_atoms()
+            chains = find_chains(system)
+            notes.append(_OTHER_ORDER(file=name))
+        structure = structure or structure_of(system, choice)
+        matches.append(match_chains(structure, chains))
+        structure, on_links = _without_open_links(structure, matches[-1], system)
+        findings += [*notes, *matches[-1].findings, *on_links]
+        if not own:
             by_atom_count[reader.n_atoms] = matches[-1]
     assert structure is not None
 
-    start, stop = max(match.start for match in matches), min(match.stop for match in matches)
-    if stop - start < 2:
+    shared = sorted(set.intersection(*(set(match.residues) for match in matches)))
+    if np.bincount(structure.chain_of[shared], minlength=len(structure.chains)).min() < 2:
         raise InputError(
             f"the trajectories share no stretch of {structure.name}; analyse them apart"
         )
     members = (
-        OpenTrajectory(name=name, source=source, reader=reader, chain=match.residues(start, stop))
+        OpenTrajectory(
+            name=name, source=source, reader=reader, residues=[match.residues[i] for i in shared]
+        )
         for name, source, reader, match in zip(names, listed, readers, matches, strict=True)
     )
-    findings += [warning for match in matches for warning in match.findings]
     return TrajectorySet(
-        structure=structure.stretch(start, stop),
+        structure=structure.select(np.array(shared)),
         members=tuple(members),
         dt=frame_time,
         stride=int(stride),
@@ -144,23 +166,55 @@ def _as_list(sources: "Source | Sequence[Source]") -> list[Source]:
     return [Path(item) if isinstance(item, str | os.PathLike) else item for item in listed]
 
 
-def _name(source: Source, index: int) -> str:
-    return str(source) if isinstance(source, Path) else f"trajectory {index + 1}"
+def _names(sources: list[Source]) -> list[str]:
+    """A different name for each, even where a file is given twice."""
+    names = [
+        str(s) if isinstance(s, Path) else f"trajectory {i + 1}" for i, s in enumerate(sources)
+    ]
+    firsts = {name: i for i, name in reversed(list(enumerate(names)))}
+    return [name + f" (trajectory {i + 1})" * (firsts[name] < i) for i, name in enumerate(names)]
 
 
 def _load_native(
-    native: "Structure | Source | None", chain: str | None, residues: str | tuple[int, int] | None
+    native: "Structure | Source | None", choice: Choice, simulated: Simulated
 ) -> tuple[Structure | None, System | None]:
     if native is None:
         return None, None
     if not isinstance(native, Structure):
         system = read_system(native)
-        return structure_of(system, chain, residues), system
-    if chain is not None or residues is not None:
+        return structure_of(system, choice, simulated), system
+    if choice != Choice():
         raise InputError(
-            "a loaded structure takes no chain or residues; give them to load_structure"
+            "a loaded structure takes no chain, residues or other choice; "
+            "give them to load_structure"
         )
     return native, beads_of(native)
+
+
+def _sequences(source: Source, topology: System | None) -> list[tuple[str, ...]]:
+    """The names of the residues of each chain that was simulated."""
+    topology = read_system(source) if has_topology(source) else topology
+    if topology is None:
+        return []
+    chains = groupby(protein_residues(topology), lambda residue: (residue.chain, residue.part))
+    return sorted({tuple(residue.name for residue in chain) for _, chain in chains})
+
+
+def _without_open_links(
+    structure: Structure, match: Match, system: System
+) -> tuple[Structure, list[Finding]]:
+    """The structure with only those links that the simulated molecule can have."""
+    atoms = {i: residue.atoms["CA"] for i, residue in match.residues.items()}
+    links = [link for link in structure.links if atoms.keys() >= set(link)]
+    if not links or system.xyz_nm is None:
+        return structure, []
+    starts, ends = (system.xyz_nm[[atoms[i] for i in side]] for side in zip(*links, strict=True))
+    is_open = distances(starts, ends, system.box_nm) > MAX_LINK_NM
+    if not (opened := set(compress(links, is_open))):
+        return structure, []
+    kept = tuple(link for link in structure.links if link not in opened)
+    finding = _OPEN_LINKS(pairs=named(structure, opened), native=structure.name, file=system.name)
+    return replace(structure, links=kept), [finding]
 
 
 def _fit_topology(
@@ -190,12 +244,9 @@ def _usual_parts(topology: System, native: Structure | None) -> Iterator[tuple[s
     if native is not None:
         yield f"the Cα atoms of the chosen residues of {name}", beads_of(native)
     if native is not None and topology.xyz_nm is not None:
-        for chain in find_chains(topology):
-            if chain.name == native.chain:
-                yield (
-                    f"the Cα atoms of chain {chain.name} of {name}",
-                    topology.subset(chain.ca_indices),
-                )
+        chains = (chain for chain in find_chains(topology) if chain.name in native.chain_names)
+        atoms = (atom for chain in chains for atom in chain.ca_indices)
+        yield f"the Cα atoms of chain {native.chain} of {name}", topology.subset(atoms)
     capped = protein + [residue for residue in topology.residues if residue.name in CAPS]
     yield f"the protein of {name}", topology.subset(i for r in capped for i in r.atoms.values())
     heavy = (i for residue in capped for i in residue.heavy_atoms.values())
@@ -205,6 +256,5 @@ def _usual_parts(topology: System, native: Structure | None) -> Iterator[tuple[s
 def _with_first_frame(system: System, name: str, reader: Reader) -> System:
     """Chains are told apart by their coordinates, which a topology need not have."""
     xyz_nm, box_nm, _ = reader[:1].read(np.arange(reader.n_atoms))
-    return replace(
-        system, name=name, xyz_nm=xyz_nm[0], box_nm=None if box_nm is None else box_nm[0]
-    )
+    box_nm = None if box_nm is None else box_nm[0]
+    return replace(system, name=name, xyz_nm=xyz_nm[0], box_nm=box_nm, b_factors=None)

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 import gemmi
 import numpy as np
@@ -11,12 +12,16 @@ import numpy as np
 from foldhop.arrays import Floats
 from foldhop.errors import InputError
 from foldhop.io.files import extension, read_text
+from foldhop.io.header import Header, Place
 from foldhop.io.residues import Atom, standard_name
 
 _MMCIF = (".cif", ".mmcif", ".pdbx")
 EXTENSIONS = (".pdb", ".ent", ".pdb1", *_MMCIF)
 _TITLE_TIME = re.compile(r"\bt= *(-?\d+\.?\d*)")
 """GROMACS writes the time of a frame, in ps, into its title."""
+_PREDICTED = re.compile(r"ALPHAFOLD|ESMFOLD|OPENFOLD|COLABFOLD|PLDDT|_ma_qa_metric", re.IGNORECASE)
+_OPTIONAL_COLUMNS = {"label_alt_id": ".", "occupancy": "1", "B_iso_or_equiv": "0"}
+"""The format does not require these, and gemmi reads no atom without them."""
 
 _Site = tuple[int, gemmi.Chain, gemmi.Residue, gemmi.Atom]
 
@@ -29,21 +34,23 @@ class Model:
     box_nm: Floats
     """(3, 3), one vector a row."""
     time_ps: float = np.nan
-    is_cut_off: bool = False
-    """Whether the file has an archive's header, and stops among the atoms of this model."""
+    header: Header
 
     def atoms(self) -> list[Atom]:
         return [
             Atom(
                 atom.name,
                 residue.name,
-                f"{residue.seqid.num or 0}{residue.seqid.icode}".strip(),
+                _label(residue.seqid),
                 chain.name or residue.segment,
                 part,
                 atom.occ if atom.has_altloc() else None,
             )
             for part, chain, residue, atom in self.sites
         ]
+
+    def b_factors(self) -> Floats:
+        return np.array([atom.b_iso for *_, atom in self.sites])
 
     def xyz_nm(self) -> Floats:
         return np.array([atom.pos.tolist() for *_, atom in self.sites]) / 10
@@ -61,20 +68,32 @@ def read_models(path: Path) -> Iterator[Model]:
 
 
 def _mmcif_models(path: Path) -> Iterator[Model]:
-    models = gemmi.read_structure_string(read_text(path), False, gemmi.CoorFormat.Mmcif)
-    return (Model(sites=_sites(model), box_nm=_box_nm(models)) for model in models)
+    text = read_text(path)
+    block = gemmi.cif.read_string(text)[0]
+    if table := block.find_mmcif_category("_atom_site."):
+        table.ensure_loop()
+        for column, value in _OPTIONAL_COLUMNS.items():
+            if not block.find_values(f"_atom_site.{column}"):
+                table.loop.add_columns([f"_atom_site.{column}"], value)
+    models = gemmi.make_structure_from_block(block)
+    header = _header(models, text)
+    box_nm = _box_nm(models)
+    return (Model(sites=_sites(model), box_nm=box_nm, header=header) for model in models)
 
 
 def _pdb_models(path: Path) -> Iterator[Model]:
     """gemmi alone stops at the END that VMD puts after each frame, and keeps only the last box."""
     records: list[str] = []
-    cell, time_ps, has_header = "", np.nan, False
+    front: list[str] = []
+    remarks: list[str] = []
+    cell, time_ps = "", np.nan
 
     def model(is_cut_off: bool = False) -> Model:
-        text = "\n".join([cell, *records])
+        text = "\n".join([*front, cell, *records])
         models = gemmi.read_pdb_string(text, max_line_length=76, split_chain_on_ter=True)
         sites = _sites(models[0]) if len(models) else []
-        return Model(sites=sites, box_nm=_box_nm(models), time_ps=time_ps, is_cut_off=is_cut_off)
+        header = replace(_header(models, "".join(remarks)), is_cut_off=is_cut_off)
+        return Model(sites=sites, box_nm=_box_nm(models), time_ps=time_ps, header=header)
 
     lines = map(str.lstrip, read_text(path).expandtabs().split("\n"))
     for number, line in enumerate(lines, start=1):
@@ -89,14 +108,17 @@ def _pdb_models(path: Path) -> Iterator[Model]:
             records.append("TER")
         elif line.startswith(("END", "MODEL")) and records:
             yield model()
-            records, time_ps = [], np.nan
+            records, remarks, time_ps = [], [], np.nan
         elif line.startswith("CRYST1"):
             cell = line
         elif line.startswith("TITLE") and (stamp := _TITLE_TIME.search(line)):
             time_ps = float(stamp[1])
-        elif line.startswith("SEQRES"):
-            has_header = True
+        elif line.startswith(("SEQRES", "SSBOND", "LINK ", "EXPDTA")):
+            front.append(line[:70])
+        elif line.startswith(("HEADER", "TITLE", "REMARK")):
+            remarks.append(line)
     if records:
+        has_header = any(line.startswith("SEQRES") for line in front)
         yield model(is_cut_off=has_header and records[-1] != "TER")
 
 
@@ -129,7 +151,37 @@ def _sites(model: gemmi.Model) -> list[_Site]:
     return sorted(sites, key=lambda site: site[3].serial)
 
 
+def _label(number: gemmi.SeqId) -> str:
+    return f"{number.num or 0}{number.icode}".strip()
+
+
+def _header(models: gemmi.Structure, remarks: str) -> Header:
+    def place(partner: gemmi.AtomAddress) -> Place:
+        return partner.chain_name, _label(partner.res_id.seqid)
+
+    method = dict(models.info).get("_exptl.method", "").upper()
+    origin: Literal["experiment", "prediction"] | None = None
+    if re.search("DIFFRACTION|NMR|MICROSCOPY|CRYSTALLOGRAPHY", method) or _is_crystal(models):
+        origin = "experiment"
+    elif _PREDICTED.search(remarks):
+        origin = "prediction"
+    sequences = (entity.full_sequence for entity in models.entities)
+    bonded = (gemmi.ConnectionType.Disulf, gemmi.ConnectionType.Covale)
+    return Header(
+        sequences=tuple(tuple(map(gemmi.Entity.first_mon, names)) for names in sequences if names),
+        links=tuple(
+            (place(link.partner1), place(link.partner2))
+            for link in models.connections
+            if link.type in bonded and link.asu != gemmi.Asu.Different
+        ),
+        origin=origin,
+    )
+
+
+def _is_crystal(models: gemmi.Structure) -> bool:
+    return models.spacegroup_hm.replace(" ", "") not in ("", "P1")
+
+
 def _box_nm(models: gemmi.Structure) -> Floats:
     """A cell with symmetry is a crystal's, and no simulation's box."""
-    is_box = models.spacegroup_hm.replace(" ", "") in ("", "P1")
-    return np.array(models.cell.orth.mat.tolist()).T / 10 * is_box
+    return np.array(models.cell.orth.mat.tolist()).T / 10 * (not _is_crystal(models))
