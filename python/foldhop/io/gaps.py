@@ -40,7 +40,7 @@ def fill_gaps(chain: Chain, simulated: Simulated) -> tuple[Chain, list[Finding]]
     if not breaks:
         return chain, []
     numbered = {at: chain.residues[at].number - chain.residues[at - 1].number - 1 for at in breaks}
-    sources = {
+    sources: dict[str, dict[int, Sequence[str]]] = {
         "the trajectory": _from_sequences(chain, numbered, simulated()),
         "its sequence": _from_sequences(chain, numbered, chain.system.header.sequences),
         "its numbering": {at: ["UNK"] * n for at, n in numbered.items() if n <= _MOST_BY_NUMBERING},

@@ -32,6 +32,8 @@ class FileRecord:
     """Before any skip or stride."""
     stamps: Floats
     """Of every ``stride``-th frame from the first, in ps or reduced units; NaN if it has none."""
+    is_timed: bool = False
+    """Whether the stamps prove a frame time, and do not just number the frames."""
     digest: str
     """Of the Cα positions."""
     dssp: Frames | None = None

@@ -132,7 +132,7 @@ def _place(chains: Sequence[Chain], residues: list[Residue]) -> Structure:
     atoms = _heavy_atoms(first, residues, ca_nm)
     missing = tuple(i for i, residue in enumerate(residues) if not residue.atoms)
     for loop in _runs(missing):
-        others = np.empty((0, 3))
+        others: Floats = np.empty((0, 3))
         if atoms:
             others = atoms.xyz_nm[~np.isin(atoms.residue_indices, (loop.start - 1, loop.stop))]
         ca_nm[loop] = build_loop(ca_nm, loop, others)

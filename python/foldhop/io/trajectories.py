@@ -91,10 +91,11 @@ def read_ca(
                 name=member.name,
                 n_frames=len(member.reader),
                 stamps=entry.times,
+                is_timed=spacing.step is not None,
                 digest=entry.digest,
                 dssp=entry.dssp if dssp else None,
             )
-            for member, entry in zip(members, entries, strict=True)
+            for member, entry, spacing in zip(members, entries, spacings, strict=True)
         ),
         findings=(*trajectory_set.findings, *on_times, *on_skipping, *_repeats(names, entries)),
     )

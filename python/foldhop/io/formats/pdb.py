@@ -27,7 +27,7 @@ _Site = tuple[int, gemmi.Chain, gemmi.Residue, gemmi.Atom]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Model:
+class PdbModel:
     """One model, with every alternate location."""
 
     sites: list[_Site]
@@ -56,7 +56,7 @@ class Model:
         return np.array([atom.pos.tolist() for *_, atom in self.sites]) / 10
 
 
-def read_models(path: Path) -> Iterator[Model]:
+def read_models(path: Path) -> Iterator[PdbModel]:
     """The models of a file, of which there is at least one."""
     is_empty = True
     for model in _mmcif_models(path) if extension(path) in _MMCIF else _pdb_models(path):
@@ -67,7 +67,7 @@ def read_models(path: Path) -> Iterator[Model]:
         raise InputError(f"{path} holds no atoms; check that its extension names its format")
 
 
-def _mmcif_models(path: Path) -> Iterator[Model]:
+def _mmcif_models(path: Path) -> Iterator[PdbModel]:
     text = read_text(path)
     block = gemmi.cif.read_string(text)[0]
     if table := block.find_mmcif_category("_atom_site."):
@@ -78,22 +78,22 @@ def _mmcif_models(path: Path) -> Iterator[Model]:
     models = gemmi.make_structure_from_block(block)
     header = _header(models, text)
     box_nm = _box_nm(models)
-    return (Model(sites=_sites(model), box_nm=box_nm, header=header) for model in models)
+    return (PdbModel(sites=_sites(model), box_nm=box_nm, header=header) for model in models)
 
 
-def _pdb_models(path: Path) -> Iterator[Model]:
+def _pdb_models(path: Path) -> Iterator[PdbModel]:
     """gemmi alone stops at the END that VMD puts after each frame, and keeps only the last box."""
     records: list[str] = []
     front: list[str] = []
     remarks: list[str] = []
     cell, time_ps = "", np.nan
 
-    def model(is_cut_off: bool = False) -> Model:
+    def model(is_cut_off: bool = False) -> PdbModel:
         text = "\n".join([*front, cell, *records])
         models = gemmi.read_pdb_string(text, max_line_length=76, split_chain_on_ter=True)
         sites = _sites(models[0]) if len(models) else []
         header = replace(_header(models, "".join(remarks)), is_cut_off=is_cut_off)
-        return Model(sites=sites, box_nm=_box_nm(models), time_ps=time_ps, header=header)
+        return PdbModel(sites=sites, box_nm=_box_nm(models), time_ps=time_ps, header=header)
 
     lines = map(str.lstrip, read_text(path).expandtabs().split("\n"))
     for number, line in enumerate(lines, start=1):
