@@ -14,6 +14,7 @@ from foldhop.arrays import Floats, Integers
 from foldhop.network import Network, NetworkPath
 from foldhop.network.paths import Cost
 from foldhop.plots.style import GREY, INK, colour
+from foldhop.transition import Calibration
 
 
 def node_sizes(counts: Integers) -> Floats:
@@ -102,6 +103,15 @@ def plot_edge_lengths(ax: Axes, manifold: Floats, temporal: Floats) -> None:
         ax.stairs(shares, edges, label=f"{len(lengths):,} {name} edges", **style)
     ax.set(xlabel="edge length after Hamming scaling", ylabel="share")
     ax.legend()
+
+
+def plot_calibration(ax: Axes, calibration: Calibration) -> None:
+    """The share of the frames that reached the end first, against their committor."""
+    observed = calibration.observed
+    ax.axline((0, 0), slope=1, color=GREY, lw=0.8)
+    style: dict[str, Any] = {"fmt": "o", "color": colour(0), "label": "observed"}
+    ax.errorbar(calibration.predicted, observed.value, observed.error, **style)
+    ax.set(xlabel="committor", ylabel="reached the end first", xlim=(0, 1), ylim=(0, 1))
 
 
 def shared_legend(figure: Figure, axes: Iterable[Axes]) -> None:

@@ -1,0 +1,177 @@
+"""The one estimator of committors: a regression on what the runs really did next."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.dataset import Dataset
+from foldhop.errors import DataError
+from foldhop.estimates import Estimate, Resampling, draw_frames
+from foldhop.findings import Finding, Reported, Wording
+from foldhop.markov import Visits
+from foldhop.native import NEITHER
+from foldhop.transition.regression import Logistic, Trials
+
+Describe: TypeAlias = Callable[[Floats], Floats]
+
+WINDOW = (0.4, 0.6)
+"""The committors of the transition states."""
+_N_BANDS = 5
+_FEW_CROSSINGS = 10
+_MOST_TRIALS = 30_000
+_MOST_BYTES = 2**27
+_N_FOLDS = 4
+_RIDGES = (1e3, 3.0, 0.3, 0.03)
+"""On the other descriptors, for each independent trial. The first leaves them out."""
+_LINE_RIDGE = 0.15
+_TOLERANCE = 0.08
+
+_FEW = Wording(
+    "few-crossings",
+    "whole crossings between the ends number only {count}, so the committors and the transition "
+    "states are poorly sampled",
+)
+_COARSE = Wording(
+    "coarse-crossings",
+    "{share:.0%} of the crossings have no frame between the ends, so the committors say which end "
+    "is seen next, and are nearer to a half than the true ones; use frames saved more often",
+)
+_MISS = "frames with a committor of {predicted:.2f} reached the end first in {observed:.0%}"
+_TRUE = Wording("calibration", f"{_MISS} of cases, and that is the largest miss", "passed")
+_UNSURE = Wording(
+    "calibration", f"{_MISS} of cases, and there are too few to judge by", "inconclusive"
+)
+_FALSE = Wording("calibration", f"{_MISS} of cases, so the committors are only a ranking")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Calibration:
+    """Frames between the ends, in each fifth of their committor, and what became of them."""
+
+    counts: Integers
+    predicted: Floats
+    """The mean prediction; NaN for a fifth without frames."""
+    observed: Estimate
+    """The share that reached the folded end first."""
+
+    @classmethod
+    def of(
+        cls, committors: Floats, outcomes: Floats, frames: Integers, resampling: Resampling
+    ) -> Self:
+        """From the ``committors`` and ``outcomes`` of some ``frames``."""
+        bands = np.minimum(committors * _N_BANDS, _N_BANDS - 1).astype(int)
+        amounts = None, committors, outcomes
+        counts, sums, hits = (resampling.tally((bands,), (_N_BANDS,), frames, x) for x in amounts)
+        with np.errstate(invalid="ignore"):
+            return cls(
+                counts=np.bincount(bands, minlength=_N_BANDS),
+                predicted=sums.value / counts.value,
+                observed=hits.map(np.divide, counts),
+            )
+
+    def judge(self) -> Finding:
+        """Whether the predictions come true within 0.08."""
+        misses, errors = np.abs(self.observed.value - self.predicted), self.observed.error
+        wording, worst = _FALSE, np.nanargmax(misses - 2 * errors)
+        if misses[worst] - 2 * errors[worst] <= _TOLERANCE / 2 or misses[worst] <= _TOLERANCE:
+            worst = np.nanargmax(misses)
+            wording = _TRUE if np.nanmax(np.fmax(misses, errors)) <= _TOLERANCE else _UNSURE
+        return wording(predicted=self.predicted[worst], observed=self.observed.value[worst])
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Committor(Reported):
+    """The chance of reaching the folded end before the unfolded one, as a function of a frame."""
+
+    describe: Describe
+    model: Logistic
+    crossings: int
+    calibration: Calibration
+
+    def __call__(self, rows: Floats) -> Floats:
+        """(F,) for frames between the ends."""
+        return self.model(self.describe(rows))
+
+    def of_frames(self, frames: Dataset, sides: Integers) -> Floats:
+        """(T,) which is 0 or 1 at the ends."""
+        return np.where(sides == NEITHER, frames.evaluate(self, "Committors"), sides)
+
+    def __repr__(self) -> str:
+        return f"<Committor from {self.crossings:,} crossings>"
+
+
+def estimate_committor(
+    frames: Dataset, sides: Integers, describe: Describe, seed: int = 0
+) -> Committor:
+    """Fit the committor to the end that each frame between the ends went on to.
+
+    It needs no lag and assumes no Markov chain. ``sides`` has each frame's end, 0 or 1, or −1.
+    ``describe`` turns rows of ``frames`` into (F, D) descriptors of about unit range, of which the
+    first is a guess of the committor. The others count as far as they help on held-out blocks.
+    Raises `DataError` unless the frames are timed, and hold passages to both ends.
+    """
+    if cause := frames.why_untimed:
+        raise DataError(f"committors need runs that give times, and {cause.text(frames.clock)}")
+    visits = Visits(core=sides, lengths=frames.lengths)
+    following, is_between = visits.next_core, sides == NEITHER
+    if not np.isin((0, 1), following[is_between]).all():
+        raise DataError(
+            "committors need frames between the ends that go on to each of them; "
+            "add runs that cross, or use frames saved more often"
+        )
+    size = min(_MOST_TRIALS, _MOST_BYTES // np.asarray(frames.take(np.zeros(1, int))).nbytes)
+    chosen, _ = draw_frames(is_between, size, np.random.default_rng(seed))
+    outcomes = np.where(following[chosen] == NEITHER, np.nan, following[chosen])
+    lasts, which = np.unique(visits.last_frames[chosen[np.isnan(outcomes)]], return_inverse=True)
+    descriptors = describe(frames.take(chosen))
+    stopped = describe(frames.take(lasts))[which] if len(lasts) else descriptors[:0]
+    trials = Trials.of(descriptors, outcomes, stopped)
+
+    # All frames of one excursion share its outcome, and those near a half say most.
+    _, excursions = np.unique(
+        np.minimum(visits.following(), visits.last_frames)[chosen], False, True
+    )
+    spans = np.bincount(excursions)
+    repeats = spans @ spans / len(chosen) / 2
+    resampling = Resampling.of(frames, seed=seed)
+    coefficients, held_out = _fit(trials, resampling.blocks[chosen] % _N_FOLDS, repeats)
+    calibration = Calibration.of(*held_out, chosen, resampling)
+    return Committor(
+        describe=describe,
+        model=Logistic(centre=trials.centre, coefficients=coefficients),
+        crossings=int(visits.counts().sum()),
+        calibration=calibration,
+        findings=(calibration.judge(), *judge_crossings(visits)),
+    )
+
+
+def judge_crossings(visits: Visits) -> Iterator[Finding]:
+    """Whether they are too few, or too quick for the frames. Shots from a barrier need none."""
+    left, reached = visits.crossings()
+    if len(left) < _FEW_CROSSINGS and (visits.last_core[visits.core == NEITHER] >= 0).any():
+        yield _FEW(count=len(left))
+    elif len(left) and (share := np.mean(reached - left == 1)) > 0.5:
+        yield _COARSE(share=share)
+
+
+def _fit(trials: Trials, folds: Integers, repeats: float) -> tuple[Floats, Floats]:
+    """The coefficients, and (2, n) held-out predictions and outcomes, under the best ridge."""
+    everything: Booleans = np.ones(len(folds), bool)
+    coefficients, tried = np.zeros(trials.terms.shape[1]), []
+    for ridge in _RIDGES if len(trials.centre) else _RIDGES[:1]:
+        penalties = repeats * trials.penalties(_LINE_RIDGE, ridge)
+        coefficients, held_out = (
+            trials.fit(everything, penalties, coefficients),
+            np.zeros((2, len(folds))),
+        )
+        for fold in np.unique(folds):
+            others = trials.fit(folds != fold, penalties, coefficients)
+            held_out[:, folds == fold] = np.array(trials.predict(others))[:, folds == fold]
+        loss = np.square(held_out[0] - held_out[1]).sum()
+        if tried and loss >= tried[-1][0]:
+            break
+        tried.append((loss, coefficients, held_out))
+    return tried[-1][1:]

@@ -1,0 +1,94 @@
+"""A logistic model of which end comes next, from runs that may stop before they reach either."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, logit
+
+from foldhop.arrays import Booleans, Floats
+
+_SUREST = 0.005
+_KNOTS = np.linspace(0, 1, 6)
+_MOST_STEPS = 30
+_CONVERGED = 1e-3
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Logistic:
+    """logit q = logit g + a broken line in g + a linear function of the other descriptors.
+
+    g is the first descriptor: a guess of the committor, to which the model reduces without data.
+    """
+
+    centre: Floats
+    """Of the other descriptors."""
+    coefficients: Floats
+
+    def __call__(self, descriptors: Floats) -> Floats:
+        """(F,) committors of (F, D) descriptors."""
+        offsets, terms = _terms(descriptors, self.centre)
+        return expit(offsets + terms @ self.coefficients).astype(np.float32)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trials:
+    """Frames between the ends, each with the end that came next, or else its run's last frame.
+
+    The committor of a frame is the mean of that of any later one, so that last frame stands in for
+    the outcome. Leaving such frames out would favour whichever end is reached sooner.
+    """
+
+    centre: Floats
+    offsets: Floats
+    terms: Floats
+    outcomes: Floats
+    """1, 0, or NaN where the run stops first."""
+    last_offsets: Floats
+    last_terms: Floats
+    """These two have a row for each NaN."""
+
+    @classmethod
+    def of(cls, descriptors: Floats, outcomes: Floats, last_descriptors: Floats) -> Self:
+        centre = descriptors[:, 1:].mean(axis=0)
+        offsets, terms = _terms(descriptors, centre)
+        last_offsets, last_terms = _terms(last_descriptors, centre)
+        return cls(
+            centre=centre,
+            offsets=offsets,
+            terms=terms,
+            outcomes=outcomes,
+            last_offsets=last_offsets,
+            last_terms=last_terms,
+        )
+
+    def predict(self, coefficients: Floats) -> tuple[Floats, Floats]:
+        """Each frame's committor, and its outcome or what stands in for it."""
+        targets = self.outcomes.copy()
+        targets[np.isnan(targets)] = expit(self.last_offsets + self.last_terms @ coefficients)
+        return expit(self.offsets + self.terms @ coefficients), targets
+
+    def fit(self, used: Booleans, penalties: Floats, start: Floats) -> Floats:
+        """The coefficients at which each term is uncorrelated with the misses, but for a ridge."""
+        coefficients, stops = start.copy(), np.isnan(self.outcomes)
+        for _ in range(_MOST_STEPS):
+            committors, targets = self.predict(coefficients)
+            rows = self.terms * np.sqrt(used * committors * (1 - committors))[:, None]
+            slopes = (used * targets * (1 - targets))[stops, None] * self.last_terms
+            jacobian = rows.T @ rows - self.terms[stops].T @ slopes + np.diag(penalties)
+            misses = (used * (targets - committors)) @ self.terms - penalties * coefficients
+            step = np.linalg.lstsq(jacobian, misses)[0]
+            size = np.abs(self.terms @ step).max()
+            coefficients += step / max(size / 2, 1)
+            if size < _CONVERGED:
+                break
+        return coefficients
+
+    def penalties(self, on_line: float, on_others: float) -> Floats:
+        return np.repeat([on_line, on_others], [len(_KNOTS), len(self.centre)])
+
+
+def _terms(descriptors: Floats, centre: Floats) -> tuple[Floats, Floats]:
+    guesses = descriptors[:, 0].clip(_SUREST, 1 - _SUREST).astype(float)
+    hats = (1 - np.abs(guesses[:, None] - _KNOTS) / _KNOTS[1]).clip(0)
+    return logit(guesses), np.hstack([hats, descriptors[:, 1:] - centre])

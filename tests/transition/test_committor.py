@@ -1,0 +1,81 @@
+"""Committors against the exact ones of a walk on a grid, and against shots of the Gō model."""
+
+import numpy as np
+import pytest
+
+import foldhop
+from foldhop.dataset import Dataset
+from foldhop.dynamics import GoModel, simulate
+from foldhop.errors import DataError
+from foldhop.io import example_path
+from foldhop.markov import Visits
+from foldhop.native import NEITHER, NativeFraction
+from foldhop.transition import estimate_committor, find_transition_states
+
+pytestmark = pytest.mark.filterwarnings("ignore::foldhop.FoldhopWarning")
+TOP, UP = 10, 0.56
+
+
+def walks(n_runs, n_frames, seed=0):
+    """A gambler's fortune, who starts anywhere and starts again after ruin or riches."""
+    random = np.random.default_rng(seed)
+    places = [random.integers(1, TOP, n_runs)]
+    for rises in random.random((n_frames - 1, n_runs)) < UP:
+        again = random.integers(1, TOP, n_runs)
+        places.append(np.where(places[-1] % TOP, places[-1] + 2 * rises - 1, again))
+    return np.transpose(places)
+
+
+def fit(runs, describe=lambda places: places[:, None] / TOP):
+    sides = np.select([runs.ravel() == 0, runs.ravel() == TOP], [0, 1], NEITHER)
+    return estimate_committor(Dataset.of(runs), sides, describe)
+
+
+@pytest.mark.parametrize(("n_runs", "n_frames"), [(20, 5000), (10_000, 4)])
+def test_long_and_short_runs_give_the_exact_committor(n_runs, n_frames):
+    places, odds = np.arange(1, TOP), (1 - UP) / UP
+    committor = fit(walks(n_runs, n_frames))
+    np.testing.assert_allclose(committor(places), (1 - odds**places) / (1 - odds**TOP), atol=0.035)
+    assert committor.findings[0].severity == "passed"
+
+
+def test_descriptors_without_meaning_are_not_believed():
+    random = np.random.default_rng(0)
+
+    def cluttered(places):
+        return np.column_stack([places / TOP, random.random((len(places), 30))])
+
+    assert np.ptp(fit(walks(4, 200), cluttered)(np.full(1000, 5))) < 0.15
+
+
+def test_runs_that_reach_one_end_only_give_none():
+    with pytest.raises(DataError, match="go on to each of them"):
+        fit(np.arange(TOP + 1)[None])
+
+
+@pytest.fixture(scope="module")
+def villin():
+    structure = foldhop.load_structure(example_path("villin"))
+    model = GoModel.from_structure(structure)
+    runs = simulate(model, [model.native_nm] * 16, 1.15, 1500, 100, 0).ca_nm
+    return structure, model, runs, find_transition_states(runs, structure)
+
+
+def test_half_of_the_shots_from_the_transition_states_fold(villin):
+    structure, model, runs, found = villin
+    chosen = np.concatenate(runs)[np.abs(found.committors - 0.5) <= 0.1]
+    assert len(chosen) == found.states.n_frames
+    shots = Dataset.of(simulate(model, chosen[:: len(chosen) // 256], 1.15, 60, 100, 1).ca_nm)
+    sides = NativeFraction.of(structure).measure(shots).sides(found.ends)
+    outcomes = Visits(core=sides, lengths=shots.lengths).next_core[::60]
+    assert outcomes[outcomes != NEITHER].mean() == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_mirror_image_is_no_transition_state_and_unordered_frames_borrow_shots(villin):
+    structure, _, runs, found = villin
+    frames = np.concatenate([runs[0], runs[0] * [-1, 1, 1]])
+    weighted = Dataset(segments=(frames,), log_weights=np.arange(3000) % 2)
+    assert "weighted" in str(find_transition_states(weighted, structure).findings[0])
+    borrowed = find_transition_states(weighted, structure, found.ends, shots=Dataset.of(runs))
+    np.testing.assert_allclose(borrowed.committors[:1500], found.committors[:1500], atol=1e-5)
+    assert borrowed.committors[1500:][found.committors[:1500] == 1].max() < 0.1
