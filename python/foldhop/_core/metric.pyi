@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 __all__ = [
     "distances",
-    "dots",
     "euclidean",
     "gaussians",
     "hamming",
+    "log_projections",
     "pair_distances",
     "sch",
     "soft_hops",
@@ -33,7 +33,14 @@ def distances(
 def pair_distances(
     frames: NDArray[np.float32], pairs: NDArray[np.uint32], threads: int
 ) -> NDArray[np.float32]: ...
-def dots(a: NDArray[np.float32], b: NDArray[np.float32], threads: int) -> NDArray[np.float32]: ...
+def log_projections(
+    frames: NDArray[np.float32],
+    pairs: NDArray[np.uint32],
+    shortest_nm: float,
+    longest_nm: NDArray[np.float32],
+    axes: NDArray[np.float32],
+    threads: int,
+) -> NDArray[np.float32]: ...
 def euclidean(
     a: NDArray[np.float32], b: NDArray[np.float32], threads: int
 ) -> NDArray[np.float32]: ...

@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from foldhop.basis.baseline import score_distances
 from foldhop.basis.distances import inverse_distances
 from foldhop.basis.functions import Basis
 from foldhop.findings import Reported, Wording
 from foldhop.frames import Frames, Transformed, chunks
+
+if TYPE_CHECKING:
+    from foldhop.koopman import CrossValidation
 
 _COVERAGE_FRAMES = 10_000
 _FAR_WIDTHS = 2
@@ -55,10 +60,13 @@ class Comparison:
     verdict: str
 
 
-def compare_with_distances(basis: Basis, ca_nm: Sequence[Frames], lagtime: int) -> Comparison:
+def compare_with_distances(
+    basis: Basis, ca_nm: Sequence[Frames], lagtime: int, *, known: "CrossValidation | None" = None
+) -> Comparison:
     """Score ``basis`` and `inverse_distances` by their held-out slowest timescale.
 
     Large data is thinned to about 60,000 frames: in time as far as the lag allows, then to pieces.
+    Other data needs no new score of the basis, if its Koopman model's is ``known``.
     """
     from scipy.stats import sem
 
@@ -69,12 +77,13 @@ def compare_with_distances(basis: Basis, ca_nm: Sequence[Frames], lagtime: int) 
     lag = lagtime // step
     thinned = [frames[::step] for frames in ca_nm]
     sample = _sample(thinned, _COMPARED_FRAMES, max(_LAGS_PER_PIECE * lag, 1000))
-    ours, theirs = (
-        cross_validate([Transformed(frames, function) for frames in sample], lag)
-        for function in (basis.transform, inverse_distances)
-    )
-    error = float(sem(ours.fold_timescales - theirs.fold_timescales))
     n_frames = sum(map(len, sample))
+    if known and known.lagtime == lag and n_frames == sum(map(len, ca_nm)):
+        ours = known
+    else:
+        ours = cross_validate([Transformed(frames, basis.transform) for frames in sample], lag)
+    theirs = score_distances(sample, lag)
+    error = float(sem(ours.fold_timescales - theirs.fold_timescales))
     if n_frames < max(_LEAST_FRAMES, _LEAST_RELAXATIONS * min(ours.timescale, theirs.timescale)):
         verdict = "There is too little data to rank the basis against inverse Cα distances."
     else:

@@ -10,7 +10,7 @@ from foldhop.parallel import thread_count
 
 _MOST_RESIDUES = 66
 """About 2,000 pairs."""
-_SHORTEST_NM = 0.1
+SHORTEST_NM = 0.1
 """Keeps the features of a damaged frame, with two atoms on one spot, finite."""
 
 
@@ -22,7 +22,7 @@ def free_pairs(n_residues: int) -> NDArray[np.uint32]:
 def pair_distances(frames: Singles, pairs: NDArray[np.uint32]) -> Singles:
     """(F, P) distances in nm."""
     distances = _core.metric.pair_distances(np.ascontiguousarray(frames), pairs, thread_count())
-    return np.maximum(distances, _SHORTEST_NM, out=distances)
+    return np.maximum(distances, SHORTEST_NM, out=distances)
 
 
 def inverse_distances(ca_nm: ArrayLike) -> Singles:

@@ -17,7 +17,7 @@ from foldhop.findings import Finding, caveats
 from foldhop.maps import as_frames, contact_maps
 from foldhop.parallel import thread_count
 
-_BATCH_FRAMES = 2048
+_BATCH_FRAMES = 4096
 
 
 # Not frozen, because scikit-learn sets attributes on the steps of a pipeline.

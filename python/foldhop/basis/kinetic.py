@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from foldhop import _core, parallel
 from foldhop.arrays import Floats, Singles
-from foldhop.basis.distances import free_pairs, pair_distances
+from foldhop.basis.distances import SHORTEST_NM, free_pairs, pair_distances
 from foldhop.basis.metrics import Metric
 from foldhop.maps import CUTOFF_NM, is_unbroken
 from foldhop.structure import Structure
@@ -59,8 +59,13 @@ class Projection:
 
     def embed(self, frames: Singles) -> Singles:
         """(F, M) coordinates of (F, N, 3) Cα positions."""
-        logs = _log_distances(frames, self.pairs, self.longest_nm)
-        return _core.metric.dots(logs, self.axes, parallel.thread_count())
+        longest_nm = (
+            np.full(len(self.pairs), np.inf, "f4") if self.longest_nm is None else self.longest_nm
+        )
+        frames, threads = np.ascontiguousarray(frames), parallel.thread_count()
+        return _core.metric.log_projections(
+            frames, self.pairs, SHORTEST_NM, longest_nm, self.axes, threads
+        )
 
     @property
     def metric(self) -> Metric:

@@ -30,6 +30,8 @@ class Choices:
     rank: int | None = None
     epsilon: float | None = None
     reweight: bool | None = None
+    ordered: bool = False
+    """The features are principal components already, largest first."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "n_modes", whole_number(self.n_modes, "n_modes"))
@@ -108,7 +110,9 @@ def _solve(
         data, lagtime, symmetric_moments, weights=weights, signed=signed, n_folds=n_folds
     )
     covariances = Covariances.of(folds.sum(axis=0))
-    if settings.epsilon is None:
+    if settings.ordered:
+        axes = np.diag(covariances.scale)[:, covariances.scale > 0]
+    elif settings.epsilon is None:
         axes = spectrum.principal_axes(covariances)
     else:
         axes = spectrum.axes_above(covariances.covariance, settings.epsilon)

@@ -85,16 +85,21 @@ def cross_validate(
     lagtime: int,
     *,
     reweight: bool | None = None,
+    ordered: bool = False,
     threads: int | None = None,
     client: "Client | None" = None,
 ) -> CrossValidation:
-    """Score a basis on held-out blocks of time, at the rank that `fit_koopman` would choose."""
+    """Score a basis on held-out blocks of time, at the rank that `fit_koopman` would choose.
+
+    ``ordered`` features are principal components already, largest first, and are kept in order.
+    """
     with parallel.using(threads, client):
         data, lagtime = as_rows(features), lag_frames(lagtime)
         if cause := data.items.why_untimed:
             raise DataError(f"there are no slow modes to score: {cause}")
         data.require_pairs(lagtime)
-        validation = estimate_modes(data, lagtime, Choices(reweight=reweight)).validation
+        choices = Choices(reweight=reweight, ordered=ordered)
+        validation = estimate_modes(data, lagtime, choices).validation
     assert validation is not None
     return validation
 

@@ -4,10 +4,9 @@ use pyo3::prelude::*;
 
 #[pymodule(module = "foldhop._core")]
 pub mod metric {
-    use foldhop_core::metric::{self, Lengths};
-    use foldhop_core::{Interrupt, Result};
+    use foldhop_core::metric::{self, Lengths, LogProjection};
     use numpy::prelude::*;
-    use numpy::{PyArray2, PyReadonlyArray2, PyReadonlyArray3};
+    use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3};
     use pyo3::prelude::*;
 
     use crate::arrays;
@@ -98,12 +97,26 @@ pub mod metric {
     }
 
     #[pyfunction]
-    fn dots<'py>(
-        a: PyReadonlyArray2<'py, f32>,
-        b: PyReadonlyArray2<'py, f32>,
+    fn log_projections<'py>(
+        frames: PyReadonlyArray3<'py, f32>,
+        pairs: PyReadonlyArray2<'py, u32>,
+        shortest_nm: f32,
+        longest_nm: PyReadonlyArray1<'py, f32>,
+        axes: PyReadonlyArray2<'py, f32>,
         threads: usize,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        of_vectors(metric::dot_matrix, &a, &b, threads)
+        let (py, shape, positions) = (frames.py(), frames.shape(), arrays::points(&frames)?);
+        let projection = LogProjection {
+            pairs: arrays::values(&pairs)?.as_chunks().0,
+            shortest_nm,
+            longest_nm: arrays::values(&longest_nm)?,
+            axes: arrays::values(&axes)?,
+        };
+        arrays::filled(py, [shape[0], axes.shape()[0]], |out| {
+            compute(py, threads, |interrupt| {
+                projection.apply(positions, shape[1], out, interrupt)
+            })
+        })
     }
 
     #[pyfunction]
@@ -112,20 +125,11 @@ pub mod metric {
         b: PyReadonlyArray2<'py, f32>,
         threads: usize,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        of_vectors(metric::euclidean_matrix, &a, &b, threads)
-    }
-
-    fn of_vectors<'py>(
-        matrix: impl FnOnce(&[f32], &[f32], usize, &mut [f32], &Interrupt) -> Result<()> + Send,
-        a: &PyReadonlyArray2<'py, f32>,
-        b: &PyReadonlyArray2<'py, f32>,
-        threads: usize,
-    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
         let (py, dimension, shape) = (a.py(), a.shape()[1], [a.shape()[0], b.shape()[0]]);
-        let (a, b) = (arrays::values(a)?, arrays::values(b)?);
+        let (a, b) = (arrays::values(&a)?, arrays::values(&b)?);
         arrays::filled(py, shape, |out| {
             compute(py, threads, |interrupt| {
-                matrix(a, b, dimension, out, interrupt)
+                metric::euclidean_matrix(a, b, dimension, out, interrupt)
             })
         })
     }

@@ -63,3 +63,18 @@ pub(crate) fn exp2_of_negative(x: f32) -> f32 {
     let value = f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23));
     if x < FLOOR { 0.0 } else { value }
 }
+
+/// `ln x` for normal `x > 0`, to single precision, in a form that vectorises.
+#[inline(always)]
+pub(crate) fn ln(x: f32) -> f32 {
+    // x = m · 2^exponent with m from √½ to √2, and ln m = 2 artanh((m − 1) / (m + 1)).
+    let exponent = x
+        .to_bits()
+        .wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits()) as i32
+        >> 23;
+    let m = f32::from_bits(x.to_bits().wrapping_sub((exponent << 23) as u32));
+    let s = (m - 1.0) / (m + 1.0);
+    let z = s * s;
+    s * (2.0 + z * (2.0 / 3.0 + z * (2.0 / 5.0 + z * (2.0 / 7.0))))
+        + exponent as f32 * std::f32::consts::LN_2
+}

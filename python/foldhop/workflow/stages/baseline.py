@@ -29,8 +29,12 @@ class Baseline(Reported):
 def baseline(fitted: modes.FittedBasis, data: Dataset, koopman: KoopmanModel) -> Baseline:
     if data.untimed or data.log_weights is not None:
         return Baseline()  # The comparison is one of timescales.
+    # Seeded runs are always reweighted, and the distances only where they drift.
+    known = None if koopman.reweighting else koopman.cross_validation
     try:
-        return Baseline(comparison=compare_with_distances(fitted.basis, data, koopman.lagtime))
+        return Baseline(
+            comparison=compare_with_distances(fitted.basis, data, koopman.lagtime, known=known)
+        )
     except (DataError, LimitError) as error:
         return Baseline(findings=(_NOT_COMPARED(why=str(error)),))
 

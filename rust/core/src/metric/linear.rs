@@ -23,11 +23,7 @@ pub fn pair_distances(
     interrupt: &Interrupt,
 ) -> Result<()> {
     let n_frames = pairs::check_frames(positions, n_residues)?;
-    let last = chosen.as_flattened().iter().max();
-    require!(
-        last.is_some_and(|&last| (last as usize) < n_residues),
-        "expected at least one pair, and residues from 0 to below {n_residues}"
-    );
+    check_pairs(chosen, n_residues)?;
     check_output(out.len(), n_frames, chosen.len())?;
     let rows = out
         .par_chunks_mut(chosen.len())
@@ -43,6 +39,113 @@ pub fn pair_distances(
         );
         interrupt.check()
     })
+}
+
+fn check_pairs(chosen: &[[u32; 2]], n_residues: usize) -> Result<()> {
+    let last = chosen.as_flattened().iter().max();
+    require!(
+        last.is_some_and(|&last| (last as usize) < n_residues),
+        "expected at least one pair, and residues from 0 to below {n_residues}"
+    );
+    Ok(())
+}
+
+/// Coordinates that are linear in the logarithms of the distances of chosen pairs.
+#[derive(Debug, Clone, Copy)]
+pub struct LogProjection<'a> {
+    /// The residues of each pair.
+    pub pairs: &'a [[u32; 2]],
+    /// Distances count as at least this.
+    pub shortest_nm: f32,
+    /// And as at most this, for each pair.
+    pub longest_nm: &'a [f32],
+    /// A weight for each pair, axis after axis.
+    pub axes: &'a [f32],
+}
+
+impl LogProjection<'_> {
+    /// Writes the coordinates of each frame to `out`.
+    pub fn apply(
+        self,
+        positions: &[Point],
+        n_residues: usize,
+        out: &mut [f32],
+        interrupt: &Interrupt,
+    ) -> Result<()> {
+        let (n_frames, dimension) = (
+            pairs::check_frames(positions, n_residues)?,
+            self.pairs.len(),
+        );
+        check_pairs(self.pairs, n_residues)?;
+        require!(
+            self.longest_nm.len() == dimension
+                && !self.axes.is_empty()
+                && self.axes.len().is_multiple_of(dimension),
+            "{dimension} pairs need as many longest distances, and whole axes of as many weights"
+        );
+        let n_axes = self.axes.len() / dimension;
+        check_output(out.len(), n_frames, n_axes)?;
+        let lines = |count| vec![Line([0.0; PANEL]); count];
+        let panels = positions
+            .par_chunks(PANEL * n_residues)
+            .zip(out.par_chunks_mut(PANEL * n_axes));
+        panels.try_for_each_init(
+            || {
+                (
+                    lines(3 * n_residues),
+                    lines(dimension),
+                    vec![0.0; n_axes * PANEL],
+                )
+            },
+            |(coordinates, logs, sums), (frames, out)| {
+                for (lane, frame) in frames.chunks(n_residues).enumerate() {
+                    for (line, &value) in coordinates.iter_mut().zip(frame.as_flattened()) {
+                        line.0[lane] = value;
+                    }
+                }
+                simd::vectorised(
+                    #[inline(always)]
+                    || self.measure(coordinates.as_chunks().0, logs),
+                );
+                simd::arch().dispatch(Batch::<false> {
+                    rows: self.axes,
+                    lines: logs,
+                    dimension,
+                    out: sums,
+                });
+                for (lane, row) in out.chunks_mut(n_axes).enumerate() {
+                    for (value, sums) in row.iter_mut().zip(sums.as_chunks::<PANEL>().0) {
+                        *value = sums[lane];
+                    }
+                }
+                interrupt.check()
+            },
+        )
+    }
+
+    /// The logarithms of a panel of frames, one to a lane.
+    #[inline(always)]
+    fn measure(self, residues: &[[Line; 3]], logs: &mut [Line]) {
+        let least = self.shortest_nm * self.shortest_nm;
+        for ((Line(logs), &[i, j]), longest) in logs.iter_mut().zip(self.pairs).zip(self.longest_nm)
+        {
+            let (a, b, most) = (
+                &residues[i as usize],
+                &residues[j as usize],
+                longest * longest,
+            );
+            for (lane, log) in logs.iter_mut().enumerate() {
+                let (x, y, z) = (
+                    a[0].0[lane] - b[0].0[lane],
+                    a[1].0[lane] - b[1].0[lane],
+                    a[2].0[lane] - b[2].0[lane],
+                );
+                let square = x * x + y * y + z * z;
+                let square = if square > least { square } else { least };
+                *log = 0.5 * simd::ln(if square < most { square } else { most });
+            }
+        }
+    }
 }
 
 /// Writes the dot product of every vector of `a` (rows) with every vector of `b` (columns) to

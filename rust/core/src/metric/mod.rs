@@ -23,7 +23,7 @@ use checks::{check_output, check_same_chain};
 pub use gaussians::gaussians;
 pub use hamming::hamming_matrix;
 pub use lengths::Lengths;
-pub use linear::{dot_matrix, euclidean_matrix, pair_distances};
+pub use linear::{LogProjection, dot_matrix, euclidean_matrix, pair_distances};
 
 /// The SCH distance of two hop matrices of one chain, in double precision.
 pub fn sch(a: &HopMatrix, b: &HopMatrix) -> Result<f64> {
