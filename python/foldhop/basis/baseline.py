@@ -22,7 +22,7 @@ _FRAMES_PER_COMPONENT = 8
 
 
 def score_distances(ca_nm: Sequence[Frames], lagtime: int) -> "CrossValidation":
-    """`cross_validate` for `inverse_distances`, without the ranks that the frames cannot support."""
+    """`cross_validate` for `inverse_distances`, without ranks that the frames cannot support."""
     from foldhop.koopman import cross_validate
 
     data = Dataset.of(ca_nm)
