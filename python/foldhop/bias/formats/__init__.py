@@ -1,0 +1,1 @@
+"""What PLUMED, GROMACS, Amber and OpenMM print beside their trajectories."""

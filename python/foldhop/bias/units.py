@@ -1,0 +1,15 @@
+"""The units of energy in which biases and energies come."""
+
+from typing import Literal, TypeAlias
+
+from scipy import constants
+
+EnergyUnit: TypeAlias = Literal["kJ/mol", "kcal/mol", "eV", "reduced"]
+
+BOLTZMANN: dict[EnergyUnit, float] = {
+    "kJ/mol": constants.R / 1e3,
+    "kcal/mol": constants.R / 1e3 / constants.calorie,
+    "eV": constants.k / constants.e,
+    "reduced": 1.0,
+}
+"""Per kelvin. In reduced units a temperature is itself an energy."""
