@@ -16,6 +16,7 @@ from foldhop.bias.formats.text import Column, read_column
 from foldhop.bias.series import Series, by_file, keep_frames_with_rows
 from foldhop.bias.tram import Tram, solve_tram
 from foldhop.bias.units import EnergyUnit
+from foldhop.continuity import check_time_order
 from foldhop.errors import DataError, InputError
 from foldhop.findings import Finding, Wording
 from foldhop.io import Trajectories
@@ -31,6 +32,7 @@ BIASED = Wording(
     "the frames were reweighted, which mends populations but not rates, so they give no times",
     "note",
 )
+_EXCHANGED = Wording("exchange", "the files exchange replicas, so they are no plain runs", "note")
 _FEW = Wording(
     "few-effective-frames",
     "the weights leave only {effective:.0f} effective frames of {total:,}, so the populations rest "
@@ -39,8 +41,6 @@ _FEW = Wording(
 _THINNED = Wording(
     "thinned", "only every {stride}th frame has a row of numbers, and only those were used", "note"
 )
-_SOLVED = ("exchange", "joined", "broken-runs")
-"""Findings on time order that a table of the swaps, or weights for each frame, have answered."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -83,10 +83,9 @@ def reweight(
     bias_unit: EnergyUnit = "kJ/mol",
     seed: int = 0,
 ) -> Weighted:
-    """Weigh the frames of `foldhop.io.read_ca`. Every analysis takes the result.
+    """Check the time order of the frames of `foldhop.io.read_ca`, and weigh them.
 
-    Pass the frames through `foldhop.continuity.check_time_order` first, unless each segment is
-    known to be one run.
+    Every analysis takes the result.
 
     Parameters
     ----------
@@ -113,6 +112,15 @@ def reweight(
     colvars, columns, given = _listed(bias), _listed(energies), _listed(log_weights)
     if given and (colvars or columns or windows or exchange):
         raise InputError("--log-weights are complete; leave out the bias and the energies, or them")
+    if not (given or colvars or columns or windows or exchange or len(temperatures)) and not any(
+        "temp0" in file.recorded for file in frames.files
+    ):
+        raise InputError(
+            "--temperature and the choices of a bias have no effect on given trajectories without "
+            "--bias, --windows or --energies; add those, or leave these out"
+        )
+    # Swaps are no fault where their table is given.
+    frames = check_time_order(replace(frames, untimed=_EXCHANGED()) if exchange else frames)
     if given:
         thinned, weights = _given_weights(frames, given)
         return _finished(frames, _weighted(thinned, log_weights=weights, temperature=temperature))
@@ -198,9 +206,8 @@ def _finished(given: Trajectories, frames: Weighted) -> Weighted:
         )
     if effective < min(_FEW_EFFECTIVE_FRAMES, frames.n_frames / 2):
         findings.append(_FEW(effective=effective, total=frames.n_frames))
-    kept = frames.findings
-    if frames.ensembles is not None and (frames.untimed or frames.ensembles.replicas is not None):
-        kept = tuple(finding for finding in kept if finding.code not in _SOLVED)
+    # What is said of pooled replicas does not hold for weighted ones.
+    kept = [found for found in frames.findings if found.code != "exchange" or not frames.mixture]
     return replace(
         frames,
         log_weights=weights - weights.max(),

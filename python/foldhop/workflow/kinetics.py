@@ -14,7 +14,7 @@ from foldhop.workflow.intermediates import remembered_options
 from foldhop.workflow.job import Job
 from foldhop.workflow.outputs import holding_warnings, open_output, publish, worded
 from foldhop.workflow.results import Provenance, Run, read_run
-from foldhop.workflow.settings import Settings, SimulationSettings
+from foldhop.workflow.settings import Settings, SimulationSettings, weighting
 from foldhop.workflow.stages import frames, intermediates, modes, seeded, source
 from foldhop.workflow.table import STAGES
 
@@ -60,7 +60,15 @@ def run(
         with open_output(output) as directory:
             earlier = remembered_options(directory, sources.structure, options)
             settings = Settings.of("run", earlier | options, **names)
-            _do(Job(directory, settings, sources=sources, simulation=settings.simulation))
+            _do(
+                Job(
+                    directory,
+                    settings,
+                    sources=sources,
+                    weights=weighting(options),
+                    simulation=settings.simulation,
+                )
+            )
             result = read_run(directory, {})
             result = replace(result, summary=_publish(directory, result))
     warn_all(result.summary["warnings"])

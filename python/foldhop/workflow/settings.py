@@ -70,6 +70,34 @@ class Settings:
         None, "--skip", "TIME", "Leave out the start of each file, such as 100ns.",
         only="trajectories")
 
+    # Biased trajectories
+    bias: tuple[str, ...] = option(
+        (), "--bias", "COLVAR", "PLUMED's output, once for each trajectory, in their order.",
+        also="network", only="trajectories", type=FILE, multiple=True)
+    bias_columns: str | None = option(
+        None, "--bias-column", "NAME[,NAME]", "The columns of COLVAR to add. [default: all biases]",
+        also="network", only="trajectories")
+    bias_unit: str = option(
+        "kJ/mol", "--bias-unit", None,
+        "Of biases and energies whose files do not state it. [default: kJ/mol]",
+        also="network", only="trajectories",
+        type=click.Choice(["kJ/mol", "kcal/mol", "eV", "reduced"]))
+    log_weights: tuple[str, ...] = option(
+        (), "--log-weights", "FILE", "A column of text or .npy, once for each trajectory.",
+        also="network", only="trajectories", type=FILE, multiple=True)
+    windows: str | None = option(
+        None, "--windows", "FILE", "Umbrella windows, as one line FILE CENTRE SPRING for each.",
+        also="network", only="trajectories", type=FILE)
+    energies: tuple[str, ...] = option(
+        (), "--energies", "FILE", "Potential energies, once for each trajectory.",
+        also="network", only="trajectories", type=FILE, multiple=True)
+    temperatures: str | None = option(
+        None, "--temperatures", "T,T,...", "Of each trajectory. [default: from the files]",
+        also="network", only="trajectories")
+    exchange: str | None = option(
+        None, "--exchange", "LOG", "The swaps of replica exchange: md.log, rem.log or log.csv.",
+        also="network", only="trajectories", type=FILE)
+
     # The kinetic models
     lag: str | None = option(
         None, "--lag", "TIME", "Lag time, such as 100ns or 20frames. [default: from the data]")
@@ -108,8 +136,9 @@ class Settings:
     # The model
     temperature: float | None = option(
         None, "--temperature", "T",
-        "Reduced, or kelvin for OpenMM. [default: the folding temperature, or 300]",
-        also="simulate", only="simulation", type=POSITIVE)
+        "Reduced, or kelvin for OpenMM and for biased trajectories. "
+        "[default: the folding temperature, or 300]",
+        also="simulate", type=POSITIVE)
 
     # Sampling
     engine: Literal["go", "openmm"] = option(
@@ -144,6 +173,11 @@ class Settings:
         given = {name: _plain(value) for name, value in options.items() if value is not None}
         if isinstance(given.get("residues"), tuple):
             given["residues"] = "{}-{}".format(*options["residues"])
+        for name in "bias_columns", "temperatures":
+            if not isinstance(given.get(name, ""), str):
+                given[name] = ",".join(map(str, given[name]))
+        for name in given.keys() & {"bias", "log_weights", "energies"}:
+            given[name] = _names(given[name])
         if given.get("preset") == "paper":
             given.setdefault("metric", "sch")
         settings = cls(**given, **inputs)
@@ -156,6 +190,12 @@ class Settings:
         names = (field.name for field in fields(SimulationSettings))
         choices = {name: getattr(self, name) for name in names}
         return None if self.trajectories else SimulationSettings(**choices)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the trajectories come with a bias, weights or temperatures."""
+        is_given = (getattr(self, name) != getattr(Settings, name) for name in _WEIGHTING)
+        return bool(self.trajectories) and any(is_given)
 
     def arguments(self, command: str = "run") -> list[str]:
         """The words after ``foldhop`` that ask for these settings, but for ``-o DIR``."""
@@ -187,12 +227,27 @@ class Settings:
                 time.in_frames(1, simulation.time_unit)
 
 
+_WEIGHTING = (
+    "bias", "bias_columns", "bias_unit", "log_weights", "windows", "energies", "temperatures",
+    "exchange", "temperature",
+)  # fmt: skip
 _NO_EFFECT = {
     "simulation": "{} and the other settings of a simulation have no effect on given "
     "trajectories; leave out one or the other",
     "trajectories": "{} is for trajectories, but none were given; name the native structure first "
     "and the trajectories after it",
 }
+
+
+def weighting(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a command's ``options`` that are arguments of `foldhop.bias.reweight`."""
+    return {name: options[name] for name in _WEIGHTING if options.get(name) is not None}
+
+
+def _names(files: object) -> tuple[str, ...]:
+    """Of one file or several. Arrays in their place are not kept with the settings."""
+    listed = files if isinstance(files, tuple) else (files,)
+    return listed if all(isinstance(file, str) for file in listed) else ("<arrays>",)
 
 
 def _plain(value: object) -> Any:

@@ -13,12 +13,14 @@ from foldhop.workflow.stages import (
     modes,
     seeded,
     source,
+    weights,
 )
 
 PARTS = (
     source,
     frames,
     mechanism,
+    weights,
     modes,
     intermediates,
     baseline,

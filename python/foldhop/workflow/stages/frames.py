@@ -1,7 +1,9 @@
 """The one dataset that the analyses take, whether it was read or simulated."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
+from foldhop.bias import reweight
 from foldhop.continuity import TimeOrder, find_time_order
 from foldhop.dataset import Dataset
 from foldhop.dynamics import Sampling
@@ -15,15 +17,17 @@ if TYPE_CHECKING:
     from foldhop.workflow.results import Run
 
 
-@stage(source.read, revision=1, cache=True)
+@stage(source.read, revision=1, when=lambda settings: not settings.is_weighted, cache=True)
 def time_order(read: Trajectories) -> TimeOrder:
     return find_time_order(read)
 
 
 @step(source.read, time_order)
-def checked(read: Trajectories, order: TimeOrder) -> Trajectories:
-    """The frames without repeats, and cut at joins."""
-    return order.apply(read)
+def checked(
+    read: Trajectories, order: TimeOrder | None, *, weights: Mapping[str, Any], seed: int
+) -> Trajectories:
+    """The frames without repeats, cut at joins, and with the weights that ``weights`` asks for."""
+    return reweight(read, **weights, seed=seed) if order is None else order.apply(read)
 
 
 @step(checked, seeded.simulator, seeded.sampling)
