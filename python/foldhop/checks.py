@@ -35,12 +35,15 @@ def real_array(values: Any, name: str) -> NDArray[Any]:
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
-def whole_number(value: Any, name: str, least: int = 1, unit: str = "") -> int:
+def whole_number(
+    value: Any, name: str, least: int = 1, most: int | None = None, unit: str = ""
+) -> int:
     """``value`` as an int. ``10.0`` and NumPy's scalars pass; ``True`` and ``2.5`` do not."""
     number = value[()] if isinstance(value, np.ndarray) else value
     is_number = isinstance(number, Real) and not isinstance(number, bool)
-    if not (is_number and least <= number < 2**63 and number == int(number)):
-        raise InputError(f"{name} must be a whole number{unit} from {least} up, not {value!r:.40}")
+    if not (is_number and least <= number <= (most or 2**62) and number == int(number)):
+        span = f"from {least} " + (f"to {most}" if most else "up")
+        raise InputError(f"{name} must be a whole number{unit} {span}, not {value!r:.40}")
     return int(number)
 
 

@@ -154,10 +154,13 @@ class Dataset(Reported, Sequence[Frames]):
         return self.with_rows([Transformed(segment, function) for segment in self.segments])
 
     def evaluate(
-        self, function: Callable[[NDArray[Any]], NDArray[Any]], description: str
+        self,
+        function: Callable[[NDArray[Any]], NDArray[Any]],
+        description: str,
+        length: int = _BATCH_FRAMES,
     ) -> NDArray[Any]:
         """What ``function`` makes of every frame, end to end, in one pass with a progress bar."""
-        batches = list(self.batches())
+        batches = list(self.batches(length))
         values, done = np.empty(0), 0
         for part in parallel.map_tasks(partial(_on_batch, function), batches, description):
             if not done:
@@ -166,7 +169,7 @@ class Dataset(Reported, Sequence[Frames]):
             done += len(part)
         return values
 
-    def batches(self, length: int = _BATCH_FRAMES) -> Iterator[list[Frames]]:
+    def batches(self, length: int) -> Iterator[list[Frames]]:
         """Up to ``length`` unread frames at a time: long segments in pieces, short ones joined."""
         batch: list[Frames] = []
         size = 0

@@ -86,7 +86,7 @@ def test_shuffled_frames_give_no_times_though_each_file_has_its_own_state(runs):
     frames = np.concatenate(runs[:, ::10])
     halves = np.split(frames[frames.var(axis=1).sum(axis=1).argsort()], 2)
     shuffled = [np.random.default_rng(0).permutation(half) for half in halves]
-    for segments in shuffled, frames[:50, None], [frames[:1]], [np.repeat(frames[:1], 50, 0)]:
+    for segments in shuffled, frames[:50, None], [frames[:1]], [np.repeat(frames[:1], 99, 0)]:
         assert checked(segments).untimed.code == "unordered"
 
 

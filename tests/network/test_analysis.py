@@ -118,12 +118,13 @@ def test_the_ends_are_the_first_frame_and_the_commonest_map_or_q_cores_or_named(
     assert passage.target.nodes.tolist() == [net.labels[0][3565]]
 
 
-def test_committors_that_do_not_come_true_get_a_warning(maps_from):
+def test_committors_that_do_not_come_true_are_mended(maps_from):
     # The chain takes the middle for a fork, but the run lingers there only on its way back.
     maps = maps_from([0, 1, 3, *[1] * 9] * 40 + [0])
     analysis = network.analyse_network(maps, 1, NetworkSettings(start="node:0", end="node:2"))
-    assert analysis.committors.values[1] == pytest.approx(0.5)
-    assert "10% of the transition-state frames went on to the end" in analysis.warnings[0]
+    assert analysis.committors.values == pytest.approx([0, 0.1, 1], abs=0.02)
+    chain = network.committors(analysis.network, 0, 2)
+    assert "committor of 0.50 reached the end first in 10% of cases" in chain.warnings[0]
 
 
 def test_a_stray_frame_does_not_make_up_a_core(maps_from):

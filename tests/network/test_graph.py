@@ -118,7 +118,7 @@ def test_bad_input_is_refused(maps_from, monkeypatch):
     for trajectories, lagtime, message in [
         ([], 1, "at least one frame"),
         (maps, 3, "which has 3, not 3"),
-        (maps, 0, "at least 1 frame"),
+        (maps, 0, "from 1 up"),
         (np.zeros((5, 3)), 1, r"shape \(F, N, 3\)"),
         ([maps, np.zeros((4, 9, 3))], 1, r"\[8, 9\] residues"),
         (np.full((2, 5, 3), np.nan), 1, "NaN"),

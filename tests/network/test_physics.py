@@ -90,10 +90,11 @@ def test_steps_list_the_contacts_made_and_broken(maps_from):
 def test_committors_match_deeptime_and_give_the_transition_states(helix, glu7):
     net, model = helix
     folded = net.counts.argmax()
-    committors = network.committors(net, 0, folded)
+    with pytest.warns(FoldhopWarning, match="only a ranking"):
+        committors = network.committors(net, 0, folded)
     expected = model.committor_forward([0], [folded])
     np.testing.assert_allclose(committors.values, expected, atol=1e-8)
-    assert (committors.reversible, committors.warnings) == (True, ())
+    assert committors.reversible
 
     ensemble = network.transition_states(net, glu7, committors)
     frames = np.flatnonzero(abs(expected[net.labels[0]] - 0.5) <= 0.1)
@@ -136,7 +137,7 @@ def test_one_way_runs_have_no_reversible_estimate_but_still_a_committor(maps_fro
     net = network.build_network([*map(maps_from, strands), maps_from([1, 0])])
     with pytest.raises(DataError, match="mostly go one way"):
         network.populations(net, "reversible")
-    with pytest.warns(FoldhopWarning, match=r"seen in reverse|crossings"):
+    with pytest.warns(FoldhopWarning, match=r"seen in reverse|crossings|ranking"):
         committors = network.committors(net, 0, 301)
     np.testing.assert_allclose(committors.values[net.labels[2]], np.linspace(0, 1, 302))
 

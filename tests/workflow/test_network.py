@@ -167,6 +167,19 @@ def test_new_settings_reuse_the_frames_and_the_same_ones_the_analysis(
     assert analyse(tmp_path, *glu7, *options) == summary
 
 
+def test_shuffled_frames_given_twice_have_their_populations_and_nothing_timed(
+    glu7, helix, frames, tmp_path
+):
+    frames[np.random.default_rng(0).permutation(len(frames))].save(file := tmp_path / "any.dcd")
+    summary = analyse(tmp_path, file, file, "--native", glu7[2], "--ends", "0.3,0.8")
+    found = summary["network"]
+    assert {"unordered", "repeated-file"} <= {finding["code"] for finding in summary["findings"]}
+    assert (found["n_frames"], found["n_nodes"], found["n_temporal_edges"]) == (10_001, 253, 0)
+    assert found["largest_population"] == helix[1]["network"]["largest_population"]
+    assert summary["lag"] is found["mean_flips"] is found["passage"]["crossings"] is None
+    assert found["passage"]["ends"] == [0.3, 0.8]
+
+
 def test_dssp_strings_serve_as_states(glu7, frames, tmp_path, no_figures):
     analyse(tmp_path, *glu7, "--states", "dssp", "--stride", 5)
     codes = mdtraj.compute_dssp(frames[::5], simplified=False)
@@ -198,13 +211,14 @@ def test_too_little_data_still_gives_a_report(shapes, caveat, tmp_path):
     [
         ("--start first", "an end looks like node:3,17"),
         ("--start q:0-0.2", "needs a native structure"),
+        ("--ends 0.2,0.7", "needs a native structure"),
         ("--end node:253", "nodes run from 0 to 252"),
         ("--end frame:10001", "frames run from 0 to 10000"),
         ("--end frame:7 --stride 5", "name frame:5"),
         ("--start node:4 --end node:4,5", "name two that do not overlap"),
         ("--lag 0.7ns", "use 0.5ns"),
         ("--lag 10us", "use a shorter lag"),
-        ("--clusters 5000", "2 to 2000 clusters"),
+        ("--clusters 5000", "from 2 to 2000"),
         ("--clusters 10 --states maps", "needs the states sch"),
         ("--energy-unit kJ/mol", "need a temperature"),
         ("--temperature 1.2", "for a model in reduced units give none"),

@@ -11,9 +11,7 @@ from foldhop.cli import options, terminal
 @click.command("network")
 @click.argument("trajectories", metavar="TRAJECTORY...", nargs=-1, required=True, type=options.FILE)
 @options.output
-@click.option(
-    "--native", metavar="FILE", help="Native structure: adds Q, and makes its cores the ends."
-)
+@click.option("--native", metavar="FILE", help="Native structure: adds Q and the protein's ends.")
 @options.settings("network")
 @click.option(
     "--lag", metavar="TIME", help="Lag of the temporal edges. [default: one frame after --stride]"
@@ -30,6 +28,7 @@ from foldhop.cli import options, terminal
     type=click.IntRange(2),
     help="SCH centres. [default: from the frames]",
 )
+@click.option("--ends", metavar="LOW,HIGH", help="Q of unfolded and folded. [default: 0.2,0.75]")
 @click.option("--start", metavar="NODES", help="Committor 0: node:3,17 or frame:0 or q:0-0.2.")
 @click.option("--end", metavar="NODES", help="Committor 1, named likewise.")
 @click.option(
@@ -52,6 +51,7 @@ def command(
     output: Path,
     states: Any,
     clusters: int | None,
+    ends: str | None,
     start: str | None,
     end: str | None,
     temperature: float | None,
@@ -61,6 +61,7 @@ def command(
     **reading: Any,
 ) -> None:
     """Make a network of contact maps, with its paths, committors and transition states."""
+    from foldhop.native import Ends
     from foldhop.network import EnergyScale, NetworkSettings
     from foldhop.workflow.network import run_network
 
@@ -68,6 +69,7 @@ def command(
     settings = NetworkSettings(
         states=states,
         n_clusters=clusters,
+        ends=Ends.parse(ends) if ends else None,
         start=start,
         end=end,
         scale=EnergyScale(unit=unit, temperature_kelvin=temperature),
@@ -91,5 +93,6 @@ def _rows(network: dict[str, Any]) -> list[tuple[str, str]]:
         rows.append((f"nodes ({network['states']})", f"{network['analysed']['n_nodes']:,}"))
     if passage := network["passage"]:
         rows.append(("ends", f"{passage['start']} → {passage['end']}"))
-        rows.append(("transition states", f"{passage['n_transition_frames'] or 0:,} frames"))
+    if passage and passage["n_transition_frames"]:
+        rows.append(("transition states", f"{passage['n_transition_frames']:,} frames"))
     return rows

@@ -17,12 +17,16 @@ from foldhop.frames import locate
 Checked = TypeVar("Checked", bound=Dataset)
 
 _SIGMAS = 4
+_LEAST_STEPS = 64
 _LEAST_MEMORY = 0.02
 _MOST_MISSED = 0.025
 """Of the slowest relaxation, in joins that stay uncut. Counts of crossings err by 5 times this."""
 
 _IN_ORDER = Wording(
     "time-order", "each frame follows from the last, with no sign of joins or swaps", "passed"
+)
+_TOO_FEW = Wording(
+    "time-order", "{count} steps are too few to show whether they are in order", "inconclusive"
 )
 _REPEATED = Wording(
     "repeated-file",
@@ -106,6 +110,9 @@ def _faults(frames: Dataset) -> Iterator[tuple[Finding, Integers]]:
     """Each finding, with the frames before which it cuts."""
     trace, nowhere = Trace.of(frames), np.zeros(0, np.int64)
     n_steps = len(trace.arrivals)
+    if 0 < n_steps < _LEAST_STEPS:
+        yield _TOO_FEW(count=n_steps), nowhere
+        return
     if not n_steps or trace.memory.max(initial=0) < _LEAST_MEMORY + _SIGMAS / np.sqrt(n_steps):
         yield _UNORDERED(), nowhere
         return

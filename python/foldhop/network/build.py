@@ -10,26 +10,28 @@ from scipy.sparse import csr_array, triu
 
 from foldhop import _core, parallel
 from foldhop.arrays import Integers
+from foldhop.dataset import Dataset
 from foldhop.errors import InputError
+from foldhop.frames import Frames
 from foldhop.maps import ContactMaps
 from foldhop.network.graph import Graph, Network, spread
 from foldhop.network.scaling import nonlocal_hamming
-from foldhop.network.stream import MapStream, Run
+from foldhop.network.stream import AnyFrames, MapFrames
 
 _CANDIDATES = 32
 """Frames of a merged node among which its representative is chosen."""
 
 
 def build_network(
-    trajectories: Sequence[Run] | Run, lagtime: int = 1, *, threads: int | None = None
+    trajectories: AnyFrames, lagtime: int = 1, *, threads: int | None = None
 ) -> Network:
     """The network with one node for each distinct map of the pairs ``|i − j| ≥ 3``.
 
-    Each trajectory is (F, N, 3) Cα positions in nm, which are read in chunks, or `ContactMaps`.
-    ``lagtime`` is in frames.
+    ``trajectories`` is a `Dataset`, or each is (F, N, 3) Cα positions in nm, which are read in
+    chunks, or `ContactMaps`. ``lagtime`` is in frames.
     """
     with parallel.using(threads):
-        stream = MapStream(trajectories).kept_if_small()
+        stream = MapFrames.of(trajectories).kept_if_small()
         unique, fields = _number_maps(stream, lagtime)
         maps = stream.gather(fields["first_visits"])
         return Network(
@@ -40,18 +42,16 @@ def build_network(
         )
 
 
-def build_graph(
-    trajectories: Sequence[Run] | Run, lagtime: int = 1, *, threads: int | None = None
-) -> Graph:
+def build_graph(trajectories: AnyFrames, lagtime: int = 1, *, threads: int | None = None) -> Graph:
     """`build_network` without the maps, which may be too many for memory."""
     with parallel.using(threads):
-        stream = MapStream(trajectories).kept_if_small()
+        stream = MapFrames.of(trajectories).kept_if_small()
         unique, fields = _number_maps(stream, lagtime)
         batches = stream.read("Finding manifold edges", fields["first_visits"])
         return Graph(**fields, manifold_edges=_manifold_edges(unique, batches))
 
 
-def add_maps(graph: Graph, trajectories: Sequence[Run] | Run) -> Network:
+def add_maps(graph: Graph, trajectories: AnyFrames) -> Network:
     """The network of a `build_graph`, from the same trajectories."""
     return Network(
         **{field.name: getattr(graph, field.name) for field in dataclasses.fields(Graph)},
@@ -60,25 +60,25 @@ def add_maps(graph: Graph, trajectories: Sequence[Run] | Run) -> Network:
     )
 
 
-def merge_nodes(
-    graph: Graph, trajectories: Sequence[Run] | Run, states: Sequence[NDArray[Any]]
-) -> Network:
+def merge_nodes(graph: Graph, trajectories: AnyFrames, states: Sequence[Frames]) -> Network:
     """The network whose nodes are ``states``, from the ``graph`` of the same trajectories.
 
     ``states`` has a number or a string for each frame, one array for each trajectory: clusters,
     say, or DSSP strings. A node is represented by its medoid under the Hamming distance.
     """
     stream = graph.stream_of(trajectories)
+    states = Dataset.of(states, row_ndim=0)
     graph.check_frames(states, "states")
-    if any(np.ndim(run) != 1 for run in states):
+    if any(np.ndim(run) != 1 or np.asarray(run).dtype == object for run in states):
         raise InputError("the states need one number or string for each frame, in flat arrays")
-    labels, first_visits = _number_by_first_visit(np.concatenate(states))
+    labels, first_visits = _number_by_first_visit(
+        np.concatenate([run for run in states if len(run)])
+    )
     representatives, maps = _medoids(stream, labels)
     membership = csr_array((np.ones(len(labels), bool), (np.concatenate(graph.labels), labels)))
     joined = membership.T @ graph.adjacency("manifold") @ membership
     return Network(
-        labels=stream.split(labels),
-        lagtime=graph.lagtime,
+        **_labelled(stream, labels, graph.lagtime),
         counts=np.bincount(labels),
         first_visits=first_visits,
         manifold_edges=np.column_stack(triu(joined, 1).nonzero()),
@@ -88,18 +88,28 @@ def merge_nodes(
 
 
 def _number_maps(
-    stream: MapStream, lagtime: int
+    stream: MapFrames, lagtime: int
 ) -> tuple[_core.network.UniqueMaps, dict[str, Any]]:
     """The distinct maps, and all fields of their `Graph` but the manifold edges."""
-    stream.check_lag(lagtime)
-    unique, threads = _core.network.UniqueMaps(stream.n_residues), parallel.thread_count()
+    lagtime = stream.checked_lag(lagtime)
+    unique, threads = _core.network.UniqueMaps(stream.empty.n_residues), parallel.thread_count()
     nodes = [unique.add(batch.words, threads) for batch in stream.read("Finding unique maps")]
     counts, first_visits = unique.visits().view(np.int64)
     return unique, {
-        "labels": stream.split(np.concatenate(nodes).view(np.int32)),
-        "lagtime": lagtime,
+        **_labelled(stream, np.concatenate(nodes).view(np.int32), lagtime),
         "counts": counts,
         "first_visits": first_visits,
+    }
+
+
+def _labelled(stream: MapFrames, labels: Integers, lagtime: int) -> dict[str, Any]:
+    """The fields of a `Graph` that follow from the dataset and each frame's node."""
+    weights = stream.weights
+    return {
+        "labels": tuple(stream.split(labels)),
+        "lagtime": lagtime,
+        "weights": None if weights is None else np.bincount(labels, weights),
+        "untimed": stream.why_untimed,
     }
 
 
@@ -115,7 +125,7 @@ def _number_by_first_visit(states: NDArray[Any]) -> tuple[Integers, Integers]:
     return firsts.argsort().argsort().astype(np.int32)[distinct], np.sort(firsts)
 
 
-def _medoids(stream: MapStream, labels: Integers) -> tuple[Integers, ContactMaps]:
+def _medoids(stream: MapFrames, labels: Integers) -> tuple[Integers, ContactMaps]:
     """For each node, the candidate frame that differs least from the others, and its map."""
     members = np.split(labels.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
     candidates = [spread(frames, _CANDIDATES) for frames in members]

@@ -1,7 +1,6 @@
 """Clusters of similar maps, for chains in which nearly every frame has a map of its own."""
 
 import math
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Self
@@ -11,12 +10,14 @@ from scipy.spatial.distance import cdist
 
 from foldhop import parallel
 from foldhop.arrays import Floats, Integers
-from foldhop.errors import DataError, InputError
-from foldhop.maps import sch
+from foldhop.checks import whole_number
+from foldhop.errors import DataError, check_seed
+from foldhop.frames import Frames
+from foldhop.maps import ContactMaps, sch
 from foldhop.network.graph import spread
 from foldhop.network.layouts import embed_by_umap, import_umap
 from foldhop.network.scaling import N_LANDMARKS, Metric, Scaling, euclidean
-from foldhop.network.stream import MapStream, Run, maps_of
+from foldhop.network.stream import AnyFrames, MapFrames, as_maps
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -25,14 +26,13 @@ MAX_CLUSTERS = 2000
 _MOST_BY_DEFAULT = 300
 
 
-def check_cluster_count(n_clusters: int) -> None:
+def check_cluster_count(n_clusters: int) -> int:
     """Refuse a number of SCH centres that is out of range."""
-    if not 2 <= n_clusters <= MAX_CLUSTERS:
-        raise InputError(f"there can be 2 to {MAX_CLUSTERS} clusters, not {n_clusters}")
+    return whole_number(n_clusters, "the number of clusters", 2, MAX_CLUSTERS)
 
 
 def cluster_by_sch(
-    trajectories: Sequence[Run] | Run,
+    trajectories: AnyFrames,
     n_clusters: int | None = None,
     *,
     seed: int = 0,
@@ -48,22 +48,23 @@ def cluster_by_sch(
     from sklearn.cluster import KMeans
 
     with parallel.using(threads, client):
-        stream = MapStream(trajectories)
+        stream = MapFrames.of(trajectories)
         if n_clusters is None:
-            n_clusters = min(math.isqrt(4 * len(stream)), _MOST_BY_DEFAULT)
-        check_cluster_count(n_clusters)
+            n_clusters = min(math.isqrt(4 * stream.n_frames), _MOST_BY_DEFAULT)
+        n_clusters = check_cluster_count(n_clusters)
+        check_seed(seed)
         sample = _Sample.of(stream, sch, n_components=10, n_frames=30_000)
         points, repeats = sample.distinct()
         slabs = np.digitize(points[:, 0], np.histogram_bin_edges(points[:, 0], 20)[1:-1])
         weights = repeats / np.bincount(slabs, repeats)[slabs]
-        k_means = KMeans(min(n_clusters, len(points)), random_state=seed)
+        k_means = KMeans(min(n_clusters, len(points)), random_state=seed % 2**32)
         with parallel.using(1):  # Its sums depend on the number of threads.
             centres = k_means.fit(points, sample_weight=weights).cluster_centers_
         return sample.assign(centres, np.arange(len(centres)))
 
 
 def cluster_by_density(
-    trajectories: Sequence[Run] | Run,
+    trajectories: AnyFrames,
     min_cluster_size: int = 10,
     *,
     seed: int = 0,
@@ -78,9 +79,10 @@ def cluster_by_density(
     """
     from sklearn.cluster import HDBSCAN
 
+    min_cluster_size = whole_number(min_cluster_size, "min_cluster_size", 2)
     import_umap()
     with parallel.using(threads, client):
-        stream = MapStream(trajectories)
+        stream = MapFrames.of(trajectories)
         sample = _Sample.of(stream, euclidean, n_components=30, n_frames=5000)
         points, _ = sample.distinct()
         embedded = embed_by_umap(cdist(points, points), 5, seed, min_dist=0)
@@ -98,13 +100,13 @@ def cluster_by_density(
 class _Sample:
     """A scaling of a stream, and the places in it of evenly spaced frames."""
 
-    stream: MapStream
+    stream: MapFrames
     scaling: Scaling
     places: Floats
 
     @classmethod
-    def of(cls, stream: MapStream, metric: Metric, n_components: int, n_frames: int) -> Self:
-        frames = spread(np.arange(len(stream)), n_frames)
+    def of(cls, stream: MapFrames, metric: Metric, n_components: int, n_frames: int) -> Self:
+        frames = spread(np.arange(stream.n_frames), n_frames)
         scaling = Scaling.fit(stream.gather(spread(frames, N_LANDMARKS)), metric, n_components)
         parts = [scaling.place(maps) for maps in stream.read("Sampling maps", frames)]
         return cls(stream, scaling, np.concatenate(parts))
@@ -116,17 +118,18 @@ class _Sample:
 
     def assign(self, points: Floats, labels: Integers) -> tuple[Integers, ...]:
         """The label of the nearest of ``points``, for every frame of the stream."""
-        if len(self.places) == len(self.stream):
-            nearest: Iterable[Integers] = [_nearest(points, self.places)]
+        if len(self.places) == self.stream.n_frames:
+            nearest = _nearest(points, self.places)
         else:
-            task = partial(_nearest_in_chunk, self.scaling, points)
-            nearest = parallel.map_tasks(task, self.stream.chunks(), "Assigning frames to clusters")
-        narrow = labels.astype(np.int32)
-        return self.stream.split(np.concatenate([narrow[rows] for rows in nearest]))
+            task = partial(_nearest_in_chunk, self.stream.empty, self.scaling, points)
+            nearest = self.stream.evaluate(task, "Clustering frames", self.stream.chunk_length)
+        return tuple(self.stream.split(labels.astype(np.int32)[nearest]))
 
 
-def _nearest_in_chunk(scaling: Scaling, points: Floats, chunk: Run) -> Integers:
-    return _nearest(points, scaling.place(maps_of(chunk)))
+def _nearest_in_chunk(
+    empty: ContactMaps, scaling: Scaling, points: Floats, rows: Frames
+) -> Integers:
+    return _nearest(points, scaling.place(as_maps(empty, rows)))
 
 
 def _nearest(points: Floats, places: Floats) -> Integers:

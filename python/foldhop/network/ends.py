@@ -1,7 +1,6 @@
 """The two sets of nodes between which paths and committors run."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -10,8 +9,9 @@ import numpy as np
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import DataError, InputError
 from foldhop.maps import ContactMaps
+from foldhop.native import FOLDED, UNFOLDED, Ends
 from foldhop.network.graph import Graph, Network
-from foldhop.network.stream import Run
+from foldhop.network.stream import AnyFrames
 
 _CORE_WIDTH = 0.2
 """The share of the nodes' range of Q that each core takes."""
@@ -28,12 +28,12 @@ class End:
     description: str
 
     def commonest(self, graph: Graph) -> int:
-        """The node with the most frames."""
-        return int(self.nodes[graph.counts[self.nodes].argmax()])
+        """The most populated node."""
+        return int(self.nodes[graph.populations[self.nodes].argmax()])
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection:
+class NamedNodes:
     """Nodes that a user names: by their numbers, by frames in them, or by a range of Q."""
 
     by: Literal["node", "frame", "q"]
@@ -54,7 +54,10 @@ class Selection:
         """The nodes of ``graph``. A range of Q needs ``fractions``, each node's Q."""
         if self.by == "q":
             assert fractions is not None
-            return _within(fractions, *self.values)
+            low, high = self.values
+            # Q is smooth, so a range to 0 or 1 stands for the furthest that any node gets.
+            low, high = (min(low, fractions.max()), np.inf) if high >= 1 else (low, high)
+            return _within(fractions, low, max(high, fractions.min()) if low <= 0 else high)
         numbers = np.array(self.values, np.int64)
         node_of = np.arange(len(graph)) if self.by == "node" else np.concatenate(graph.labels)
         if numbers.max() >= len(node_of):
@@ -63,13 +66,28 @@ class Selection:
         return End(nodes=nodes, description=f"node {', '.join(map(str, nodes))}")
 
 
-def native_fractions(
-    graph: Graph, trajectories: Sequence[Run] | Run, native: ContactMaps
-) -> Floats:
-    """(n,) mean Q of each node's frames."""
-    batches = graph.stream_of(trajectories).read("Counting native contacts")
+def native_fractions(graph: Graph, trajectories: AnyFrames, native: ContactMaps) -> Floats:
+    """(n,) mean share of the contacts of the map ``native`` in each node's frames."""
+    stream = graph.stream_of(trajectories)
+    batches = stream.read("Counting native contacts")
     fractions = np.concatenate([maps.native_fraction(native) for maps in batches])
-    return np.bincount(np.concatenate(graph.labels), fractions) / graph.counts
+    return graph.node_means(fractions, stream.weights)
+
+
+def protein_ends(graph: Graph, sides: Integers, ends: Ends) -> tuple[End, End]:
+    """The nodes in which most frames are unfolded, and folded, or failing that the most."""
+    found = []
+    for side, text in (UNFOLDED, f"Q < {ends.unfolded:g}"), (FOLDED, f"Q > {ends.folded:g}"):
+        if not (shares := graph.node_means(sides == side)).any():
+            raise DataError(
+                f"no frame is {'folded' if side else 'unfolded'} ({text}), so there are no ends to "
+                "join; sample longer, or give other ends"
+            )
+        nodes = np.flatnonzero((shares > 0.5) | (shares == shares.max()))
+        found.append(End(nodes=nodes, description=text))
+    if np.intersect1d(found[0].nodes, found[1].nodes).size:
+        raise DataError("no node tells folded from unfolded, so there are no ends to join")
+    return found[0], found[1]
 
 
 def cores(graph: Graph, fractions: Floats) -> tuple[End, End]:
@@ -78,13 +96,16 @@ def cores(graph: Graph, fractions: Floats) -> tuple[End, End]:
     A core widens until it holds a tenth of the frames in its half of the range, so that a few
     stray frames, such as an extended start, do not make up an end.
     """
+    fractions = graph.checked_values(fractions, "Q").astype(float)
     low, high = fractions.min(), fractions.max()
-    if high - low < _ROUNDING:
+    if not 0 <= low <= high < 2:
+        raise InputError(f"Q runs from 0 to 1, not from {low:g} to {high:g}")
+    if high - low < _ROUNDING * 10:
         raise DataError(f"every node has Q = {low:.2f}, so there are no ends to join")
 
     def width(depths: Floats) -> float:
         half = depths < (high - low) / 2 - _ROUNDING
-        enough = _quantile(depths[half], _LEAST_IN_CORE, graph.counts[half])
+        enough = _quantile(depths[half], _LEAST_IN_CORE, graph.populations[half] + _ROUNDING**2)
         return max(_CORE_WIDTH * (high - low), enough)
 
     return (
@@ -96,8 +117,8 @@ def cores(graph: Graph, fractions: Floats) -> tuple[End, End]:
 def compact_node(network: Network) -> int:
     """The commonest of the nodes that are rich in contacts, which stands in for a native one."""
     contacts = network.maps.count()
-    most = _quantile(contacts, 0.95, network.counts)
-    return int(np.where(contacts >= 0.75 * most, network.counts, 0).argmax())
+    most = _quantile(contacts, 0.95, network.populations)
+    return int(np.where(contacts >= 0.75 * most, network.populations, 0).argmax())
 
 
 def first_and_commonest(network: Network) -> tuple[End, End] | None:
@@ -105,7 +126,7 @@ def first_and_commonest(network: Network) -> tuple[End, End] | None:
 
     The commonest must be rich in contacts, and the first must have at most half of them.
     """
-    commonest = int(network.counts.argmax())
+    commonest = int(network.populations.argmax())
     folded = network.maps[commonest]
     if commonest != compact_node(network) or not folded.count()[0]:
         return None
@@ -117,8 +138,8 @@ def first_and_commonest(network: Network) -> tuple[End, End] | None:
     )
 
 
-def _quantile(values: Floats | Integers, share: float, counts: Integers) -> float:
-    return float(np.quantile(values, share, weights=counts, method="inverted_cdf"))
+def _quantile(values: Floats | Integers, share: float, weights: Floats) -> float:
+    return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
 
 
 def _within(fractions: Floats, low: float, high: float) -> End:
@@ -128,4 +149,4 @@ def _within(fractions: Floats, low: float, high: float) -> End:
             f"no node has a Q from {low:g} to {high:g}; "
             f"choose within {fractions.min():.2f} to {fractions.max():.2f}"
         )
-    return End(nodes=nodes, description=f"Q from {low:.2f} to {high:.2f}")
+    return End(nodes=nodes, description=f"Q from {low:.2f} to {min(high, max(low, 1)):.2f}")

@@ -55,7 +55,7 @@ IN_KT = EnergyScale()
 def populations(graph: Graph, weighting: Weighting = "counts") -> Floats:
     """(n,) probability of each node.
 
-    ``"counts"`` is the share of the frames. ``"stationary"`` is the π with π P = π of the
+    ``"counts"`` is the weighted share of the frames. ``"stationary"`` is the π with π P = π of the
     row-normalised counts, and ``"reversible"`` that of the most likely chain with detailed
     balance; both are NaN outside ``graph.connected``.
     """

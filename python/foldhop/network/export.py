@@ -28,7 +28,7 @@ def to_networkx(
     """
     import networkx
 
-    nodes = np.arange(len(network)) if nodes is None else nodes
+    nodes = network.checked_nodes(nodes)
     graph = networkx.DiGraph(lagtime=int(network.lagtime))
     graph.add_nodes_from(nodes.tolist())
     own = {
@@ -36,7 +36,8 @@ def to_networkx(
         "first_visit": network.first_visits,
         "n_contacts": network.maps.count(),
     }
-    for name, values in {**own, **(attributes or {})}.items():
+    for name, given in {**own, **(attributes or {})}.items():
+        values = network.checked_values(given, name)
         known = nodes[np.isfinite(values[nodes])]
         by_node = dict(zip(known.tolist(), values[known].tolist(), strict=True))
         networkx.set_node_attributes(graph, by_node, name)
@@ -45,7 +46,7 @@ def to_networkx(
     if len(i):
         columns = {
             "count": counts[i, j].astype(int),
-            "probability": markov.plain_estimate(counts)[i, j],
+            **({} if network.untimed else {"probability": markov.plain_estimate(counts)[i, j]}),
             "manifold": manifold[i, j],
             "flips": network.flips(np.column_stack([i, j])),
         }

@@ -1,14 +1,20 @@
 """How contacts flip: how many at once, how fast, and at what cost."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from foldhop import parallel
 from foldhop.arrays import Floats, Integers
-from foldhop.maps import ContactMaps, pair_indices
-from foldhop.network.stream import MapStream, Run, contact_counts, maps_of
+from foldhop.dataset import Dataset
+from foldhop.errors import DataError
+from foldhop.frames import Frames
+from foldhop.maps import ContactMaps
+from foldhop.network.sparse import pairs_at
+from foldhop.network.stream import AnyFrames, MapFrames, as_maps, contact_counts
+
+_LEAST_CHUNK = 32
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -80,39 +86,36 @@ class Flips:
         return relaxation * a / (a + b), relaxation * b / (a + b)
 
 
-def count_flips(
-    trajectories: Sequence[Run] | Run, lagtime: int = 1, *, threads: int | None = None
-) -> Flips:
+def count_flips(trajectories: AnyFrames, lagtime: int = 1, *, threads: int | None = None) -> Flips:
     """Compare the map of each frame with the one ``lagtime`` frames later in its trajectory."""
+    stream = MapFrames.of(trajectories)
+    if cause := stream.why_untimed:
+        raise DataError(f"contacts have no rates, because {cause.text(stream.clock)}")
+    lag, length = stream.checked_lag(lagtime), max(stream.chunk_length, _LEAST_CHUNK)
+    befores = Dataset.of([run[: max(len(run) - lag, 0)] for run in stream]).batches(length)
+    afters = Dataset.of([run[lag:] for run in stream]).batches(length)
+    n_residues = stream.empty.n_residues
+    totals = np.zeros((4, n_residues * (n_residues - 1) // 2 + 1), np.int64)
     with parallel.using(threads):
-        stream = MapStream(trajectories)
-        stream.check_lag(lagtime)
-        steps = zip(
-            stream.chunks(skip_last=lagtime), stream.chunks(skip_first=lagtime), strict=True
-        )
-        i, j = pair_indices(stream.n_residues)
-        totals = np.zeros((4, len(i) + 1), np.int64)
-        for counts in parallel.map_tasks(_count, list(steps), "Counting flips"):
-            totals += counts
-    present, formed, broken = totals[1:, :-1]
-    seen = present + formed > 0
+        steps = list(zip(befores, afters, strict=True))
+        for counts in parallel.map_tasks(partial(_count, stream.empty), steps, "Counting flips"):
+            for total, part in zip(totals, counts, strict=True):
+                total[: len(part)] += part
+    seen = np.flatnonzero(totals[1] + totals[2])
+    present, formed, broken = totals[1:, seen]
     return Flips(
-        lagtime=lagtime,
-        steps_by_flips=np.trim_zeros(totals[0], "b"),
-        pairs=np.column_stack([j, i])[seen],
-        present=present[seen],
-        formed=formed[seen],
-        broken=broken[seen],
+        lagtime=lag,
+        steps_by_flips=totals[0, : np.flatnonzero(totals[0])[-1] + 1].copy(),
+        pairs=pairs_at(seen),
+        present=present,
+        formed=formed,
+        broken=broken,
     )
 
 
-def _count(step: tuple[Run, Run]) -> Integers:
-    """(4, P + 1) steps by their flips, and then each pair's steps present, formed and broken."""
-    before, after = (maps_of(chunk).nonlocal_only() for chunk in step)
-    changed = before.words ^ after.words
-    by_pair = [
-        np.append(contact_counts(ContactMaps(words, before.n_residues)), 0)
-        for words in (before.words, changed & after.words, changed & before.words)
-    ]
-    flips = ContactMaps(changed, before.n_residues).count()
-    return np.array([np.bincount(flips, minlength=len(by_pair[0])), *by_pair])
+def _count(empty: ContactMaps, step: tuple[list[Frames], list[Frames]]) -> list[Integers]:
+    """Steps by their flips, and then each pair's steps present, formed and broken."""
+    before, after = (as_maps(empty, np.concatenate(part)).nonlocal_only().words for part in step)
+    changed = before ^ after
+    by_pair = (empty.with_words(words) for words in (before, changed & after, changed & before))
+    return [np.bincount(empty.with_words(changed).count()), *map(contact_counts, by_pair)]

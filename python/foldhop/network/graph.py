@@ -6,25 +6,32 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array, triu
 
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
-from foldhop.errors import InputError
+from foldhop.checks import plain_array, real_array
+from foldhop.errors import DataError, InputError
+from foldhop.estimates import draw_frames
+from foldhop.findings import Finding
 from foldhop.frames import locate
 from foldhop.maps import ContactMaps
-from foldhop.network.stream import MapStream, Run
+from foldhop.network.stream import AnyFrames, MapFrames
 
 EdgeSet: TypeAlias = Literal["manifold", "temporal", "union", "intersection"]
+
+_WEIGHTLESS = 1e-200
+"""Gives a node of weight 0 the plain mean of its frames."""
 
 
 def check_choice(name: str, value: str, choices: Any) -> None:
     """Refuse a ``value`` that the Literal type ``choices`` does not hold."""
-    if value not in get_args(choices):
+    if not isinstance(value, str) or value not in get_args(choices):
         raise InputError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Graph:
     """The n nodes that trajectories visit, numbered by first visit, and their edges.
 
@@ -43,24 +50,40 @@ class Graph:
     """(n,) the first frame in each node."""
     manifold_edges: Integers
     """(E, 2)"""
+    weights: Floats | None = None
+    """(n,) the populations, where the frames have weights."""
+    untimed: Finding | None = None
+    """Why the frames give no rates. Only a bias leaves them their temporal edges."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self):,} nodes from {self.counts.sum():,} frames>"
 
     def __len__(self) -> int:
         return len(self.counts)
 
     @property
     def populations(self) -> Floats:
-        """(n,) share of the frames in each node."""
-        return self.counts / self.counts.sum()
+        """(n,) share of the frames in each node, by their weights if they have any."""
+        return self.counts / self.counts.sum() if self.weights is None else self.weights
 
     @cached_property
     def transitions(self) -> csr_array:
         """(n, n) directed counts at the lag, self-transitions included."""
+        if self.untimed and self.untimed.code != "biased":
+            return csr_array((len(self), len(self)))
         return markov.count_matrix(self.labels, len(self), self.lagtime)
+
+    @property
+    def timed_transitions(self) -> csr_array:
+        """`transitions`, for whatever reads probabilities from them."""
+        if self.untimed:
+            raise DataError("these frames give no times, and so no probabilities of transitions")
+        return self.transitions
 
     @cached_property
     def connected(self) -> Integers:
         """The nodes of the largest set within which transitions lead both ways."""
-        return markov.largest_connected_set(self.transitions)
+        return markov.largest_connected_set(self.timed_transitions)
 
     @cached_property
     def reversible_flux(self) -> csr_array:
@@ -88,10 +111,10 @@ class Graph:
         """(E, 2) sorted edges, the lower node first."""
         return np.column_stack(triu(self.adjacency(edges), format="csr").nonzero())
 
-    def stream_of(self, trajectories: Sequence[Run] | Run) -> MapStream:
+    def stream_of(self, trajectories: AnyFrames) -> MapFrames:
         """The maps of ``trajectories``, which must be those that the graph was built from."""
-        stream = MapStream(trajectories)
-        self.check_frames(stream.runs, "trajectories")
+        stream = MapFrames.of(trajectories)
+        self.check_frames(stream, "trajectories")
         return stream
 
     def check_frames(self, runs: Sequence[Sized], name: str) -> None:
@@ -102,6 +125,27 @@ class Graph:
                 f"the {name} must match the graph's {sum(own)} frames in {len(own)} runs, but "
                 f"have {sum(given)} in {len(given)}"
             )
+
+    def checked_nodes(self, nodes: ArrayLike | None) -> Integers:
+        """Node numbers in the order given, from numbers or a mask. ``None`` stands for all."""
+        if nodes is None:
+            return np.arange(len(self))
+        given, mask = np.ravel(plain_array(nodes, "the nodes")), markov.as_mask(nodes, len(self))
+        return np.flatnonzero(mask) if given.dtype == bool else given.astype(np.int64)
+
+    def checked_values(self, values: ArrayLike, name: str) -> NDArray[Any]:
+        """One number for each node."""
+        if (array := real_array(values, name)).shape != (len(self),):
+            raise InputError(
+                f"{len(self):,} nodes need as many values of {name}, not {array.shape}"
+            )
+        return array
+
+    def node_means(self, values: NDArray[Any], weights: Floats | None = None) -> Floats:
+        """(n,) means of one value for each frame."""
+        labels = np.concatenate(self.labels)
+        amounts = np.ones(len(labels)) if weights is None else weights + _WEIGHTLESS
+        return np.bincount(labels, amounts * values) / np.bincount(labels, amounts)
 
     def frames_in(self, nodes: Integers) -> Integers:
         """The sorted frames that lie in any of ``nodes``."""
@@ -115,12 +159,13 @@ class Graph:
         """At most ``limit`` nodes, sorted. Ties are spread evenly over the trajectories."""
         if len(self) <= limit:
             return np.arange(len(self))
-        least = np.partition(self.counts, -limit)[-limit]
-        above, tied = np.flatnonzero(self.counts > least), np.flatnonzero(self.counts == least)
+        shares = self.populations
+        least = np.partition(shares, -limit)[-limit]
+        above, tied = np.flatnonzero(shares > least), np.flatnonzero(shares == least)
         return np.union1d(above, spread(tied, limit - len(above)))
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Network(Graph):
     """A `Graph` with a contact map for each node."""
 
@@ -132,14 +177,13 @@ class Network(Graph):
     def flips(self, edges: Integers) -> Integers:
         """(E,) contacts, ``|i − j| ≥ 3``, in which the maps at the ends of (E, 2) edges differ."""
         batches = np.array_split(edges, 1 + len(edges) * self.maps.words.shape[1] // 2**20)
-        words, n_residues = self.maps.words, self.maps.n_residues
-        changes = (
-            ContactMaps(words[part[:, 0]] ^ words[part[:, 1]], n_residues) for part in batches
-        )
+        words = self.maps.words
+        changes = (self.maps.with_words(words[part[:, 0]] ^ words[part[:, 1]]) for part in batches)
         return np.concatenate([change.count() for change in changes])
 
 
 def spread(values: Integers, limit: int) -> Integers:
     """At most ``limit`` of ``values``, evenly spaced."""
-    count = min(len(values), limit)
-    return values[np.arange(count) * len(values) // max(count, 1)]
+    if len(values) <= limit:
+        return values
+    return values[draw_frames(np.ones(len(values)), limit, np.random.default_rng(0))[0]]

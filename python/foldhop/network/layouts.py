@@ -12,7 +12,8 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from foldhop import _core, markov, parallel
 from foldhop.arrays import Floats, Integers
-from foldhop.errors import DataError, InputError, LimitError
+from foldhop.checks import whole_number
+from foldhop.errors import DataError, InputError, LimitError, check_seed
 from foldhop.maps import ContactMaps, sch
 from foldhop.network.graph import Network, check_choice, spread
 from foldhop.network.scaling import N_LANDMARKS, Metric, Scaling, nonlocal_hamming
@@ -46,7 +47,8 @@ def layout(
     distance, and needs the ``umap`` extra.
     """
     check_choice("the layout", method, Layout)
-    nodes = np.arange(len(network)) if nodes is None else nodes
+    check_seed(seed)
+    nodes = network.checked_nodes(nodes)
     if method in ("force", "umap") and len(nodes) > _core.network.MAX_LAYOUT_NODES:
         raise LimitError(
             f"{len(nodes):,} nodes are past the {method} layout's limit of "
@@ -98,7 +100,9 @@ def scale_classically(
 
 def edge_lengths(network: Network, n_components: int = 10) -> tuple[Floats, Floats]:
     """The lengths of the manifold and of the temporal edges after Hamming scaling."""
-    positions = scale_classically(network.maps, n_components=n_components).astype(np.float32)
+    positions = scale_classically(
+        network.maps, n_components=whole_number(n_components, "n_components", most=N_LANDMARKS)
+    ).astype(np.float32)
     manifold, temporal = (
         np.linalg.norm(positions[edges[:, 0]] - positions[edges[:, 1]], axis=1)
         for edges in (network.edges("manifold"), network.edges("temporal"))

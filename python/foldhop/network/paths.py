@@ -13,9 +13,10 @@ from scipy.sparse.csgraph import dijkstra
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import DataError
-from foldhop.maps import ContactMaps, pair_indices
+from foldhop.maps import ContactMaps
 from foldhop.network.energies import free_energies
 from foldhop.network.graph import EdgeSet, Network, check_choice
+from foldhop.network.sparse import contacts, pairs_at
 
 Cost: TypeAlias = Literal["hops", "geodesic", "thermodynamic", "kinetic", "detailed-balance"]
 
@@ -52,10 +53,10 @@ class NetworkPath:
 
     def steps(self) -> Iterator[Step]:
         """Each step in turn, with the contacts ``|i − j| ≥ 3`` that it makes and breaks."""
-        pairs = np.column_stack(pair_indices(self.maps.n_residues)[::-1])
-        contacts = (each.nonlocal_only().to_pairs()[0] for each in self.maps)
-        for cost, (before, after) in zip(self.step_costs, pairwise(contacts), strict=True):
-            yield Step(cost=float(cost), made=pairs[after > before], broken=pairs[after < before])
+        present = (contacts(each.nonlocal_only())[1] for each in self.maps)
+        for cost, (before, after) in zip(self.step_costs, pairwise(present), strict=True):
+            made, broken = np.setdiff1d(after, before), np.setdiff1d(before, after)
+            yield Step(cost=float(cost), made=pairs_at(made), broken=pairs_at(broken))
 
 
 def edge_costs(network: Network, kind: Cost, edges: EdgeSet) -> csr_array:
@@ -74,7 +75,7 @@ def edge_costs(network: Network, kind: Cost, edges: EdgeSet) -> csr_array:
     check_choice("the kind of path", kind, Cost)
     allowed = network.adjacency(edges)
     if kind in ("kinetic", "detailed-balance"):
-        weights = network.transitions if kind == "kinetic" else network.reversible_flux
+        weights = network.timed_transitions if kind == "kinetic" else network.reversible_flux
         costs = markov.plain_estimate(weights) * allowed
         costs.data = np.abs(np.log(costs.data))
         return costs
@@ -84,6 +85,7 @@ def edge_costs(network: Network, kind: Cost, edges: EdgeSet) -> csr_array:
         values = network.flips(np.column_stack([i, j]))
     elif kind == "thermodynamic":
         energies = free_energies(network)
+        i, j = (end[np.isfinite(energies[i] + energies[j])] for end in (i, j))
         values = (energies[j] - energies[i]).clip(0)
     return csr_array((values, (i, j)), allowed.shape, dtype=np.float64)
 

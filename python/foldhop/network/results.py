@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldhop.arrays import Floats, Integers
-from foldhop.errors import InputError
+from foldhop.errors import InputError, check_seed
+from foldhop.findings import Reported
+from foldhop.native import Ends
 from foldhop.network.clustering import check_cluster_count
-from foldhop.network.ends import End, Selection
+from foldhop.network.ends import End, NamedNodes
 from foldhop.network.energies import EnergyScale, invert
 from foldhop.network.flips import Flips
 from foldhop.network.graph import EdgeSet, Graph, Network, check_choice
@@ -32,6 +34,8 @@ class NetworkSettings:
     """The nodes of committor 0: ``"node:3,17"``, ``"frame:0,250"`` or ``"q:0-0.2"``."""
     end: str | None = None
     """Those of committor 1, named likewise."""
+    ends: Ends | None = None
+    """In place of the protein's own, which are the default with a native structure."""
     scale: EnergyScale = field(default_factory=EnergyScale)
     umap: bool = False
     """Whether to add a UMAP layout."""
@@ -43,17 +47,24 @@ class NetworkSettings:
             raise InputError(f"a number of clusters needs the states sch, not {self.states}")
         if self.n_clusters is not None:
             check_cluster_count(self.n_clusters)
+        if self.ends and self.start and self.end:
+            raise InputError(
+                "--ends has no effect beside --start and --end; give one or the others"
+            )
+        check_seed(self.seed)
         self.selections()
         if self.umap or self.states == "hdbscan":
             import_umap()
 
-    def selections(self) -> list[Selection | None]:
+    def selections(self) -> list[NamedNodes | None]:
         """The ``start`` and the ``end`` as read."""
-        return [None if end is None else Selection.parse(end) for end in (self.start, self.end)]
+        return [
+            None if end is None else NamedNodes.parse(str(end)) for end in (self.start, self.end)
+        ]
 
     def check_native(self, *, given: bool) -> None:
         """Refuse an end that is chosen by Q unless a native structure is ``given``."""
-        if not given and any(end and end.by == "q" for end in self.selections()):
+        if not given and (self.ends or any(end and end.by == "q" for end in self.selections())):
             raise InputError("an end chosen by Q needs a native structure; give one")
 
 
@@ -93,8 +104,8 @@ class MissingPath:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Passage:
-    """What lies between two ends. ``None`` stands for what the analysis's warnings rule out."""
+class Between:
+    """What lies between two ends. ``None`` stands for what the analysis's findings rule out."""
 
     source: End
     target: End
@@ -104,14 +115,26 @@ class Passage:
     missing_paths: tuple[MissingPath, ...]
     committors: Committors | None
     transition_states: TransitionStates | None
+    ends: Ends | None = None
+    """The values of Q, where the ends are the protein's."""
+
+    @property
+    def observed_committor(self) -> float | None:
+        """The share of the transition states that did reach the target first."""
+        committors, states = self.committors, self.transition_states
+        if not (committors and states):
+            return None
+        if committors.of_frames is None or committors.calibration is None:
+            return committors.observed(states.nodes)
+        return float(committors.calibration.observed.value[2])
 
     def paths_on(self, edges: EdgeSet) -> list[NetworkPath]:
         """The paths that exist on one set of edges."""
         return [path for path in self.paths if path.edges == edges]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class NetworkAnalysis:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class NetworkAnalysis(Reported):
     """A network of n nodes with everything that its report shows. Times are in frames."""
 
     settings: NetworkSettings
@@ -128,16 +151,20 @@ class NetworkAnalysis:
     """(n,) π with detailed balance; NaN likewise."""
     native_fractions: Floats | None
     """(n,) mean Q, if there is a native structure."""
-    flips: Flips
-    """Of the frames' own maps, whatever the nodes are."""
+    flips: Flips | None
+    """Of the frames' own maps, whatever the nodes are, if they give times."""
     manifold_lengths: Floats
     temporal_lengths: Floats
     """The lengths of the edges; see `edge_lengths`."""
-    passage: Passage | None
+    passage: Between | None
     drawn: Integers
     """The nodes of the drawings: the most populated, and those on paths."""
     drawings: tuple[Drawing, ...]
-    warnings: tuple[str, ...] = ()
+    mean_map: Floats | None = None
+    """(N, N) the probability of each contact, where there are no ``flips``."""
+
+    def __repr__(self) -> str:
+        return f"<NetworkAnalysis of {len(self.network):,} nodes ({self.states})>"
 
     @property
     def committors(self) -> Committors | None:

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldhop.arrays import Floats, Integers
-from foldhop.maps import ContactMaps, hamming
+from foldhop.maps import ContactMaps, hamming, sch
+from foldhop.network.sparse import coarse
 
 Metric: TypeAlias = Callable[[ContactMaps, ContactMaps], NDArray[Any]]
 
@@ -31,7 +32,7 @@ class Scaling:
     """The principal axes of a few landmark maps under a metric.
 
     Any map is placed by its squared distances d² to the landmarks, at ``(means − d²) axes``
-    (landmark MDS), so the cost is linear in the number of maps.
+    (landmark MDS), so the cost is linear in the number of maps. SCH takes `coarse` maps.
     """
 
     metric: Metric
@@ -42,6 +43,7 @@ class Scaling:
     @classmethod
     def fit(cls, landmarks: ContactMaps, metric: Metric, n_components: int) -> Self:
         """The first ``n_components`` axes. Those beyond the landmarks' rank are zero."""
+        landmarks = coarse(landmarks) if metric is sch else landmarks
         squares = np.square(metric(landmarks, landmarks), dtype=np.float64)
         means = squares.mean(axis=0)
         values, vectors = np.linalg.eigh((means + means[:, None] - squares - means.mean()) / 2)
@@ -55,5 +57,6 @@ class Scaling:
     def place(self, maps: ContactMaps) -> Floats:
         """(F, n_components) coordinates, in the unit of the metric."""
         batches = (maps[start : start + _BATCH] for start in range(0, len(maps), _BATCH))
+        batches = (coarse(batch) if self.metric is sch else batch for batch in batches)
         squares = (np.square(self.metric(batch, self.landmarks), dtype=float) for batch in batches)
         return self.means @ self.axes - np.concatenate([part @ self.axes for part in squares])

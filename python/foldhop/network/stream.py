@@ -1,108 +1,122 @@
-"""The contact maps of many trajectories, made a chunk at a time."""
+"""The contact maps of a dataset, made a chunk at a time."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import TypeAlias
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldhop import _core, progress
 from foldhop.arrays import Floats, Integers
+from foldhop.checks import lag_frames
+from foldhop.dataset import Dataset
 from foldhop.errors import InputError, LimitError
-from foldhop.frames import Frames
+from foldhop.frames import Frames, Transformed
 from foldhop.maps import ContactMaps, contact_maps, square
 
-Run: TypeAlias = Frames | ContactMaps
-"""One trajectory: (F, N, 3) Cα positions in nm, or its maps."""
+AnyFrames: TypeAlias = Sequence[Frames | ContactMaps] | Frames | ContactMaps
+"""A `Dataset`, or one or more trajectories: (F, N, 3) Cα positions in nm, or their maps."""
 
 MAX_MAP_BYTES = 2**30
-_MOST_KEPT_BYTES = 2**27
+_MOST_KEPT_BYTES = 2**28
 _CHUNK_BYTES = 2**23
 
 
-def maps_of(run: Run) -> ContactMaps:
-    """The maps of a trajectory that fits in memory."""
-    return run if isinstance(run, ContactMaps) else contact_maps(np.asarray(run))
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class MapFrames(Dataset):
+    """A dataset whose rows are Cα positions or the words of contact maps, read as maps."""
 
+    empty: ContactMaps
+    """No maps, of these chains."""
 
-class MapStream:
-    """Trajectories of one chain. Frames are numbered through all of them, from 0."""
-
-    def __init__(self, trajectories: Sequence[Run] | Run) -> None:
-        given = trajectories if isinstance(trajectories, Sequence) else [trajectories]
-        self.runs: list[Run] = list(given)
-        self.starts = np.cumsum([0, *map(len, self.runs)])
-        if not len(self):
+    @classmethod
+    def of(cls, data: Any, row_ndim: int | None = 2) -> Self:
+        """From `AnyFrames`."""
+        if isinstance(data, cls):
+            return data
+        given = [data] if isinstance(data, ContactMaps) else data
+        listed = given if isinstance(given, list | tuple) else []
+        packed = [run for run in listed if isinstance(run, ContactMaps)]
+        positions = [run for run in listed if not isinstance(run, ContactMaps)]
+        frames = Dataset.of(positions if packed else given, row_ndim)
+        if not frames.n_frames + sum(map(len, packed)):
             raise InputError("a network needs at least one frame; give a trajectory")
-        if any(isinstance(run, np.ndarray) and run.ndim != 3 for run in self.runs):
+        if any(np.ndim(run[:1]) != 3 for run in frames if len(run)):
             raise InputError("each trajectory needs the shape (F, N, 3); pass a list of them")
-        firsts = ContactMaps.concatenate([maps_of(run[:1]) for run in self.runs if len(run)])
-        self.n_residues = firsts.n_residues
-        self._n_words = firsts.words.shape[1]
-        self.chunk_length = max(1, _CHUNK_BYTES // (12 * self.n_residues + 8 * self._n_words))
-
-    def __len__(self) -> int:
-        return int(self.starts[-1])
-
-    def kept_if_small(self) -> "MapStream":
-        """The same frames for several passes: as maps in memory, where those take little room."""
-        is_small = 8 * self._n_words * len(self) <= _MOST_KEPT_BYTES
-        if not is_small or all(isinstance(run, ContactMaps) for run in self.runs):
-            return self
-        maps = self.gather(np.arange(len(self)))
-        return MapStream([maps[start:stop] for start, stop in pairwise(self.starts)])
-
-    def check_lag(self, lagtime: int) -> None:
-        """Refuse a lag, in frames, that no trajectory spans."""
-        longest = max(map(len, self.runs))
-        if not 1 <= lagtime < longest:
-            raise InputError(
-                f"the lag must be at least 1 frame and shorter than the longest trajectory, "
-                f"which has {longest}, not {lagtime}"
+        breaks = getattr(getattr(data, "structure", None), "breaks", ())
+        firsts = [contact_maps(run[:1], breaks=breaks) for run in frames if len(run)]
+        empty = ContactMaps.concatenate([maps[:0] for maps in (*packed, *firsts)])
+        if packed:
+            rows = (
+                r.words if isinstance(r, ContactMaps) else Transformed(r, _words) for r in listed
             )
+            frames = Dataset(segments=tuple(rows))
+        return cls(**{f.name: getattr(frames, f.name) for f in fields(Dataset)}, empty=empty)
 
-    def chunks(self, skip_first: int = 0, skip_last: int = 0) -> list[Run]:
-        """Consecutive unread slices of every trajectory, without its first or last frames."""
-        return [
-            run[start : min(start + self.chunk_length, len(run) - skip_last)]
-            for run in self.runs
-            for start in range(skip_first, len(run) - skip_last, self.chunk_length)
-        ]
+    @property
+    def map_bytes(self) -> int:
+        return 8 * self.empty.words.shape[1]
+
+    @property
+    def chunk_length(self) -> int:
+        return max(1, _CHUNK_BYTES // (12 * self.empty.n_residues + self.map_bytes))
+
+    @property
+    def has_positions(self) -> bool:
+        return np.ndim(self.take(np.zeros(1, int))) == 3
+
+    def kept_if_small(self) -> Self:
+        """The same frames for several passes: as maps in memory, where those take little room."""
+        if self.map_bytes * self.n_frames > _MOST_KEPT_BYTES or not self.has_positions:
+            return self
+        words = self.gather(np.arange(self.n_frames)).words
+        return replace(self, segments=tuple(self.split(words)))
+
+    def checked_lag(self, lagtime: int) -> int:
+        """A lag in frames, which some segment must span if there is time order."""
+        lag, longest = lag_frames(lagtime), self.lengths.max()
+        if lag >= longest and not self.untimed:
+            raise InputError(
+                f"the lag must be shorter than the longest trajectory, which has {longest}, "
+                f"not {lag}"
+            )
+        return lag
 
     def read(self, description: str, frames: Integers | None = None) -> Iterator[ContactMaps]:
         """The maps of the sorted ``frames``, by default of all, in batches."""
-        start = 0
-        with progress.task(description, len(self)) as advance:
-            for chunk in self.chunks():
-                if frames is None:
-                    yield maps_of(chunk)
-                elif len(rows := frames[slice(*frames.searchsorted([start, start + len(chunk)]))]):
-                    whole = chunk if isinstance(chunk, ContactMaps) else np.asarray(chunk)
-                    yield maps_of(whole if len(rows) == len(chunk) else whole[rows - start])
-                start += len(chunk)
-                advance(len(chunk))
+        frames = np.arange(self.n_frames) if frames is None else frames
+        with progress.task(description, len(frames)) as advance:
+            for start in range(0, len(frames), self.chunk_length):
+                yield as_maps(self.empty, rows := self.take(frames[start:][: self.chunk_length]))
+                advance(len(rows))
 
     def gather(self, frames: Integers) -> ContactMaps:
         """The maps of the sorted ``frames``, in memory."""
-        if (size := 8 * self._n_words * len(frames)) > MAX_MAP_BYTES:
+        if (size := self.map_bytes * len(frames)) > MAX_MAP_BYTES:
             raise LimitError(
                 f"{len(frames):,} maps take {size / 2**30:.1f} GiB, past the limit of "
                 f"{MAX_MAP_BYTES / 2**30:g} GiB; cluster the frames, or use a stride"
             )
-        words, filled = np.empty((len(frames), self._n_words), np.uint64), 0
+        words, filled = np.empty((len(frames), self.map_bytes // 8), np.uint64), 0
         for batch in self.read("Collecting maps", frames):
             words[filled : filled + len(batch)] = batch.words
             filled += len(batch)
-        return ContactMaps(words, self.n_residues)
+        return self.empty.with_words(words)
 
     def mean_map(self, frames: Integers) -> Floats:
         """(N, N) share of the sorted ``frames`` in which each pair is in contact."""
         counts = sum(map(contact_counts, self.read("Averaging maps", frames)))
-        return square(np.divide(counts, len(frames)), self.n_residues, diagonal=1)
+        return square(np.divide(counts, len(frames)), self.empty.n_residues, diagonal=1)
 
-    def split(self, values: Integers) -> tuple[Integers, ...]:
-        """One value for each frame, as one array for each trajectory."""
-        return tuple(np.split(values, self.starts[1:-1]))
+
+def as_maps(empty: ContactMaps, rows: Frames) -> ContactMaps:
+    """The maps of some rows of `MapFrames`."""
+    return empty.with_words(_words(np.asarray(rows)))
+
+
+def _words(rows: NDArray[Any]) -> NDArray[np.uint64]:
+    return contact_maps(rows).words if rows.ndim == 3 else np.ascontiguousarray(rows)
 
 
 def contact_counts(maps: ContactMaps) -> Integers:

@@ -1,24 +1,37 @@
 """Committors of nodes, and the transition-state ensemble."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from foldhop import markov
 from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.checks import real_array
+from foldhop.dataset import Dataset
 from foldhop.errors import DataError, InputError, warn_all
+from foldhop.estimates import Resampling
+from foldhop.findings import Finding, Reported, Wording
+from foldhop.native import NEITHER
 from foldhop.network.graph import Graph
-from foldhop.network.stream import Run
+from foldhop.network.stream import AnyFrames
+from foldhop.transition import WINDOW, Calibration, Committor, estimate_committor
+from foldhop.transition.committor import judge_crossings
 
-WINDOW = (0.4, 0.6)
-"""The committors of the transition-state ensemble."""
-_FEW_CROSSINGS = 10
+_ONE_WAY = Wording(
+    "one-way",
+    "the transitions give no chain with detailed balance that holds both ends, so the committors "
+    "count each transition as if it had also been seen in reverse",
+)
+_CUT_OFF = Wording(
+    "disconnected",
+    "{count:,} of {total:,} nodes, with {share:.2%} of the frames, are disconnected from the ends "
+    "and have no committor",
+)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Committors:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Committors(Reported):
     """The chance of reaching the target before the source, from each node."""
 
     values: Floats
@@ -26,10 +39,15 @@ class Committors:
     outcomes: Integers
     """(n, 2) frames of each node that went on to the source first, and to the target first."""
     reversible: bool
-    """Whether the conductances are the reversible estimate's, or else symmetrised counts."""
+    """False if they rest on symmetrised counts, for want of a reversible estimate."""
     crossings: int
     """How often a trajectory went from one end to the other."""
-    warnings: tuple[str, ...] = ()
+    calibration: Calibration | None = None
+    of_frames: Floats | None = None
+    """(T,) where frames have committors of their own, of which ``values`` are the means."""
+
+    def __repr__(self) -> str:
+        return f"<Committors of {len(self.values):,} nodes, from {self.crossings:,} crossings>"
 
     @property
     def disconnected(self) -> Integers:
@@ -52,11 +70,11 @@ class Committors:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TransitionStates:
-    """The nodes that are about as likely to reach one end first as the other."""
+    """The nodes and frames that are about as likely to reach one end first as the other."""
 
     nodes: Integers
     frames: Integers
-    """Their frames, numbered through all trajectories; see `Graph.locate`."""
+    """Numbered through all trajectories; see `Graph.locate`."""
     mean_map: Floats
     """(N, N) share of those frames in which each pair is in contact."""
 
@@ -69,44 +87,87 @@ def committors(graph: Graph, source: ArrayLike, target: ArrayLike) -> Committors
     if no temporal edges join the ends at all.
     """
     in_source, in_target = markov.as_mask(source, len(graph)), markov.as_mask(target, len(graph))
-    reversible = _has_reversible_chain(graph, in_source, in_target)
-    conductances = graph.reversible_flux if reversible else graph.transitions + graph.transitions.T
+    counts, reversible = graph.timed_transitions, _has_reversible_chain(graph, in_source, in_target)
+    conductances = graph.reversible_flux if reversible else counts + counts.T
     values = markov.committor(conductances, in_source, in_target)
     if not (conductances @ np.nan_to_num(values))[in_source].any():
         raise DataError(
             "no temporal edges join the two ends, so there is no committor; "
             "choose other ends, or add trajectories that link them"
         )
-    outcomes, crossings = _follow_trajectories(graph, in_source, in_target)
-    warnings = tuple(_caveats(graph, values, reversible, crossings))
-    warn_all(warnings)
-    return Committors(
+    visits, labels = (
+        _visits(graph, _sides(graph, in_source, in_target)),
+        np.concatenate(graph.labels),
+    )
+    following = visits.next_core
+    tested = np.flatnonzero(
+        (visits.core == NEITHER) & (following >= 0) & np.isfinite(values[labels])
+    )
+    resampling = Resampling.over(visits.lengths)
+    calibration = Calibration.of(values[labels[tested]], following[tested], tested, resampling)
+    findings: list[Finding] = [] if reversible else [_ONE_WAY()]
+    if (cut_off := np.isnan(values)).any():
+        share = graph.populations[cut_off].sum()
+        findings.append(_CUT_OFF(count=cut_off.sum(), total=len(graph), share=share))
+    findings += [*judge_crossings(visits), *([calibration.judge()] if len(tested) else [])]
+    result = Committors(
         values=values,
-        outcomes=outcomes,
+        outcomes=_outcomes(graph, visits),
         reversible=reversible,
-        crossings=crossings,
-        warnings=warnings,
+        crossings=int(visits.counts().sum()),
+        calibration=calibration if len(tested) else None,
+        findings=tuple(findings),
+    )
+    warn_all(result.warnings)
+    return result
+
+
+def calibrated(graph: Graph, chain: Committors, source: Integers, target: Integers) -> Committors:
+    """The committors of a ``chain`` whose nodes hide slow motions, fitted to the outcomes."""
+    sides = _sides(graph, *(markov.as_mask(end, len(graph)) for end in (source, target)))
+    guesses = np.nan_to_num(chain.values, nan=0.5)[:, None]
+    fitted = estimate_committor(Dataset.of(graph.labels), sides, guesses.__getitem__)
+    values = np.where(np.isnan(chain.values), np.nan, fitted(np.arange(len(graph))))
+    values[source], values[target] = 0, 1
+    replaced = {finding.code for finding in fitted.findings}
+    findings = (*(each for each in chain.findings if each.code not in replaced), *fitted.findings)
+    return replace(chain, values=values, calibration=fitted.calibration, findings=findings)
+
+
+def of_frames(graph: Graph, committor: Committor, frames: Dataset, sides: Integers) -> Committors:
+    """The committors of the nodes, as the means of those of their ``frames``."""
+    values = committor.of_frames(frames, sides)
+    return Committors(
+        values=graph.node_means(values),
+        outcomes=_outcomes(graph, _visits(graph, sides)),
+        reversible=True,
+        crossings=committor.crossings,
+        calibration=committor.calibration,
+        of_frames=values,
+        findings=committor.findings,
     )
 
 
 def transition_states(
     graph: Graph,
-    trajectories: Sequence[Run] | Run,
+    trajectories: AnyFrames,
     committor: Committors,
     window: tuple[float, float] = WINDOW,
 ) -> TransitionStates:
-    """The nodes whose committor lies in ``window``. Raises `DataError` if there is none."""
-    low, high = window
-    if not 0 <= low <= high <= 1:
+    """The nodes and frames whose committor lies in ``window``; `DataError` if there is none."""
+    bounds = real_array(window, "the window")
+    if bounds.shape != (2,) or not 0 <= bounds[0] <= bounds[1] <= 1:
         raise InputError(f"the window must be a range within 0 to 1, not {window}")
-    nodes = np.flatnonzero((low <= committor.values) & (committor.values <= high))
-    if not len(nodes):
-        nearest = committor.values[np.nanargmin(abs(committor.values - (low + high) / 2))]
+    (low, high), of_nodes = bounds, graph.checked_values(committor.values, "the committor")
+    values = committor.of_frames
+    values = of_nodes[np.concatenate(graph.labels)] if values is None else values
+    nodes, frames = (np.flatnonzero((low <= each) & (each <= high)) for each in (of_nodes, values))
+    if not len(frames):
+        nearest = values[np.nanargmin(abs(values - (low + high) / 2))]
         raise DataError(
-            f"no node has a committor from {low} to {high} (the nearest has {nearest:.2f}), so "
+            f"no frame has a committor from {low} to {high} (the nearest has {nearest:.2f}), so "
             "there is no transition-state ensemble; use more nodes or more closely spaced frames"
         )
-    frames = graph.frames_in(nodes)
     mean_map = graph.stream_of(trajectories).mean_map(frames)
     return TransitionStates(nodes=nodes, frames=frames, mean_map=mean_map)
 
@@ -118,36 +179,17 @@ def _has_reversible_chain(graph: Graph, *ends: Booleans) -> bool:
         return False
 
 
-def _follow_trajectories(
-    graph: Graph, in_source: Booleans, in_target: Booleans
-) -> tuple[Integers, int]:
-    """The `Committors.outcomes`, and the crossings."""
-    at_an_end, codes, crossings = in_source | in_target, [], 0
-    for run in graph.labels:
-        arrivals = np.flatnonzero(at_an_end[run])
-        sides = in_target[run[arrivals]]
-        fates = np.repeat(sides, np.diff(arrivals, prepend=-1))
-        codes.append(2 * run[: len(fates)] + fates)
-        crossings += int(np.count_nonzero(np.diff(sides)))
-    return np.bincount(np.concatenate(codes), minlength=2 * len(graph)).reshape(-1, 2), crossings
+def _sides(graph: Graph, in_source: Booleans, in_target: Booleans) -> Integers:
+    return np.select([in_source, in_target], [0, 1], NEITHER).astype(np.int8)[
+        np.concatenate(graph.labels)
+    ]
 
 
-def _caveats(graph: Graph, values: Floats, reversible: bool, crossings: int) -> list[str]:
-    caveats = []
-    if not reversible:
-        caveats.append(
-            "the transitions give no chain with detailed balance that holds both ends, so the "
-            "committors count each transition as if it had also been seen in reverse"
-        )
-    if (cut_off := np.isnan(values)).any():
-        caveats.append(
-            f"{cut_off.sum():,} of {len(graph):,} nodes, with "
-            f"{graph.populations[cut_off].sum():.2%} of the frames, are disconnected from the "
-            "ends and have no committor"
-        )
-    if crossings < _FEW_CROSSINGS:
-        caveats.append(
-            f"whole crossings between the ends number only {crossings}, so the committors and "
-            "the transition states are poorly sampled"
-        )
-    return caveats
+def _visits(graph: Graph, sides: Integers) -> markov.Visits:
+    return markov.Visits(core=sides, lengths=np.array([len(run) for run in graph.labels]))
+
+
+def _outcomes(graph: Graph, visits: markov.Visits) -> Integers:
+    following = visits.next_core
+    codes = (2 * np.concatenate(graph.labels) + following)[following != NEITHER]
+    return np.bincount(codes, minlength=2 * len(graph)).reshape(-1, 2)

@@ -8,16 +8,19 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 
 from foldhop.arrays import Floats, Integers
 from foldhop.network import Network, NetworkPath
 from foldhop.network.paths import Cost
+from foldhop.network.sparse import bead_size
+from foldhop.plots.common import plot_contact_map
 from foldhop.plots.style import GREY, INK, colour
 from foldhop.transition import Calibration
 
 
-def node_sizes(counts: Integers) -> Floats:
+def node_sizes(counts: Integers | Floats) -> Floats:
     """Marker areas that grow with the frames in each node, and shrink in a crowded picture."""
     return np.clip(1500 / len(counts), 2.5, 14) + 110 * (counts / counts.max()) ** 0.7 / (
         1 + np.count_nonzero(counts > counts.max() / 2) / 20
@@ -27,7 +30,7 @@ def node_sizes(counts: Integers) -> Floats:
 def plot_nodes(
     ax: Axes,
     positions: Floats,
-    counts: Integers,
+    counts: Integers | Floats,
     values: Floats | Integers,
     cmap: str | Colormap = "viridis",
 ) -> PathCollection:
@@ -103,6 +106,13 @@ def plot_edge_lengths(ax: Axes, manifold: Floats, temporal: Floats) -> None:
         ax.stairs(shares, edges, label=f"{len(lengths):,} {name} edges", **style)
     ax.set(xlabel="edge length after Hamming scaling", ylabel="share")
     ax.legend()
+
+
+def plot_long_map(ax: Axes, values: Floats, labels: Sequence[str], **style: Any) -> AxesImage:
+    """`plot_contact_map`, in which a pixel of a long chain has the largest value of its pairs."""
+    firsts = np.arange(0, len(labels), bead_size(len(labels)))
+    pixels = np.fmax.reduceat(np.fmax.reduceat(values, firsts, axis=1), firsts, axis=0)
+    return plot_contact_map(ax, pixels, [labels[first] for first in firsts], **style)
 
 
 def plot_calibration(ax: Axes, calibration: Calibration) -> None:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, get_args
 import numpy as np
 
 from foldhop.arrays import Integers
+from foldhop.dataset import Origin
+from foldhop.findings import Reported, caveats
 from foldhop.network import NetworkAnalysis
 from foldhop.network.energies import Weighting
 from foldhop.network.graph import spread
@@ -16,7 +18,7 @@ from foldhop.numbers import percentage
 from foldhop.plots import network as plots
 from foldhop.plots.style import GREY, colour
 from foldhop.report.blocks import Block, Facts, Figure, Note, Report, Section, Table
-from foldhop.report.network_flips import flips_section
+from foldhop.report.network_flips import contacts_section
 from foldhop.report.network_passage import committor_section, paths_section
 from foldhop.report.network_viewer import LAYOUT_TITLES, network_viewer
 from foldhop.report.numbers import duration
@@ -37,49 +39,49 @@ _NODES_ARE = {
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Provenance:
+class NetworkSource(Reported):
     """Where a network's frames came from."""
 
     structure: Structure
     has_native: bool
     """Whether ``structure`` is a native one, or else only the topology's."""
     clock: Clock
-    stride: int
-    files: tuple[str, ...]
-    """The file of each trajectory."""
-    first_frames: Integers
-    """The frame of its file at which each trajectory begins."""
-    warnings: tuple[str, ...]
+    origins: tuple[Origin, ...]
+
+    @property
+    def files(self) -> list[str]:
+        """The file of each segment."""
+        return [origin.name for origin in self.origins]
 
     @property
     def short_names(self) -> list[str]:
         """The files without their folders, unless those tell them apart."""
         names = [PurePath(file).name for file in self.files]
-        return names if len(set(names)) == len(set(self.files)) else list(self.files)
+        return names if len(set(names)) == len(set(self.files)) else self.files
 
 
-def network_report(analysis: NetworkAnalysis, provenance: Provenance, n_exported: int) -> Report:
+def network_report(analysis: NetworkAnalysis, provenance: NetworkSource, n_exported: int) -> Report:
     """The whole page. ``n_exported`` is the number of nodes in the GraphML file."""
     structure, network = provenance.structure, analysis.network
     sections = [
         _overview(analysis, provenance),
         _drawings(analysis, structure, n_exported),
         _energies(analysis, provenance),
-        flips_section(analysis, structure, provenance.clock),
+        contacts_section(analysis, structure, provenance.clock),
     ]
     if passage := analysis.passage:
         sections.append(paths_section(analysis, passage, structure))
+    if passage and not network.untimed:
         frames = _transition_frames(analysis, provenance)
         sections.append(committor_section(analysis, passage, structure, frames))
     sections.append(_settings(analysis, provenance))
-    subtitle = (
-        f"{structure.name}: {len(structure)} residues, {network.counts.sum():,} frames, "
-        f"lag {duration(provenance.clock, network.lagtime)}"
+    subtitle = (f"{structure.name}: {len(structure)} residues, {network.counts.sum():,} frames") + (
+        "" if network.untimed else f", lag {duration(provenance.clock, network.lagtime)}"
     )
     return Report("Folding network", subtitle, sections)
 
 
-def _overview(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
+def _overview(analysis: NetworkAnalysis, provenance: NetworkSource) -> Section:
     census = analysis.unique_maps
     merged = "" if analysis.states == "maps" else f" in {len(analysis.network):,} nodes"
     facts = {
@@ -90,10 +92,9 @@ def _overview(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
     }
     introduction = (
         f"Each node is {_NODES_ARE[analysis.states]}. A temporal edge joins two nodes that follow "
-        "each other after one lag, and a manifold edge two whose maps differ in one contact. "
-        "Energies, rates and committors hold for unbiased dynamics only."
+        "each other after one lag, and a manifold edge two whose maps differ in one contact."
     )
-    notes = map(Note, (*provenance.warnings, *analysis.warnings))
+    notes = map(Note, caveats(provenance.findings + analysis.findings, provenance.clock))
     return Section("Summary", [Facts(facts), introduction, *notes])
 
 
@@ -102,7 +103,7 @@ def _drawings(analysis: NetworkAnalysis, structure: Structure, n_exported: int) 
     shown, exported = (_some_of(count, n_nodes) for count in (len(analysis.drawn), n_exported))
     figure = Figure(
         "network_layouts",
-        "Nodes are sized by their frames and coloured by their first visit. Pink edges lead to "
+        "Nodes are sized by their population and coloured by their first visit. Pink edges lead to "
         "nodes first seen after the end. The paths are the fewest hops on temporal edges and, "
         "where there is one, the geodesic on manifold edges.",
         partial(_draw_layouts, analysis),
@@ -129,7 +130,9 @@ def _draw_layouts(analysis: NetworkAnalysis, figure: "matplotlib.figure.Figure")
     for ax, drawing in zip(axes, analysis.drawings, strict=True):
         positions = drawing.positions
         plots.plot_edges(ax, positions, edges, np.where(late, "#e3a9a9", GREY).tolist())
-        nodes = plots.plot_nodes(ax, positions, network.counts[drawn], network.first_visits[drawn])
+        nodes = plots.plot_nodes(
+            ax, positions, network.populations[drawn], network.first_visits[drawn]
+        )
         if passage:
             wanted = [("hops", "temporal"), ("geodesic", "manifold")]
             paths = [path for path in passage.paths if (path.kind, path.edges) in wanted]
@@ -142,7 +145,7 @@ def _draw_layouts(analysis: NetworkAnalysis, figure: "matplotlib.figure.Figure")
     plots.shared_legend(figure, axes)
 
 
-def _energies(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
+def _energies(analysis: NetworkAnalysis, provenance: NetworkSource) -> Section:
     network, known = analysis.network, np.isfinite(analysis.reversible)
     blocks: list[Block] = [
         f"F = −kT ln p, in {analysis.settings.scale}. Boltzmann inversion takes p from the frame "
@@ -152,6 +155,11 @@ def _energies(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
         f"{known.sum():,} of {len(network):,}, with {network.populations[known].sum():.1%} of the "
         "frames."
     ]
+    if network.untimed:
+        weighted = "share" if network.weights is None else "weighted share"
+        blocks = [
+            f"F = −kT ln p, in {analysis.settings.scale}, with p the {weighted} of the frames."
+        ]
     if known.any():
         caption = "Points off the diagonal are nodes whose weight the reweighting changes."
         draw = partial(_draw_energies, analysis)
@@ -170,13 +178,14 @@ def _draw_energies(analysis: NetworkAnalysis, figure: "matplotlib.figure.Figure"
         ax.set(xlabel=f"F from counts ({unit})", ylabel=f"stationary F ({unit})", title=title)
 
 
-def _node_table(analysis: NetworkAnalysis, provenance: Provenance) -> Table:
+def _node_table(analysis: NetworkAnalysis, provenance: NetworkSource) -> Table:
     network, unit = analysis.network, analysis.settings.scale.unit
     nodes = network.most_populated(MOST_ROWS)
-    nodes = nodes[np.argsort(-network.counts[nodes], kind="stable")]
+    nodes = nodes[np.argsort(-network.populations[nodes], kind="stable")]
     columns = {
         "node": nodes.astype(str).tolist(),
         "frames": network.counts[nodes].tolist(),
+        "population": network.populations[nodes].tolist(),
         "contacts": network.maps[nodes].count().tolist(),
     }
     if analysis.dssp is not None:
@@ -184,7 +193,7 @@ def _node_table(analysis: NetworkAnalysis, provenance: Provenance) -> Table:
     values = analysis.node_values()
     titles = {f"free_energy_{name}": f"F {name} ({unit})" for name in get_args(Weighting)}
     for name, title in (titles | {"committor": "committor", "q": "Q"}).items():
-        if name in values:
+        if name in values and not (network.untimed and np.isnan(values[name]).all()):
             columns[title] = values[name][nodes].tolist()
     columns |= _file_columns(analysis, provenance, network.representatives[nodes])
     caption = f"The table holds {_some_of(len(nodes), len(network))}, each with a typical frame."
@@ -192,16 +201,17 @@ def _node_table(analysis: NetworkAnalysis, provenance: Provenance) -> Table:
     return Table("network_nodes", caption, list(columns), rows, max_shown=10)
 
 
-def _transition_frames(analysis: NetworkAnalysis, provenance: Provenance) -> Table | None:
+def _transition_frames(analysis: NetworkAnalysis, provenance: NetworkSource) -> Table | None:
     if not (analysis.transition_states and analysis.committors):
         return None
     every = analysis.transition_states.frames
     frames = spread(every, MOST_ROWS)
     nodes = np.concatenate(analysis.network.labels)[frames]
+    own = analysis.committors.of_frames
     columns = _file_columns(analysis, provenance, frames)
     columns |= {
         "node": nodes.astype(str).tolist(),
-        "committor": analysis.committors.values[nodes].tolist(),
+        "committor": (analysis.committors.values[nodes] if own is None else own[frames]).tolist(),
     }
     thinned = "" if len(frames) == len(every) else f", thinned evenly from {len(every):,}"
     caption = (
@@ -212,11 +222,11 @@ def _transition_frames(analysis: NetworkAnalysis, provenance: Provenance) -> Tab
     return Table("network_transition_frames", caption, list(columns), rows, max_shown=5)
 
 
-def _settings(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
+def _settings(analysis: NetworkAnalysis, provenance: NetworkSource) -> Section:
     settings = {
         "trajectories": ", ".join(dict.fromkeys(provenance.files)),
         "native structure": provenance.structure.name if provenance.has_native else None,
-        "stride": provenance.stride,
+        "stride": provenance.clock.stride,
         "time between frames": duration(provenance.clock, 1),
         "lag in frames": analysis.network.lagtime,
         "states": analysis.states,
@@ -227,9 +237,10 @@ def _settings(analysis: NetworkAnalysis, provenance: Provenance) -> Section:
 
 
 def _file_columns(
-    analysis: NetworkAnalysis, provenance: Provenance, frames: Integers
+    analysis: NetworkAnalysis, provenance: NetworkSource, frames: Integers
 ) -> dict[str, list[object]]:
     """The file of each of ``frames``, and its number there."""
     runs, positions = analysis.network.locate(frames)
-    in_file = provenance.first_frames[runs] + provenance.stride * positions
+    firsts = np.array([origin.first_frame for origin in provenance.origins])
+    in_file = firsts[runs] + provenance.clock.stride * positions
     return {"file": np.array(provenance.short_names)[runs].tolist(), "frame": in_file.tolist()}

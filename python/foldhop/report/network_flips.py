@@ -9,10 +9,9 @@ from matplotlib.colors import CenteredNorm, LogNorm
 from matplotlib.ticker import LogLocator
 
 from foldhop.arrays import Floats, Integers
-from foldhop.network import NetworkAnalysis
+from foldhop.network import Flips, NetworkAnalysis
 from foldhop.numbers import percentage, rounded
 from foldhop.plots import network as plots
-from foldhop.plots.common import plot_contact_map
 from foldhop.report.blocks import Block, Facts, Figure, Section, Table
 from foldhop.structure import Structure
 from foldhop.times import Clock
@@ -21,9 +20,13 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 
-def flips_section(analysis: NetworkAnalysis, structure: Structure, clock: Clock) -> Section:
-    """Cooperativity, and each contact's rates and free energy."""
+def contacts_section(analysis: NetworkAnalysis, structure: Structure, clock: Clock) -> Section:
+    """Cooperativity, and each contact's rates and free energy, or else its probability."""
     flips, scale = analysis.flips, analysis.settings.scale
+    if flips is None:
+        draw = partial(_draw_mean_map, analysis, structure.labels)
+        caption = "The probability of each contact."
+        return Section("Contacts", [Figure("network_contacts", caption, draw, (4.5, 3.6))])
     per_time = {"ns": "1/ns", "frames": "1/frame", "reduced": "reduced"}[clock.time_unit]
     measures = {
         f"forming rate ({per_time})": flips.forming_rates / clock.frame_time,
@@ -35,7 +38,7 @@ def flips_section(analysis: NetworkAnalysis, structure: Structure, clock: Clock)
         "Left: the contacts that flip within one lag. Right: edge lengths in the ten leading "
         "dimensions of Hamming distance; a temporal edge is long if it exceeds 99% of the manifold "
         "edges. Many flips in a step mean cooperation, or a lag that is long beside single flips.",
-        partial(_draw_histograms, analysis),
+        partial(_draw_histograms, analysis, flips),
         (9, 3.2),
     )
     maps = Figure(
@@ -45,12 +48,19 @@ def flips_section(analysis: NetworkAnalysis, structure: Structure, clock: Clock)
         partial(_draw_measures, flips.pairs, measures, structure.labels),
         (9, 3.4),
     )
-    blocks: list[Block] = [_facts(analysis), histograms, maps]
-    return Section("Contact flips", [*blocks, _table(analysis, measures, structure.labels)])
+    blocks: list[Block] = [_facts(analysis, flips), histograms, maps]
+    return Section("Contact flips", [*blocks, _table(flips, measures, structure.labels)])
 
 
-def _facts(analysis: NetworkAnalysis) -> Facts:
-    flips = analysis.flips
+def _draw_mean_map(
+    analysis: NetworkAnalysis, labels: Sequence[str], figure: "matplotlib.figure.Figure"
+) -> None:
+    assert analysis.mean_map is not None
+    image = plots.plot_long_map(ax := figure.subplots(), analysis.mean_map, labels)
+    figure.colorbar(image, ax=ax, label="probability")
+
+
+def _facts(analysis: NetworkAnalysis, flips: Flips) -> Facts:
     facts = {"Flips in a step, on average": rounded(flips.mean_flips)}
     if flips.cooperative_fraction is not None:
         facts["Changes with several flips"] = percentage(flips.cooperative_fraction)
@@ -61,10 +71,12 @@ def _facts(analysis: NetworkAnalysis) -> Facts:
     return Facts(facts)
 
 
-def _draw_histograms(analysis: NetworkAnalysis, figure: "matplotlib.figure.Figure") -> None:
+def _draw_histograms(
+    analysis: NetworkAnalysis, flips: Flips, figure: "matplotlib.figure.Figure"
+) -> None:
     left, right = figure.subplots(1, 2)
     of_maps = analysis.network if analysis.states == "maps" else None
-    plots.plot_flip_counts(left, analysis.flips.steps_by_flips, of_maps)
+    plots.plot_flip_counts(left, flips.steps_by_flips, of_maps)
     plots.plot_edge_lengths(right, analysis.manifold_lengths, analysis.temporal_lengths)
 
 
@@ -77,9 +89,9 @@ def _draw_measures(
     scales = [("viridis", LogNorm()), ("viridis", LogNorm()), ("coolwarm", CenteredNorm())]
     panels = zip(figure.subplots(1, 3), measures.items(), scales, strict=True)
     for ax, (title, values), (cmap, norm) in panels:
-        matrix = np.full((len(labels), len(labels)), np.nan)
+        matrix = np.full((len(labels), len(labels)), np.nan, np.float32)
         matrix[pairs[:, 0], pairs[:, 1]] = matrix[pairs[:, 1], pairs[:, 0]] = values
-        image = plot_contact_map(ax, matrix, labels, cmap=cmap)
+        image = plots.plot_long_map(ax, matrix, labels, cmap=cmap)
         ax.set_title(title)
         if len(known := values[np.isfinite(values)]):
             norm.autoscale(known)
@@ -90,10 +102,7 @@ def _draw_measures(
                 bar.minorticks_off()
 
 
-def _table(
-    analysis: NetworkAnalysis, measures: Mapping[str, Floats], labels: Sequence[str]
-) -> Table:
-    flips = analysis.flips
+def _table(flips: Flips, measures: Mapping[str, Floats], labels: Sequence[str]) -> Table:
     columns = {
         "residue": np.array(labels)[flips.pairs[:, 0]],
         "partner": np.array(labels)[flips.pairs[:, 1]],

@@ -15,14 +15,14 @@ from foldhop.network import Committors, NetworkAnalysis, TransitionStates
 from foldhop.network.energies import invert
 from foldhop.network.graph import EdgeSet
 from foldhop.network.paths import Cost
-from foldhop.network.results import Passage
-from foldhop.network.transition import WINDOW
+from foldhop.network.results import Between
 from foldhop.numbers import percentage, rounded
 from foldhop.plots import network as plots
-from foldhop.plots.common import plot_contact_map
 from foldhop.plots.style import GREY, INK
 from foldhop.report.blocks import Block, Facts, Figure, Note, Section, Table
+from foldhop.report.transition import calibration_table
 from foldhop.structure import Structure
+from foldhop.transition import WINDOW
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -32,10 +32,12 @@ _PATH_PANELS: dict[EdgeSet, str] = {
     "manifold": "on manifold edges",
     "union": "on manifold and temporal edges",
 }
+_OF_NODES = "It comes from the transitions between the nodes."
+_OF_FRAMES = "It is fitted to what each frame did next, and a node has the mean of its frames."
 _GREYS = LinearSegmentedColormap.from_list("greys", [INK, "#ccd3db"])
 
 
-def paths_section(analysis: NetworkAnalysis, passage: Passage, structure: Structure) -> Section:
+def paths_section(analysis: NetworkAnalysis, passage: Between, structure: Structure) -> Section:
     """Every kind of shortest path on every set of edges."""
     start, end = passage.path_ends
     found = {
@@ -48,7 +50,7 @@ def paths_section(analysis: NetworkAnalysis, passage: Passage, structure: Struct
     ]
     blocks: list[Block] = [
         f"The start is {passage.source.description}, and the end is {passage.target.description}. "
-        f"Paths join the node with the most frames in each: {start} and {end}. A step costs 1 "
+        f"Paths join the most populated node of each: {start} and {end}. A step costs 1 "
         "(hops), its flips (geodesic), its rise in free energy in kT (thermodynamic), or −ln P "
         "without (kinetic) or with detailed balance.",
         Table(
@@ -59,7 +61,7 @@ def paths_section(analysis: NetworkAnalysis, passage: Passage, structure: Struct
             rows,
         ),
     ]
-    if passage.paths:
+    if passage.paths_on("union"):
         caption = "The paths over the MDS of Hamming distance, with nodes coloured by free energy."
         blocks.append(
             Figure("network_paths", caption, partial(_draw_paths, analysis, passage), (9, 4.0))
@@ -69,27 +71,30 @@ def paths_section(analysis: NetworkAnalysis, passage: Passage, structure: Struct
 
 
 def _draw_paths(
-    analysis: NetworkAnalysis, passage: Passage, figure: "matplotlib.figure.Figure"
+    analysis: NetworkAnalysis, passage: Between, figure: "matplotlib.figure.Figure"
 ) -> None:
     drawn = analysis.drawn
     positions = next(each.positions for each in analysis.drawings if each.method == "mds")
-    energies = analysis.node_values()["free_energy_reversible"][drawn]
+    weighting = "counts" if analysis.network.untimed else "reversible"
+    energies = analysis.node_values()[f"free_energy_{weighting}"][drawn]
     titles = {edges: title for edges, title in _PATH_PANELS.items() if passage.paths_on(edges)}
     axes = figure.subplots(1, len(titles), squeeze=False)[0]
     for ax, (edges, title) in zip(axes, titles.items(), strict=True):
-        nodes = plots.plot_nodes(ax, positions, analysis.network.counts[drawn], energies, _GREYS)
+        nodes = plots.plot_nodes(
+            ax, positions, analysis.network.populations[drawn], energies, _GREYS
+        )
         plots.plot_paths(ax, positions, drawn, passage.paths_on(edges))
         plots.mark_ends(ax, *positions[drawn.searchsorted(passage.path_ends)])
         ax.set_title(title)
         ax.set_aspect("equal", "datalim")
         ax.set_axis_off()
     figure.colorbar(
-        nodes, ax=axes, label=f"F reversible ({analysis.settings.scale.unit})", shrink=0.7
+        nodes, ax=axes, label=f"F {weighting} ({analysis.settings.scale.unit})", shrink=0.7
     )
     plots.shared_legend(figure, axes)
 
 
-def _step_table(passage: Passage, labels: Sequence[str]) -> Table:
+def _step_table(passage: Between, labels: Sequence[str]) -> Table:
     def listed(pairs: Integers) -> str:
         return " ".join(f"({labels[i]},{labels[j]})" for i, j in pairs)
 
@@ -98,7 +103,7 @@ def _step_table(passage: Passage, labels: Sequence[str]) -> Table:
         for path in passage.paths
         for node, step in islice(zip(path.nodes[1:], path.steps(), strict=True), _MOST_STEPS)
     ]
-    longest = max(len(row[-1]) + len(row[-2]) for row in rows)
+    longest = max((len(row[-1]) + len(row[-2]) for row in rows), default=0)
     return Table(
         "network_path_steps",
         f"The contacts that change at each step, for up to {_MOST_STEPS:,} steps of each path.",
@@ -109,7 +114,7 @@ def _step_table(passage: Passage, labels: Sequence[str]) -> Table:
 
 
 def committor_section(
-    analysis: NetworkAnalysis, passage: Passage, structure: Structure, frames: Table | None
+    analysis: NetworkAnalysis, passage: Between, structure: Structure, frames: Table | None
 ) -> Section:
     """Free energy against committor, and the transition states with their table of ``frames``."""
     committors, ensemble = passage.committors, passage.transition_states
@@ -121,12 +126,12 @@ def committor_section(
     }
     if ensemble:
         facts["Transition-state frames"] = f"{len(ensemble.frames):,}"
-        facts["Of them, reached the end"] = percentage(committors.observed(ensemble.nodes))
+        facts["Of them, reached the end"] = percentage(passage.observed_committor or 0)
     blocks: list[Block] = [
         f"The committor is the chance of reaching the end ({passage.target.description}) before "
         f"the start ({passage.source.description}). The transition states have one from "
-        f"{WINDOW[0]} to {WINDOW[1]}. If the nodes are a Markov chain, about half of those frames "
-        "do go on to the end first; if not, try a longer lag or more nodes.",
+        f"{WINDOW[0]} to {WINDOW[1]}. "
+        + (_OF_NODES if committors.of_frames is None else _OF_FRAMES),
         Facts(facts),
         Figure(
             "network_committor_energy",
@@ -143,6 +148,8 @@ def committor_section(
             (9, 2.6),
         ),
     ]
+    if committors.calibration:
+        blocks.append(calibration_table(committors.calibration, "network_calibration"))
     if ensemble and frames:
         blocks += [_ensemble_table(ensemble, structure.labels), frames]
     return Section("Committors", blocks)
@@ -162,7 +169,7 @@ def _ensemble_table(ensemble: TransitionStates, labels: Sequence[str]) -> Table:
 
 def _draw_landscape(
     analysis: NetworkAnalysis,
-    passage: Passage,
+    passage: Between,
     committors: Committors,
     figure: "matplotlib.figure.Figure",
 ) -> None:
@@ -188,7 +195,7 @@ def _draw_landscape(
 
 def _draw_ensemble(
     analysis: NetworkAnalysis,
-    passage: Passage,
+    passage: Between,
     committors: Committors,
     ensemble: TransitionStates | None,
     labels: Sequence[str],
@@ -206,6 +213,6 @@ def _draw_ensemble(
     first.set(xlabel="contacts" if fractions is None else "Q", ylabel="committor")
     first.xaxis.set_major_locator(MaxNLocator(4, integer=fractions is None, steps=[1, 2, 5, 10]))
     for ax, (title, matrix) in zip(others, maps.items(), strict=True):
-        image = plot_contact_map(ax, matrix, labels, max_ticks=4)
+        image = plots.plot_long_map(ax, matrix, labels, max_ticks=4)
         ax.set_title(title)
     figure.colorbar(image, ax=others, label="share of frames", shrink=0.7)

@@ -12,6 +12,7 @@ from foldhop.arrays import Floats, Integers
 from foldhop.network import Network, NetworkAnalysis
 from foldhop.network.graph import EdgeSet
 from foldhop.network.layouts import backbone
+from foldhop.network.sparse import coarse
 from foldhop.plots.network import node_sizes
 from foldhop.report.blocks import Widget
 
@@ -27,11 +28,12 @@ def network_viewer(analysis: NetworkAnalysis, labels: Sequence[str]) -> Widget:
     """The drawn nodes of ``analysis``, for a chain with the residue numbers ``labels``."""
     network, drawn, passage = analysis.network, analysis.drawn, analysis.passage
     paths = sorted(passage.paths, key=lambda path: path.edges != "temporal") if passage else []
+    maps = coarse(network.maps[drawn])
     data = {
         "nodes": drawn,
-        "radii": (0.9 * np.sqrt(node_sizes(network.counts[drawn]))).round(1),
-        "maps": [base64.b64encode(words.data).decode() for words in network.maps.words[drawn]],
-        "nResidues": len(labels),
+        "radii": (0.9 * np.sqrt(node_sizes(network.populations[drawn]))).round(1),
+        "maps": [base64.b64encode(words.data).decode() for words in maps.words],
+        "nResidues": maps.n_residues,
         "residueRange": [labels[0], labels[-1]],
         "layouts": [
             (LAYOUT_TITLES[drawing.method], _fitted(drawing.positions))

@@ -11,22 +11,19 @@ import numpy as np
 
 from foldhop import markov, parallel
 from foldhop.arrays import Floats, Integers
+from foldhop.continuity import check_time_order
 from foldhop.errors import InputError, warn_all
-from foldhop.findings import caveats
-from foldhop.frames import locate, take
 from foldhop.io import Trajectories, open_trajectories, pdb_text, read_ca
 from foldhop.io.systems import Source
-from foldhop.maps import contact_maps
 from foldhop.mechanism.ensembles import superpose
 from foldhop.network import Network, NetworkAnalysis, NetworkSettings, analyse_network, to_networkx
-from foldhop.network.ends import Selection
+from foldhop.network.ends import NamedNodes
 from foldhop.network.graph import spread
-from foldhop.network.results import Census, Passage
+from foldhop.network.results import Between, Census
 from foldhop.report import render
-from foldhop.report.network import Provenance, network_report
+from foldhop.report.network import NetworkSource, network_report
 from foldhop.store import RunDirectory
-from foldhop.times import Clock
-from foldhop.workflow.outputs import holding_warnings, open_output, publish
+from foldhop.workflow.outputs import holding_warnings, open_output, publish, worded
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -43,7 +40,7 @@ class NetworkRun:
     """What ``foldhop network`` keeps."""
 
     analysis: NetworkAnalysis
-    provenance: Provenance
+    provenance: NetworkSource
     transition_ca_nm: Floats | None
     """(M, N, 3) superposed frames, spread over the transition-state ensemble."""
 
@@ -59,6 +56,7 @@ def run_network(
     dt: str | None = None,
     lag: str | None = None,
     stride: int = 1,
+    skip: str | None = None,
     settings: NetworkSettings | None = None,
     threads: int | None = None,
     client: "Client | None" = None,
@@ -67,30 +65,41 @@ def run_network(
 
     The arguments are those of `foldhop.io.open_trajectories` and `analyse_network`. The lag is one
     analysed frame by default. Frames that name an end count through the files before the stride.
-    Files that the directory has read before are not decoded again.
+    The frames go through `check_time_order`, and files that were read before are not decoded again.
     """
     settings = settings or NetworkSettings()
     settings.check_native(given=native is not None)
     with parallel.using(threads, client), holding_warnings():
         opened = open_trajectories(
-            trajectories, native, top=top, chain=chain, residues=residues, dt=dt, stride=stride
+            trajectories,
+            native,
+            top=top,
+            chain=chain,
+            residues=residues,
+            dt=dt,
+            stride=stride,
+            skip=skip,
         )
         with open_output(output) as directory:
             directory.check_free(_GRAPHML, _STRUCTURES)
             cache = directory.cache("network-frames")
-            frames = read_ca(opened, cache, dssp=settings.states == "dssp")
-            lagtime = frames.lag_frames(f"{stride}frames" if lag is None else lag)
-            provenance = _provenance(frames, lagtime, has_native=native is not None)
-            lengths = [len(member.reader) for member in opened.members]
-            start, end = (
-                _strided(each, lengths, stride) for each in (settings.start, settings.end)
+            frames = check_time_order(read_ca(opened, cache, dssp=settings.states == "dssp"))
+            lagtime = 1 if frames.untimed else frames.lag_frames(lag or f"{stride}frames")
+            provenance = NetworkSource(
+                structure=frames.structure,
+                has_native=native is not None,
+                clock=frames.clock,
+                origins=frames.origins,
+                findings=frames.findings + frames.too_short(None if frames.untimed else lagtime),
             )
+            start, end = (_as_analysed(each, frames) for each in (settings.start, settings.end))
             settings = replace(settings, start=start, end=end)
             directory.cached(
                 STAGE,
                 NetworkRun,
                 lambda: _analyse(frames, lagtime, settings, provenance),
-                inputs=(frames.digest, lagtime, settings, provenance),
+                inputs=(frames.digest, frames.log_weights, lagtime, settings, provenance),
+                revision=2,
             )
             summary = republish(directory)
     warn_all(summary["warnings"])
@@ -117,35 +126,23 @@ def republish(directory: RunDirectory) -> dict[str, Any]:
     return publish(directory, "network", _summary(run), after=[STAGE], files=files)
 
 
-def _strided(end: str | None, lengths: list[int], stride: int) -> str | None:
-    """An end whose frames count through files of ``lengths``, in the frames that a stride keeps."""
-    if end is None or (selection := Selection.parse(end)).by != "frame":
+def _as_analysed(end: str | None, frames: Trajectories) -> str | None:
+    """An end whose frames count through the whole files, in the frames that were kept."""
+    if end is None or (named := NamedNodes.parse(end)).by != "frame":
         return end
-    numbers = np.array(selection.values, np.int64)
-    if numbers.max() >= sum(lengths):
-        raise InputError(f"frames run from 0 to {sum(lengths) - 1}, not to {numbers.max()}")
-    files, places = locate([range(length) for length in lengths], numbers)
-    if (past := places % stride).any():
-        kept = ",".join(map(str, numbers - past))
-        raise InputError(f"--stride {stride} skips a frame of {end}; name frame:{kept}")
-    firsts = np.cumsum([0, *(len(range(0, length, stride)) for length in lengths)])
-    return "frame:" + ",".join(map(str, firsts[files] + places // stride))
-
-
-def _provenance(frames: Trajectories, lagtime: int, *, has_native: bool) -> Provenance:
-    return Provenance(
-        structure=frames.structure,
-        has_native=has_native,
-        clock=Clock(frames.frame_time, frames.time_unit),
-        stride=frames.stride,
-        files=tuple(origin.name for origin in frames.origins),
-        first_frames=np.array([origin.first_frame for origin in frames.origins]),
-        warnings=caveats(frames.findings + frames.too_short(lagtime), frames.clock),
-    )
+    numbers, bounds = np.array(named.values), np.cumsum([file.n_frames for file in frames.files])
+    if numbers.max() >= bounds[-1]:
+        raise InputError(f"frames run from 0 to {bounds[-1] - 1}, not to {numbers.max()}")
+    kept = frames.pick(np.split(np.arange(bounds[-1]), bounds[:-1]))
+    places = (kept.searchsorted(numbers, side="right") - 1).clip(0)
+    if (kept[places] != numbers).any():
+        nearest = ",".join(map(str, kept[places]))
+        raise InputError(f"a frame of {end} is skipped or repeated; name frame:{nearest}")
+    return "frame:" + ",".join(map(str, places))
 
 
 def _analyse(
-    frames: Trajectories, lagtime: int, settings: NetworkSettings, provenance: Provenance
+    frames: Trajectories, lagtime: int, settings: NetworkSettings, provenance: NetworkSource
 ) -> NetworkRun:
     if settings.states == "dssp" and frames.dssp is None:
         raise InputError(
@@ -153,15 +150,15 @@ def _analyse(
             "choose other --states"
         )
     analysis = analyse_network(
-        frames.ca_nm,
+        frames,
         lagtime,
         settings,
-        native=contact_maps(frames.structure.ca_nm) if provenance.has_native else None,
+        native=frames.structure if provenance.has_native else None,
         dssp=frames.dssp,
     )
     structures = None
     if ensemble := analysis.transition_states:
-        chosen = take(frames.ca_nm, spread(ensemble.frames, _MOST_STRUCTURES))
+        chosen = frames.take(spread(ensemble.frames, _MOST_STRUCTURES))
         structures = superpose(chosen, frames.structure.ca_nm)
     return NetworkRun(analysis=analysis, provenance=provenance, transition_ca_nm=structures)
 
@@ -176,31 +173,32 @@ def _exported_nodes(network: Network) -> Integers:
 
 
 def _summary(run: NetworkRun) -> dict[str, Any]:
-    analysis, clock = run.analysis, run.provenance.clock
+    analysis, clock, flips = run.analysis, run.provenance.clock, run.analysis.flips
     return {
         "n_residues": len(run.provenance.structure),
         "time_unit": clock.time_unit,
         "frame_time": clock.frame_time,
-        "lag": analysis.network.lagtime * clock.frame_time,
-        "warnings": [*run.provenance.warnings, *analysis.warnings],
+        "lag": None if analysis.network.untimed else analysis.network.lagtime * clock.frame_time,
+        **worded(run.provenance.findings + analysis.findings, clock),
         "network": {
             **asdict(analysis.unique_maps),
             "n_frames": analysis.network.counts.sum(),
             "states": analysis.states,
             "analysed": Census.of(analysis.network),
             "energy": analysis.settings.scale,
-            "mean_flips": analysis.flips.mean_flips,
-            "cooperative_fraction": analysis.flips.cooperative_fraction,
+            "mean_flips": flips and flips.mean_flips,
+            "cooperative_fraction": flips and flips.cooperative_fraction,
             "passage": analysis.passage and _passage_summary(analysis.passage),
         },
     }
 
 
-def _passage_summary(passage: Passage) -> dict[str, Any]:
+def _passage_summary(passage: Between) -> dict[str, Any]:
     committors, ensemble = passage.committors, passage.transition_states
     return {
         "start": passage.source.description,
         "end": passage.target.description,
+        "ends": passage.ends and [passage.ends.unfolded, passage.ends.folded],
         "paths": [
             {
                 "kind": path.kind,
@@ -215,5 +213,5 @@ def _passage_summary(passage: Passage) -> dict[str, Any]:
         "n_disconnected_nodes": committors and len(committors.disconnected),
         "n_transition_nodes": ensemble and len(ensemble.nodes),
         "n_transition_frames": ensemble and len(ensemble.frames),
-        "observed_committor": committors and ensemble and committors.observed(ensemble.nodes),
+        "observed_committor": passage.observed_committor,
     }
