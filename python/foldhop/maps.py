@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -85,9 +86,7 @@ class ContactMaps:
 
     def nonlocal_only(self) -> "ContactMaps":
         """The maps without the pairs of one chain with ``|i − j| < 3``. SCH needs whole maps."""
-        i, j = pair_indices(self.n_residues)
-        mask = (i - j >= MIN_SEPARATION) | ~is_unbroken(j, i, self.breaks)
-        return self.with_words(self.words & self.from_pairs(mask[None], self.n_residues).words)
+        return self.with_words(self.words & _nonlocal_words(self.n_residues, tuple(self.breaks)))
 
     def count(self) -> Integers:
         """(F,) contacts in each map, between chains or with ``|i − j| ≥ 3``."""
@@ -126,6 +125,13 @@ class ContactMaps:
 
     def __repr__(self) -> str:
         return f"<ContactMaps: {len(self)} of {self.n_residues} residues>"
+
+
+@lru_cache(maxsize=8)
+def _nonlocal_words(n_residues: int, breaks: tuple[int, ...]) -> NDArray[np.uint64]:
+    i, j = pair_indices(n_residues)
+    mask = (i - j >= MIN_SEPARATION) | ~is_unbroken(j, i, breaks)
+    return ContactMaps.from_pairs(mask[None], n_residues).words
 
 
 def is_unbroken(first: Integers, last: Integers, breaks: Sequence[int]) -> Booleans:

@@ -111,8 +111,7 @@ def test_too_many_frames_for_memory_are_refused_before_any_is_read():
         read(np.broadcast_to(helix(35), (10**9, 35, 3)))
 
 
-def test_a_file_given_twice_is_flagged(files, native):
-    assert "repeats the frames of" in read([files[0]] * 2, native).warnings[-1]
+def test_no_files_are_refused(native):
     with pytest.raises(InputError, match="no trajectories"):
         open_trajectories([], native)
 

@@ -242,3 +242,18 @@ def test_bad_files_end_in_one_line(glu7, ci2, tmp_path):
     (tmp_path / "network.graphml").write_text("mine")
     assert "was not written by foldhop" in invoke(*glu7, "-o", tmp_path).stderr
     assert (tmp_path / "network.graphml").read_text() == "mine"
+
+
+def test_biased_walkers_give_their_weighted_populations_and_no_rates(data, tmp_path):
+    folder = data / "trajectories/chignolin"
+    biases = [word for walker in range(5) for word in ("--bias", folder / f"COLVAR.{walker}")]
+    reading = "--top", folder / "top.pdb", "--native", data / "structures/5AWL.pdb"
+    walkers = sorted(folder.glob("*.xtc"))
+    found = analyse(tmp_path, *walkers, *reading, *biases, "--temperature", 340)["network"]
+    assert (found["n_nodes"], found["n_temporal_edges"]) == (2750, 5204)
+    assert found["effective_frames"] == pytest.approx(2896, abs=1)
+    assert found["mean_flips"] is found["passage"]["crossings"] is None
+    nodes = np.array(
+        [[float(row["population"]), float(row["Q"])] for row in table(tmp_path, "nodes")]
+    )
+    assert nodes[:, 0] @ (nodes[:, 1] > 0.5) == pytest.approx(0.75, abs=0.02)

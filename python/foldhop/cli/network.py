@@ -89,6 +89,8 @@ def _rows(network: dict[str, Any]) -> list[tuple[str, str]]:
         ("manifold edges", f"{network['n_manifold_edges']:,}"),
         ("commonest map", f"{network['largest_population']:.2%} of the frames"),
     ]
+    if network["effective_frames"]:
+        rows.append(("effective frames", f"{network['effective_frames']:,.0f}"))
     if network["states"] != "maps":
         rows.append((f"nodes ({network['states']})", f"{network['analysed']['n_nodes']:,}"))
     if passage := network["passage"]:

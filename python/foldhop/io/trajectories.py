@@ -30,11 +30,6 @@ MAX_BYTES_IN_MEMORY = 4 * 2**30
 _SECONDS_WORTH_PROCESSES = 2
 _CACHE_FORMAT = 1
 _HASHED_BYTES = 2**20
-_REPEATED = Wording(
-    "repeated-file",
-    "{file} repeats the frames of {earlier}, which makes errors look smaller than they are; "
-    "give each trajectory once",
-)
 _ALL_SKIPPED = Wording("all-skipped", "--skip {skip} leaves out the whole of {files}")
 
 
@@ -97,7 +92,7 @@ def read_ca(
             )
             for member, entry, spacing in zip(members, entries, spacings, strict=True)
         ),
-        findings=(*trajectory_set.findings, *on_times, *on_skipping, *_repeats(names, entries)),
+        findings=(*trajectory_set.findings, *on_times, *on_skipping),
     )
     warn_all(frames.warnings)
     return frames
@@ -168,11 +163,3 @@ def _extract_each(selections: list[Selection]) -> Iterator[Iterator[Extract]]:
         else:
             yield map(extract, selection.parts())
     next(results, None)  # Lets the workers and the progress bar finish.
-
-
-def _repeats(names: list[str], entries: list[cache.Entry]) -> list[Finding]:
-    first: dict[str, int] = {}
-    for index, entry in enumerate(entries):
-        if (earlier := first.setdefault(entry.digest, index)) != index:
-            return [_REPEATED(file=names[index], earlier=names[earlier])]
-    return []

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from foldhop import parallel
+from foldhop import parallel, progress
 from foldhop.arrays import Floats, Integers
 from foldhop.dataset import Dataset
 from foldhop.errors import DataError, FoldhopWarning, InputError, warn_all
@@ -285,11 +285,14 @@ def _default_ends(
 def _find_paths(network: Network, source: End, target: End, of_q: Ends | None) -> Between:
     paths, missing = [], []
     start, goal = source.commonest(network), target.commonest(network)
-    for edges, kind in product(get_args(EdgeSet), get_args(Cost)):
-        try:
-            paths.append(shortest_path(network, start, goal, kind, edges))
-        except DataError as error:
-            missing.append(MissingPath(kind=kind, edges=edges, reason=str(error)))
+    wanted = list(product(get_args(EdgeSet), get_args(Cost)))
+    with progress.task("Finding paths", len(wanted)) as advance:
+        for edges, kind in wanted:
+            try:
+                paths.append(shortest_path(network, start, goal, kind, edges))
+            except DataError as error:
+                missing.append(MissingPath(kind=kind, edges=edges, reason=str(error)))
+            advance(1)
     return Between(
         source=source,
         target=target,

@@ -14,8 +14,6 @@ from foldhop.maps import ContactMaps
 from foldhop.network.sparse import pairs_at
 from foldhop.network.stream import AnyFrames, MapFrames, as_maps, contact_counts
 
-_LEAST_CHUNK = 32
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Flips:
@@ -91,7 +89,7 @@ def count_flips(trajectories: AnyFrames, lagtime: int = 1, *, threads: int | Non
     stream = MapFrames.of(trajectories)
     if cause := stream.why_untimed:
         raise DataError(f"contacts have no rates, because {cause.text(stream.clock)}")
-    lag, length = stream.checked_lag(lagtime), max(stream.chunk_length, _LEAST_CHUNK)
+    lag, length = stream.checked_lag(lagtime), stream.chunk_length
     befores = Dataset.of([run[: max(len(run) - lag, 0)] for run in stream]).batches(length)
     afters = Dataset.of([run[lag:] for run in stream]).batches(length)
     n_residues = stream.empty.n_residues

@@ -5,7 +5,7 @@ import numpy as np
 from foldhop.arrays import Integers
 from foldhop.maps import ContactMaps
 
-MOST_BEADS = 400
+MOST_BEADS = 300
 
 
 def pairs_at(bits: Integers) -> Integers:
@@ -28,7 +28,7 @@ def bead_size(n_residues: int) -> int:
 
 
 def coarse(maps: ContactMaps) -> ContactMaps:
-    """The maps of at most 400 beads, which touch where any of their residues do."""
+    """The maps of at most 300 beads, which touch where any of their residues do."""
     if (size := bead_size(maps.n_residues)) == 1:
         return maps
     n_beads = -(-maps.n_residues // size)

@@ -21,6 +21,7 @@ AnyFrames: TypeAlias = Sequence[Frames | ContactMaps] | Frames | ContactMaps
 MAX_MAP_BYTES = 2**30
 _MOST_KEPT_BYTES = 2**28
 _CHUNK_BYTES = 2**23
+_LEAST_CHUNK = 32
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -60,7 +61,7 @@ class MapFrames(Dataset):
 
     @property
     def chunk_length(self) -> int:
-        return max(1, _CHUNK_BYTES // (12 * self.empty.n_residues + self.map_bytes))
+        return max(_LEAST_CHUNK, _CHUNK_BYTES // (12 * self.empty.n_residues + self.map_bytes))
 
     @property
     def has_positions(self) -> bool:
@@ -107,7 +108,9 @@ class MapFrames(Dataset):
     def mean_map(self, frames: Integers) -> Floats:
         """(N, N) share of the sorted ``frames`` in which each pair is in contact."""
         counts = sum(map(contact_counts, self.read("Averaging maps", frames)))
-        return square(np.divide(counts, len(frames)), self.empty.n_residues, diagonal=1)
+        return square(
+            np.divide(counts, len(frames), dtype=np.float32), self.empty.n_residues, diagonal=1
+        )
 
 
 def as_maps(empty: ContactMaps, rows: Frames) -> ContactMaps:

@@ -134,13 +134,10 @@ def _clusterings(distances: Floats, n_routes: int | None) -> list[tuple[Integers
 
 
 def _silhouette(distances: Floats, labels: Integers) -> float:
-    """Rousseeuw's mean silhouette. Importing scikit-learn's would take longer than the routes."""
-    is_in = labels[:, None] == np.arange(labels.max() + 1)
-    others = is_in.sum(axis=0) - is_in
-    means = distances @ is_in / others.clip(1)
-    own, nearest = means[is_in], np.where(is_in, np.inf, means).min(axis=1)
-    scores = (nearest - own) / np.maximum(own, nearest).clip(1e-12)
-    return float(np.mean(scores * (others[is_in] > 0)))
+    from sklearn.metrics import silhouette_score
+
+    is_defined = labels.max() + 1 < len(labels)
+    return float(silhouette_score(distances, labels, metric="precomputed")) if is_defined else 0.0
 
 
 def _formation(path: FoldingPath, pairs: Integers, elements: Sequence[Element]) -> Floats:

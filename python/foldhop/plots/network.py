@@ -82,12 +82,12 @@ def mark_ends(ax: Axes, start: Floats, end: Floats) -> None:
 
 def plot_flip_counts(ax: Axes, steps_by_flips: Integers, network: Network | None) -> None:
     """Histogram the contacts that flip in a step, and on a temporal edge of a network of maps."""
-    edges = np.arange(len(steps_by_flips) + 1) - 0.5
-    shares = steps_by_flips / steps_by_flips.sum()
-    ax.stairs(shares, edges, fill=True, color=GREY, alpha=0.5, label="steps")
+    edges = np.arange(0, len(steps_by_flips) + (width := 1 + len(steps_by_flips) // 200), width)
+    shares = np.add.reduceat(steps_by_flips, edges[:-1]) / steps_by_flips.sum()
+    ax.stairs(shares, edges - 0.5, fill=True, color=GREY, alpha=0.5, label="steps")
     if network is not None and len(flips := network.flips(network.edges("temporal"))):
-        shares = np.bincount(flips, minlength=len(steps_by_flips)) / len(flips)
-        ax.stairs(shares, edges, color=colour(1), lw=1.5, label="temporal edges")
+        shares = np.bincount(flips // width, minlength=len(shares)) / len(flips)
+        ax.stairs(shares, edges - 0.5, color=colour(1), lw=1.5, label="temporal edges")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="contacts flipped", ylabel="share")
     ax.legend()

@@ -18,7 +18,7 @@ from foldhop.numbers import percentage
 from foldhop.plots import network as plots
 from foldhop.plots.style import GREY, colour
 from foldhop.report.blocks import Block, Facts, Figure, Note, Report, Section, Table
-from foldhop.report.network_flips import contacts_section
+from foldhop.report.network_flips import MOST_ROWS, contacts_section
 from foldhop.report.network_passage import committor_section, paths_section
 from foldhop.report.network_viewer import LAYOUT_TITLES, network_viewer
 from foldhop.report.numbers import duration
@@ -29,7 +29,6 @@ from foldhop.times import Clock
 if TYPE_CHECKING:
     import matplotlib.figure
 
-MOST_ROWS = 50_000
 _NODES_ARE = {
     "maps": "a distinct contact map, identified by its pairs with |i − j| ≥ 3",
     "sch": "a cluster of contact maps around an SCH centre, shown by a typical frame",
@@ -47,6 +46,8 @@ class NetworkSource(Reported):
     """Whether ``structure`` is a native one, or else only the topology's."""
     clock: Clock
     origins: tuple[Origin, ...]
+    effective_frames: float | None = None
+    """Where they have weights."""
 
     @property
     def files(self) -> list[str]:
@@ -90,6 +91,8 @@ def _overview(analysis: NetworkAnalysis, provenance: NetworkSource) -> Section:
         "Their manifold edges": f"{census.n_manifold_edges:,}",
         "Share of the commonest": percentage(census.largest_population),
     }
+    if provenance.effective_frames:
+        facts["Effective frames"] = f"{provenance.effective_frames:,.0f}"
     introduction = (
         f"Each node is {_NODES_ARE[analysis.states]}. A temporal edge joins two nodes that follow "
         "each other after one lag, and a manifold edge two whose maps differ in one contact."

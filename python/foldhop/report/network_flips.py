@@ -19,6 +19,8 @@ from foldhop.times import Clock
 if TYPE_CHECKING:
     import matplotlib.figure
 
+MOST_ROWS = 50_000
+
 
 def contacts_section(analysis: NetworkAnalysis, structure: Structure, clock: Clock) -> Section:
     """Cooperativity, and each contact's rates and free energy, or else its probability."""
@@ -111,7 +113,9 @@ def _table(flips: Flips, measures: Mapping[str, Floats], labels: Sequence[str]) 
         "times broken": flips.broken,
         **measures,
     }
-    order = np.lexsort((-flips.present, np.isnan(flips.forming_rates)))
+    order = np.lexsort((-flips.present, np.isnan(flips.forming_rates)))[:MOST_ROWS]
     rows = list(zip(*(column[order].tolist() for column in columns.values()), strict=True))
-    caption = "Every contact that was seen, by occupancy, and those with rates first."
+    caption = (
+        f"Up to {MOST_ROWS:,} contacts that were seen, by occupancy, and those with rates first."
+    )
     return Table("network_contacts", caption, list(columns), rows, max_shown=10)

@@ -20,6 +20,7 @@ from foldhop.numbers import percentage, rounded
 from foldhop.plots import network as plots
 from foldhop.plots.style import GREY, INK
 from foldhop.report.blocks import Block, Facts, Figure, Note, Section, Table
+from foldhop.report.network_flips import MOST_ROWS
 from foldhop.report.transition import calibration_table
 from foldhop.structure import Structure
 from foldhop.transition import WINDOW
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 _MOST_STEPS = 1000
+_MOST_LISTED = 1000
 _PATH_PANELS: dict[EdgeSet, str] = {
     "manifold": "on manifold edges",
     "union": "on manifold and temporal edges",
@@ -96,7 +98,8 @@ def _draw_paths(
 
 def _step_table(passage: Between, labels: Sequence[str]) -> Table:
     def listed(pairs: Integers) -> str:
-        return " ".join(f"({labels[i]},{labels[j]})" for i, j in pairs)
+        names = " ".join(f"({labels[i]},{labels[j]})" for i, j in pairs[:_MOST_LISTED])
+        return names + " …" * (len(pairs) > _MOST_LISTED)
 
     rows = [
         (path.kind, path.edges, str(node), step.cost, listed(step.made), listed(step.broken))
@@ -157,12 +160,13 @@ def committor_section(
 
 def _ensemble_table(ensemble: TransitionStates, labels: Sequence[str]) -> Table:
     shares = np.triu(ensemble.mean_map, MIN_SEPARATION)
-    rows = [(labels[i], labels[j], float(shares[i, j])) for i, j in np.argwhere(shares)]
+    pairs = np.argwhere(shares)
+    pairs = pairs[np.argsort(-shares[*pairs.T], kind="stable")[:MOST_ROWS]]
     return Table(
         "network_transition_contacts",
         "The contacts of the transition states, the most frequent first.",
         ["residue", "partner", "share of frames"],
-        sorted(rows, key=lambda row: -row[2]),
+        [(labels[i], labels[j], float(shares[i, j])) for i, j in pairs],
         max_shown=5,
     )
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from foldhop import markov, parallel
 from foldhop.arrays import Floats, Integers
+from foldhop.bias import reweight
 from foldhop.continuity import check_time_order
 from foldhop.errors import InputError, warn_all
 from foldhop.io import Trajectories, open_trajectories, pdb_text, read_ca
@@ -60,12 +61,14 @@ def run_network(
     settings: NetworkSettings | None = None,
     threads: int | None = None,
     client: "Client | None" = None,
+    **weights: Any,
 ) -> dict[str, Any]:
     """Analyse a network into the directory ``output``, and return its summary.
 
-    The arguments are those of `foldhop.io.open_trajectories` and `analyse_network`. The lag is one
-    analysed frame by default. Frames that name an end count through the files before the stride.
-    The frames go through `check_time_order`, and files that were read before are not decoded again.
+    The arguments are those of `foldhop.io.open_trajectories` and `analyse_network`, and
+    ``weights`` are those of `foldhop.bias.reweight`. The lag is one analysed frame by default.
+    Frames that name an end count through the files before the stride. Files that the directory has
+    read before are not decoded again.
     """
     settings = settings or NetworkSettings()
     settings.check_native(given=native is not None)
@@ -83,13 +86,19 @@ def run_network(
         with open_output(output) as directory:
             directory.check_free(_GRAPHML, _STRUCTURES)
             cache = directory.cache("network-frames")
-            frames = check_time_order(read_ca(opened, cache, dssp=settings.states == "dssp"))
-            lagtime = 1 if frames.untimed else frames.lag_frames(lag or f"{stride}frames")
+            frames = read_ca(opened, cache, dssp=settings.states == "dssp")
+            if weights := {name: value for name, value in weights.items() if value is not None}:
+                weights.setdefault("temperature", settings.scale.temperature_kelvin)
+                frames = reweight(frames, **weights, seed=settings.seed)
+            else:
+                frames = check_time_order(frames)
+            lagtime = 1 if frames.untimed else frames.lag_frames(lag or f"{frames.stride}frames")
             provenance = NetworkSource(
                 structure=frames.structure,
                 has_native=native is not None,
                 clock=frames.clock,
                 origins=frames.origins,
+                effective_frames=None if frames.weights is None else frames.effective_frames,
                 findings=frames.findings + frames.too_short(None if frames.untimed else lagtime),
             )
             start, end = (_as_analysed(each, frames) for each in (settings.start, settings.end))
@@ -98,7 +107,7 @@ def run_network(
                 STAGE,
                 NetworkRun,
                 lambda: _analyse(frames, lagtime, settings, provenance),
-                inputs=(frames.digest, frames.log_weights, lagtime, settings, provenance),
+                inputs=(frames.digest, lagtime, settings, provenance),
                 revision=2,
             )
             summary = republish(directory)
@@ -183,6 +192,7 @@ def _summary(run: NetworkRun) -> dict[str, Any]:
         "network": {
             **asdict(analysis.unique_maps),
             "n_frames": analysis.network.counts.sum(),
+            "effective_frames": run.provenance.effective_frames,
             "states": analysis.states,
             "analysed": Census.of(analysis.network),
             "energy": analysis.settings.scale,

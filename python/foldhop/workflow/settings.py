@@ -68,7 +68,7 @@ class Settings:
         also="network", only="trajectories", type=COUNT)
     skip: str | None = option(
         None, "--skip", "TIME", "Leave out the start of each file, such as 100ns.",
-        only="trajectories")
+        also="network", only="trajectories")
 
     # Biased trajectories
     bias: tuple[str, ...] = option(

@@ -11,6 +11,7 @@ from foldhop.arrays import Floats, Integers
 from foldhop.basis import Basis, check_coverage
 from foldhop.dataset import Dataset
 from foldhop.dynamics import Sampling
+from foldhop.errors import DataError
 from foldhop.findings import Reported, Wording
 from foldhop.koopman import KoopmanModel, fit_koopman
 from foldhop.mechanism.analysis import MAX_MODES
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 MAX_FEATURE_BYTES = 2**28
 """Features up to this size are computed once and kept; larger ones again in each pass."""
+_NO_MODEL = Wording("no-koopman", "there is no Koopman model: {why}")
 _DISTANCES_ADDED = Wording(
     "distances-added",
     "{share:.0%} of the frames are far from every centre of the basis, so the inverse Cα "
@@ -91,11 +93,13 @@ def features(fitted: FittedBasis, data: Dataset) -> Features:
 def koopman(
     features: Features, fitted: FittedBasis, lagtime: int | None, sampling: Sampling | None
 ) -> KoopmanModel:
-    if sampling is None:
-        return fit_koopman(features.values, lagtime)
-    if lagtime == sampling.koopman.lagtime and not fitted.distances_added:
+    if sampling and lagtime == sampling.koopman.lagtime and not fitted.distances_added:
         return sampling.koopman
-    return fit_koopman(features.values, lagtime, reweight=True)
+    try:
+        return fit_koopman(features.values, lagtime, reweight=True if sampling else None)
+    except DataError as error:
+        # Principal components still give a landscape, and passage times need no model.
+        return fit_koopman(replace(features.values, untimed=_NO_MODEL(why=str(error))))
 
 
 @stage(koopman, features, revision=1)
