@@ -162,3 +162,12 @@ def test_a_long_chain_gets_a_bounded_basis_that_orders_its_path(data):
     assert basis.projection.axes.shape == (64, 1600)
     slowest = basis.projection.embed(paths[0].ca_nm)[:, 0]
     assert abs(np.corrcoef(slowest, paths[0].q)[0, 1]) > 0.8
+
+
+def test_the_baseline_scores_as_all_the_distances_do(runs):
+    from foldhop.basis.baseline import score_distances
+
+    few = list(runs[:4, :60])
+    quick, whole = score_distances(few, 2), cross_validate([inverse_distances(x) for x in few], 2)
+    assert quick.rank == whole.rank
+    assert quick.timescale == pytest.approx(whole.timescale, rel=0.02)

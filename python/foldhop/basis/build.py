@@ -29,7 +29,7 @@ _PAPER_WIDTHS = 0.1, 0.2
 _WIDTH = 0.8
 """Times the root-mean-square distance between candidates."""
 _N_FRAMES = 24
-_CANDIDATE_FRAMES = 3, 13, 23
+_CANDIDATE_FRAMES = 3, 7, 11, 15, 19, 23
 _CENTRES_DROPPED = Wording(
     "centres-dropped",
     "pruning at SCH {radius} left {n_centres:,} centres, of which the first {n_kept:,} were kept "

@@ -9,7 +9,7 @@ from foldhop.dynamics.model import GoModel
 from foldhop.dynamics.temperature import rough_folding_temperature
 from foldhop.structure import Structure
 
-_N_RUNS = 1024
+_N_RUNS = 512
 _BATCH_RUNS = 256
 _STEPS_PER_FRAME = 150
 _TEMPERATURES = 0.9, 1.2

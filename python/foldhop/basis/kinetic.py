@@ -8,17 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldhop import _core, parallel
-from foldhop.arrays import Floats, Singles
+from foldhop.arrays import Singles
 from foldhop.basis.distances import SHORTEST_NM, free_pairs, pair_distances
 from foldhop.basis.metrics import Metric
 from foldhop.maps import CUTOFF_NM, is_unbroken
 from foldhop.structure import Structure
 
-_MOST_PAIRS = 1600
+_PAIRS_PER_RESIDUE, _USUAL_PAIRS = 15, (1000, 1600)
 _MOST_AXES = 64
 _RIDGE = 0.6
 """Times the mean variance. It favours collective motions, which carry over to other dynamics."""
-_BATCH_RUNS = 128
+_STRIDE = 3
+"""Frames closer than this in a run add cost and no information."""
 _APART_NM = 2.5
 """Residues of two chains count as no further apart, so that the size of the box plays no part."""
 
@@ -51,7 +52,9 @@ class Projection:
             spread, motion = _covariances(runs_nm, pairs, longest_nm)
             motion += _RIDGE * np.mean(np.diag(spread)) * np.eye(len(pairs))
             slowest = max(0, len(pairs) - _MOST_AXES), len(pairs) - 1
-            times, vectors = linalg.eigh(spread, motion, subset_by_index=slowest)
+            times, vectors = linalg.eigh(
+                spread.astype(float), motion.astype(float), subset_by_index=slowest
+            )
         axes = vectors * np.sqrt(np.maximum(times, 0)) / np.sqrt(np.sum(times**2))
         return cls(
             pairs=pairs, axes=np.ascontiguousarray(axes.T[::-1], np.float32), longest_nm=longest_nm
@@ -89,26 +92,22 @@ def _log_distances(
 def _choose_pairs(native_nm: Singles, rng: np.random.Generator) -> NDArray[np.uint32]:
     """All pairs, or for a long chain a sample of which up to half are its native contacts."""
     pairs = free_pairs(len(native_nm))
+    count = int(np.clip(_PAIRS_PER_RESIDUE * len(native_nm), *_USUAL_PAIRS))
     priority = rng.random(len(pairs))
     contacts = np.flatnonzero(pair_distances(native_nm[None], pairs)[0] < CUTOFF_NM)
-    priority[rng.permutation(contacts)[: _MOST_PAIRS // 2]] = -1
-    return pairs[np.sort(np.argsort(priority)[:_MOST_PAIRS])]
+    priority[rng.permutation(contacts)[: count // 2]] = -1
+    return pairs[np.sort(np.argsort(priority)[:count])]
 
 
 def _covariances(
     runs_nm: Singles, pairs: NDArray[np.uint32], longest_nm: Singles | None
-) -> tuple[Floats, Floats]:
+) -> tuple[Singles, Singles]:
     """C and D of `Projection.learn`."""
-    n_runs, n_frames, *shape = runs_nm.shape
-    origin = _log_distances(runs_nm[:, 0], pairs, longest_nm).mean(axis=0)
-    mean, (spread, motion) = np.zeros(len(pairs)), np.zeros((2, len(pairs), len(pairs)))
-    for first in range(0, n_runs, _BATCH_RUNS):
-        logs = _log_distances(
-            runs_nm[first : first + _BATCH_RUNS].reshape(-1, *shape), pairs, longest_nm
-        )
-        logs -= origin
-        steps = np.diff(logs.reshape(-1, n_frames, len(pairs)), axis=1).reshape(-1, len(pairs))
-        mean += logs.sum(axis=0, dtype=float) / (n_runs * n_frames)
-        spread += logs.T @ logs / (n_runs * n_frames)
-        motion += steps.T @ steps / (2 * n_runs * (n_frames - 1))
-    return spread - np.outer(mean, mean), motion
+    firsts = np.arange(runs_nm.shape[1] - 1)[::-_STRIDE]
+    steps, logs = (
+        _log_distances(np.concatenate(runs_nm[:, frames]), pairs, longest_nm)
+        for frames in (firsts, firsts + 1)
+    )
+    steps -= logs
+    logs -= logs.mean(axis=0)
+    return logs.T @ logs / len(logs), steps.T @ steps / (2 * len(steps))

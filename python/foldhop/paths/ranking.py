@@ -44,6 +44,9 @@ class Ranking:
         ranks = [np.searchsorted(np.sort(values), values) for values in (self.uphill, self.barrier)]
         return np.argsort(ranks[0] + ranks[1], kind="stable")
 
+    def __repr__(self) -> str:
+        return f"<Ranking of {len(self.profiles)} paths>"
+
 
 def rank_paths(
     paths: PathEnsemble,

@@ -44,6 +44,9 @@ class Reconstruction:
     energy: Floats
     """(F,) what remains of the restraint, in kJ/mol."""
 
+    def __repr__(self) -> str:
+        return f"<Reconstruction of {len(self.maps)} maps, within SCH {self.sch.max():.3f}>"
+
 
 def reconstruct(
     maps: ContactMaps,

@@ -43,6 +43,9 @@ class Route:
     description: str
     """The elements in their order of formation, with "+" between those that form together."""
 
+    def __repr__(self) -> str:
+        return f"<Route of {len(self.members)} paths: {self.description}>"
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Routes:
@@ -59,6 +62,9 @@ class Routes:
     pairs: Integers
     """(C, 2) residue indices of the native contacts."""
     elements: tuple[Element, ...]
+
+    def __repr__(self) -> str:
+        return f"<Routes: {len(self.routes)} among {len(self.kept)} paths>"
 
 
 def find_routes(
