@@ -67,7 +67,7 @@ def test_every_force_field_bonds_a_ring_read_from_its_file(ring, solvent, force_
     [
         ("linked/3I40.pdb", {"chain": "A,B"}),
         ("linked/2ZTA.pdb", {"chain": "A,B", "residues": "A:1-12,B:1-12"}),
-        ("awkward/2F21.pdb", {"residues": "30-56"}),
+        ("structures/2F21.pdb", {"residues": "30-56"}),
     ],
 )
 def test_the_built_file_is_read_as_the_same_molecule(data, tmp_path, file, selection):

@@ -13,8 +13,12 @@ from foldhop.paths.openmm_restraint import chain_context
 @pytest.mark.parametrize(
     "restraint", [Restraint(), PAPER_RESTRAINT, replace(Restraint(), cutoff_nm=1.0, core_nm=0.5)]
 )
-def test_openmm_and_rust_agree_on_energy_and_forces(data, restraint, with_native):
-    structure = foldhop.load_structure(data / "structures/2F4K.pdb")
+@pytest.mark.parametrize(
+    ("file", "chain"),
+    [("structures/2F4K.pdb", None), ("linked/1SFI.cif", "I"), ("linked/3I40.pdb", "A,B")],
+)
+def test_openmm_and_rust_agree_on_energy_and_forces(data, file, chain, restraint, with_native):
+    structure = foldhop.load_structure(data / file, chain=chain)
     native = structure if with_native else None
     path = foldhop.sample_paths(structure, 1)[0]
     rng = np.random.default_rng(0)

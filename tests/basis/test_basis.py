@@ -12,7 +12,9 @@ from sklearn.pipeline import make_pipeline
 import foldhop
 from core.oracles import chains
 from foldhop.basis import check_coverage, compare_with_distances, inverse_distances
+from foldhop.basis.baseline import score_distances
 from foldhop.errors import InputError, LimitError
+from foldhop.koopman import cross_validate
 
 
 def test_default_is_gaussians_of_one_width(basis, runs):
@@ -159,13 +161,12 @@ def test_a_long_chain_gets_a_bounded_basis_that_orders_its_path(data):
     paths = foldhop.sample_paths(foldhop.load_structure(data / "structures/1UBQ.pdb"), 1)
     basis = foldhop.build_basis(paths)
     assert basis.n_functions == 640
-    assert basis.projection.axes.shape == (64, 1600)
+    assert basis.projection.axes.shape == (64, 15 * 76)
     slowest = basis.projection.embed(paths[0].ca_nm)[:, 0]
     assert abs(np.corrcoef(slowest, paths[0].q)[0, 1]) > 0.8
 
 
 def test_the_baseline_scores_as_all_the_distances_do(runs):
-    from foldhop.basis.baseline import score_distances
 
     few = list(runs[:4, :60])
     quick, whole = score_distances(few, 2), cross_validate([inverse_distances(x) for x in few], 2)

@@ -7,12 +7,12 @@ import foldhop
 
 @pytest.fixture(scope="session")
 def protein(data):
-    """Loads a structure by its name."""
+    """Loads a structure by its name, as one open chain."""
 
     @functools.cache
     def load(name):
         (file,) = data.glob(f"*/{name}.pdb")
-        return foldhop.load_structure(file, chain={"2HBA": "A", "2BEG": "A"}.get(name))
+        return foldhop.load_structure(file, chain={"2HBA": "A", "2BEG": "A"}.get(name), reduce=True)
 
     return load
 

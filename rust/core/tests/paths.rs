@@ -5,6 +5,7 @@ use foldhop_core::maps::{CUTOFF_NM, ContactMap};
 use foldhop_core::metric::sch;
 use foldhop_core::paths::{
     MAX_RESIDUES, Path, Preset, Reconstructor, Restraint, Settings, Stop, Topology, sample_paths,
+    sample_paths_with,
 };
 use foldhop_core::{Error, Interrupt, Point, Result};
 
@@ -124,6 +125,60 @@ fn bad_input_is_an_error() {
     }
     let too_long = sample(&helix(MAX_RESIDUES + 1), DEFAULT, 0..1);
     assert!(matches!(too_long, Err(Error::Limit(_))));
+}
+
+#[test]
+fn links_hold_and_chains_part() -> Result<()> {
+    let beside = helix(12).into_iter().map(|[x, y, z]| [x + 0.95, y, z]);
+    let native: Vec<_> = helix(12).into_iter().chain(beside).collect();
+    let span = |frame: &[Point]| {
+        (0..3)
+            .map(|k| (frame[2][k] - frame[6][k]).powi(2))
+            .sum::<f32>()
+            .sqrt()
+    };
+    let topology = Topology {
+        breaks: vec![12],
+        links: vec![[2, 6]],
+        disordered: vec![23],
+    };
+    for path in sample_paths_with(&native, &topology, DEFAULT, 0, 0..3, &Interrupt::default())? {
+        assert!(
+            path.positions
+                .chunks(24)
+                .all(|frame| (span(frame) - span(&native)).abs() < 0.025)
+        );
+        let touch = |map: ContactMap| (0..12).any(|i| (12..24).any(|j| map.contains(i, j)));
+        assert!(touch(map_of(&native)) && !touch(map_of(&path.positions[..24])));
+    }
+    Ok(())
+}
+
+#[test]
+fn bonds_that_cannot_be_are_errors() {
+    let with = |breaks, links, disordered| Topology {
+        breaks,
+        links,
+        disordered,
+    };
+    for topology in [
+        with(vec![9], vec![], vec![]),
+        with(vec![], vec![[4, 4]], vec![]),
+        with(vec![], vec![[0, 9]], vec![]),
+        with(vec![], vec![[0, 8]], vec![]),
+        with(vec![], vec![], vec![9]),
+        with(vec![], vec![], (0..9).collect()),
+    ] {
+        let outcome = sample_paths_with(
+            &helix(9),
+            &topology,
+            DEFAULT,
+            0,
+            0..1,
+            &Interrupt::default(),
+        );
+        assert!(matches!(outcome, Err(Error::Input(_))), "{topology:?}");
+    }
 }
 
 #[test]

@@ -167,6 +167,10 @@ fn attempt(bench: &mut Bench, rng: &mut Generator) -> Result<Path> {
     }
     let mut images = sampler.images;
     images.dedup_by(|later, earlier| later.map == earlier.map);
+    require!(
+        images.len() > 1,
+        "the links hold every native contact, so nothing unfolds; leave some of them out"
+    );
     *images.last_mut().expect("a path has two ends") = bench.protein.native.clone();
     Ok(Path::of(Sampler::new(bench, images)))
 }
