@@ -1,4 +1,7 @@
-"""How slow a mode each basis finds in held-out frames. Name proteins to run only those."""
+"""How slow a mode each basis finds in held-out frames. Name proteins to run only those.
+
+With --quick, the default basis meets only the inverse distances and the paper's basis.
+"""
 
 import sys
 import warnings
@@ -77,6 +80,10 @@ def bases(case):
         return np.exp(-0.5 * ((q[:, None] - np.linspace(0, 1, 12)) / 0.1) ** 2)
 
     yield "default", default
+    if "--quick" in sys.argv:
+        yield "inverse distances", inverse_distances
+        yield "metric sch", foldhop.build_basis(paths, metric="sch")
+        return
     if default.n_functions > n * (n - 1) // 2:
         yield "default, as many as pairs", foldhop.build_basis(paths, n_functions=n * (n - 1) // 2)
     yield (
@@ -156,5 +163,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", foldhop.FoldhopWarning)
     header = ["functions", "timescale", "default ÷ this", "VAMP-2"]
     header += ["timescale from a tenth", "VAMP-2 from a tenth"]
-    for name in sys.argv[1:] or PROTEINS:
+    for name in [word for word in sys.argv[1:] if word != "--quick"] or PROTEINS:
         print_table([name, *header], rows(name, load_case(name)))

@@ -33,7 +33,7 @@ def is_mirrored(chain, native):
 
 def row(file, n_paths):
     name = file.split("/")[-1].split(".")[0]
-    structure = foldhop.load_structure(DATA / file, chain=CHAINS.get(name))
+    structure = foldhop.load_structure(DATA / file, chain=CHAINS.get(name), reduce=True)
     paths = foldhop.sample_paths(structure, n_paths)
     chains = np.concatenate([path.ca_nm[1:-1] for path in paths])
     q = np.concatenate([path.q[1:-1] for path in paths])

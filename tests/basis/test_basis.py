@@ -171,4 +171,4 @@ def test_the_baseline_scores_as_all_the_distances_do(runs):
     few = list(runs[:4, :60])
     quick, whole = score_distances(few, 2), cross_validate([inverse_distances(x) for x in few], 2)
     assert quick.rank == whole.rank
-    assert quick.timescale == pytest.approx(whole.timescale, rel=0.02)
+    assert quick.timescale == pytest.approx(whole.timescale, abs=whole.timescale_error / 2)
