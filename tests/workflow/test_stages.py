@@ -32,7 +32,7 @@ def test_a_stage_takes_what_its_inputs_and_options_give(row):
         for kind in kinds(upstream.types["return"]) - kinds(taken):
             assert issubclass(kind, tuple(kinds(taken)))
     options = get_type_hints(Settings)
-    assert set(row.options) <= {*options, "directory", "sources", "simulation"}
+    assert set(row.options) <= {*options, "directory", "sources", "simulation", "weights"}
     for name in options.keys() & row.options:
         assert kinds(row.types[name]) >= kinds(options[name]), name
 

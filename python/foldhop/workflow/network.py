@@ -107,7 +107,8 @@ def run_network(
                 STAGE,
                 NetworkRun,
                 lambda: _analyse(frames, lagtime, settings, provenance),
-                inputs=(frames.digest, lagtime, settings, provenance),
+                # The result keeps the files' names and the findings, so here they are inputs.
+                inputs=(frames, lagtime, settings, provenance, frames.origins, provenance.findings),
                 revision=2,
             )
             summary = republish(directory)
