@@ -101,7 +101,7 @@ class ContactMaps:
 
     def without(self, residues: Sequence[int]) -> "ContactMaps":
         """The maps less the contacts of ``residues`` that `count` counts."""
-        touched = np.isin(pair_indices(self.n_residues), residues).any(axis=0)
+        touched = np.logical_or(*np.isin(pair_indices(self.n_residues), residues))
         lost = self.nonlocal_only().words & self.from_pairs(touched[None], self.n_residues).words
         return self.with_words(self.words ^ lost)
 

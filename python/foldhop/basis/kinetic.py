@@ -46,7 +46,8 @@ class Projection:
 
         pairs, longest_nm = _choose_pairs(structure.ca_nm, rng), None
         if breaks := structure.breaks:
-            longest_nm = np.where(is_unbroken(*pairs.T, breaks), np.inf, _APART_NM).astype("f4")
+            first, last = pairs.T
+            longest_nm = np.where(is_unbroken(first, last, breaks), np.inf, _APART_NM).astype("f4")
         # BLAS rounds differently on more threads, and the choice of centres would follow it.
         with parallel.using(threads=1):
             spread, motion = _covariances(runs_nm, pairs, longest_nm)

@@ -109,15 +109,22 @@ impl PairHops {
             lanes.write_quads(maps, &mut out[start..]);
             return Ok(());
         }
-        let mut triangle = vec![1; QUAD * n_quads];
-        for (lane, map) in maps.iter().enumerate() {
-            interrupt.check()?;
-            single.update(&map);
-            for i in 1..n {
-                triangle[pairs::count(i)..][..i].copy_from_slice(&single.padded_row(i)[..i]);
+        // Eight maps at a time fill whole cache lines of `out`.
+        let mut triangles = vec![1; 8 * QUAD * n_quads];
+        for first in (0..maps.len()).step_by(8) {
+            let eight = maps.slice(first..first + 8);
+            for (map, triangle) in eight.iter().zip(triangles.chunks_mut(QUAD * n_quads)) {
+                interrupt.check()?;
+                single.update(&map);
+                for i in 1..n {
+                    triangle[pairs::count(i)..][..i].copy_from_slice(&single.padded_row(i)[..i]);
+                }
             }
-            for (quads, hops) in out[start..].iter_mut().zip(triangle.as_chunks::<QUAD>().0) {
-                quads[lane] = bytemuck::must_cast(*hops);
+            let words = triangles.as_chunks::<QUAD>().0;
+            for (quad, quads) in out[start..].iter_mut().enumerate() {
+                for (map, word) in quads[first..first + 8].iter_mut().enumerate() {
+                    *word = bytemuck::must_cast(words[map * n_quads + quad]);
+                }
             }
         }
         Ok(())

@@ -101,7 +101,7 @@ pub(super) fn matrix(
 struct Batch {
     hops: PairHops,
     tiles: Vec<Quads>,
-    combinations: Vec<[[f32; QUAD]; 2]>,
+    combinations: Vec<u64>,
     /// Where the combinations of each quad begin, and where the last end.
     starts: Vec<usize>,
     /// For each block and row, its combinations, counted from the first of the block.
@@ -112,12 +112,14 @@ struct Batch {
 
 impl Batch {
     fn read(&mut self, rows: &ContactMaps<&[u64]>, interrupt: &Interrupt) -> Result<()> {
+        let (n_rows, n_quads) = (rows.len(), pairs::count(rows.n_residues()).div_ceil(QUAD));
         self.tiles.clear();
+        self.tiles
+            .reserve_exact(n_rows.div_ceil(TILE_MAPS) * n_quads);
         for first in (0..rows.len()).step_by(TILE_MAPS) {
             let tile = rows.slice(first..first + TILE_MAPS);
             self.hops.append_quads(&tile, &mut self.tiles, interrupt)?;
         }
-        let (n_rows, n_quads) = (rows.len(), pairs::count(rows.n_residues()).div_ceil(QUAD));
         self.sums.resize(n_rows, ZEROS);
         self.choices
             .resize(n_quads.div_ceil(BLOCK) * n_rows, [0; BLOCK]);
@@ -131,8 +133,7 @@ impl Batch {
             for (choices, tile) in choices.chunks_mut(TILE_MAPS).zip(tiles) {
                 for (choices, &hops) in choices.iter_mut().zip(tile) {
                     choices[quad % BLOCK] = seen.number(hops, || {
-                        let hops: [f32; QUAD] = from_fn(|pair| unpack(hops, pair));
-                        self.combinations.push([hops, hops.map(f32::recip)]);
+                        self.combinations.push(hops);
                         (self.combinations.len() - 1 - origin) as u16
                     });
                 }
@@ -182,7 +183,7 @@ fn unpack(hops: u64, pair: usize) -> f32 {
 
 /// `|a − b| / max(a, b) = 1 − min(a / b, b / a)`, summed over a quad, in steps.
 #[inline(always)]
-fn tabulate(combinations: &[[[f32; QUAD]; 2]], columns: &Quads, entries: &mut [Line]) {
+fn tabulate(combinations: &[u64], columns: &Quads, entries: &mut [Line]) {
     let [mut lengths, mut inverses] = [[[0.0; TILE_MAPS]; QUAD]; 2];
     for pair in 0..QUAD {
         for column in 0..TILE_MAPS {
@@ -190,7 +191,9 @@ fn tabulate(combinations: &[[[f32; QUAD]; 2]], columns: &Quads, entries: &mut [L
             inverses[pair][column] = lengths[pair][column].recip();
         }
     }
-    for (Line(entry), &[own, own_inverse]) in entries.iter_mut().zip(combinations) {
+    for (Line(entry), &hops) in entries.iter_mut().zip(combinations) {
+        let own: [f32; QUAD] = from_fn(|pair| unpack(hops, pair));
+        let own_inverse = own.map(f32::recip);
         for column in 0..TILE_MAPS {
             let mut sum = START;
             for pair in 0..QUAD {
