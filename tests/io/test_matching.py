@@ -146,9 +146,9 @@ def test_a_missing_or_wrong_topology(native, tmp_path):
         read(tmp_path / "a.xtc")
     with pytest.raises(InputError, match=r"has 500 atoms but .* has 582; .* with --top"):
         read(tmp_path / "a.xtc", native)
-    (tmp_path / "a.tpr").write_bytes(b"binary")
+    (tmp_path / "a.mae").write_bytes(b"binary")
     with pytest.raises(InputError, match=r"not a topology format; use one of .*\.gro"):
-        read(tmp_path / "a.xtc", native, top=tmp_path / "a.tpr")
+        read(tmp_path / "a.xtc", native, top=tmp_path / "a.mae")
 
 
 def test_a_loaded_structure_is_the_topology_of_its_ca_atoms(native):

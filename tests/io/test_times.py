@@ -48,6 +48,9 @@ def test_even_stamps_with_any_start(timed):
         ([np.nan * EVEN], "no frame times"),
         ([np.arange(60)], "may only number its frames"),
         ([np.arange(60) + 500], "may only number its frames"),
+        ([10 * np.arange(60)], "may only number its frames"),
+        ([0.04888821 * np.arange(60)], "may only number its frames"),
+        ([48.88821 * np.arange(60)], "may only number its frames"),
         ([EVEN[::-1]], "uneven"),
         ([np.cumsum(np.resize([100, 200, 300], 60))], "uneven frame times, from 100 to 300 ps"),
         ([np.r_[EVEN, EVEN[-1] + 400 + 2 * EVEN]], "uneven"),
@@ -61,7 +64,9 @@ def test_doubtful_stamps_give_frames_unless_dt_is_given(timed, stamps, cause):
     frames = timed(*stamps)
     assert clock(frames) == (1, "frames")
     assert cause in frames.warnings[0]
-    assert "in frames unless --dt is given" in frames.warnings[0]
+    is_erratic = cause.startswith(("uneven", "differ"))
+    assert (frames.untimed is not None) == is_erratic
+    assert ("give no times" if is_erratic else "in frames unless --dt") in frames.warnings[0]
     with pytest.raises(InputError, match="give --dt, or write it in frames"):
         frames.lag_frames("1ns")
     assert clock(timed(*stamps, dt="50ps")) == (0.05, "ns")
@@ -71,6 +76,16 @@ def test_step_numbers_vouch_for_stamps_or_expose_them(timed):
     numbers = np.arange(60, dtype="i4")
     assert clock(timed(numbers, steps=500 * numbers)) == (0.001, "ns")
     assert clock(timed(10 * numbers, steps=10 * numbers)) == (1, "frames")
+
+
+def test_stamps_that_could_be_a_stride_are_doubted(timed, tmp_path):
+    frames = timed(EVEN / 4)
+    assert clock(frames) == (0.05, "ns")
+    assert "may have numbered every 50th frame" in frames.warnings[0]
+    assert timed(EVEN / 4, dt="50ps").warnings == ()
+    write_xtc(tmp_path / "a.xtc", CHAIN + np.arange(9)[:, None, None], 10)
+    frames = read(tmp_path / "a.xtc", CHAIN)
+    assert (clock(frames), frames.warnings) == ((0.01, "ns"), ())
 
 
 def test_dt_overrides_stamps_and_says_so(timed):

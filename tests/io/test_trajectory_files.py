@@ -180,7 +180,10 @@ def write_dcd(path, xyz_nm, cell=None, marker="<u4", fields=()):
         header[place] = value
     one, n_atoms = (np.array(n, order + "i4").tobytes() for n in (1, xyz_nm.shape[1]))
     records = [b"CORD" + header.tobytes(), one + b" " * 80, n_atoms]
-    for frame in xyz_nm:
+    n_fixed = header[8]
+    if n_fixed:
+        records.append(np.arange(n_fixed + 1, xyz_nm.shape[1] + 1, dtype=order + "i4").tobytes())
+    for frame in [xyz_nm[0], *xyz_nm[1:, n_fixed:]]:
         records += [] if cell is None else [np.array(cell, order + "f8").tobytes()]
         records += [(10 * axis).astype(order + "f4").tobytes() for axis in frame.T]
     lengths = [np.array(len(record), marker).tobytes() for record in records]
@@ -217,8 +220,14 @@ def test_odd_dcd_files(run, tmp_path):
     path.write_bytes(content[:-444] + bytes(444))
     with pytest.raises(InputError, match="damaged at frame 12"):
         read(path, ca_nm[0])
-    with pytest.raises(InputError, match="fixed atoms; write it again"):
-        read(write_dcd(path, ca_nm, fields={8: 3}), ca_nm[0])
+
+
+@pytest.mark.parametrize("stride", [1, 4])
+def test_a_dcd_file_with_fixed_atoms(tmp_path, stride):
+    ca_nm = helix(12) + np.random.default_rng(0).normal(0, 0.01, (9, 12, 3))
+    ca_nm[:, :3] = ca_nm[0, :3]
+    path = write_dcd(tmp_path / "a.dcd", ca_nm, fields={2: 1, 8: 3})
+    assert_close(read(path, helix(12), stride=stride)[0], ca_nm[::stride])
 
 
 @pytest.mark.parametrize("kind", ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF4"])

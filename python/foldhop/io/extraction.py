@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
+from foldhop.io.formats.dtr import DtrFile
+from foldhop.io.formats.mdanalysis import LibraryFile
 from foldhop.io.formats.xdr import XdrFile
 from foldhop.io.geometry import (
     MAX_STEP_NM,
@@ -76,8 +78,12 @@ class Selection:
 
     @property
     def seconds(self) -> float:
-        """A rough cost on one core. Only XTC and TRR files are decoded to their last atom."""
-        decoded = self.reader.n_atoms if isinstance(self.reader, XdrFile) else len(self.atoms)
+        """A rough cost on one core. Some formats are decoded to their last atom."""
+        decoded = (
+            self.reader.n_atoms if isinstance(self.reader, XdrFile | DtrFile) else len(self.atoms)
+        )
+        if isinstance(self.reader, LibraryFile):
+            decoded = 100 * self.reader.n_atoms  # Mostly text, which is parsed in Python.
         assigned = len(self.atoms) if self.atoms.shape[1] > 1 else 0
         return len(self.frames) * (
             30e-9 * (decoded + _PAIR_ATOMS * len(self.breaks) ** 2) + 2e-6 * assigned

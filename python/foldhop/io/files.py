@@ -4,13 +4,15 @@ import gzip
 import os
 import threading
 import warnings
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import IO, TypeVar
 
 from foldhop.errors import FoldhopError, InputError, LimitError
+from foldhop.io.formats.names import format_of
 
 MAX_TEXT_BYTES = 256 * 2**20
 """Text formats are parsed whole, in several times their size of memory."""
@@ -22,6 +24,13 @@ _PLACES = {
     "topology": "with --top",
     "trajectory": "apart from its topology, which goes with --top",
 }
+_BINARY_STARTS = {
+    ".xtc": (1995).to_bytes(4),
+    ".trr": (1993).to_bytes(4),
+    ".dcd": b"T\0\0\0CORD",
+    ".h5": b"\x89HDF",
+    ".nc": b"\x89HDF",
+}
 _library_lock = threading.RLock()
 
 
@@ -31,21 +40,23 @@ def extension(path: Path) -> str:
 
 
 def reader_for(path: Path, readers: Mapping[str, Reader], role: str) -> Reader:
-    """The entry of ``readers`` for the extension of ``path``, which must be a file with content."""
-    if not path.is_file():
+    """The entry of ``readers`` for the format of ``path``, which must have content."""
+    with reading(path):
+        kind = format_of(path)
+    if not (path.is_file() or (path.is_dir() and kind == ".dtr")):
         raise InputError(f"{path} is not a file; check the path of the {role}")
-    if extension(path) not in readers:
+    if kind not in readers:
         raise InputError(
             f"{path} is not a {role} format; use one of {' '.join(readers)}, "
             f"and give the {role} {_PLACES[role]}"
         )
-    if path.stat().st_size == 0:
+    if path.name != "clickme.dtr" and path.is_file() and path.stat().st_size == 0:
         raise InputError(f"{path} is empty; copy or write it again")
-    return readers[extension(path)]
+    return readers[kind]
 
 
 @contextmanager
-def reading(name: str | os.PathLike[str]) -> Iterator[None]:
+def reading(name: str | Path) -> Iterator[None]:
     """Silence a library's warnings, and turn whatever it raises into one line about the file.
 
     One thread is admitted at a time, as the HDF5 library and the warnings filter require.
@@ -56,11 +67,35 @@ def reading(name: str | os.PathLike[str]) -> Iterator[None]:
     except (FoldhopError, MemoryError):
         raise
     except Exception as error:
-        reason = " ".join(str(error).split())[:160] or type(error).__name__
-        raise InputError(
-            f"cannot read {name} ({reason}); check that it is not truncated or damaged, "
-            "and that its extension names its format"
-        ) from error
+        reason = " ".join(str(error).rpartition("\nError: ")[2].split())
+        is_cut = isinstance(error, EOFError | zlib.error) or "truncated" in reason
+        if isinstance(error, PermissionError):
+            remedy = "check its permissions"
+        elif is_cut or (isinstance(name, Path) and _is_cut_short(name)):
+            remedy = "it is truncated or damaged, so copy or write it again"
+        else:
+            remedy = "check that its extension names its format, or convert it to PDB or XTC"
+        reason = reason[:160] or type(error).__name__
+        raise InputError(f"cannot read {name} ({reason}); {remedy}") from error
+
+
+def _is_cut_short(path: Path) -> bool:
+    """Whether a file that failed begins as its format should, or is text that ends in mid-line."""
+    if not path.is_file() or path.suffix.lower() == ".gz":
+        return False
+    with path.open("rb") as file:
+        start = file.read(4096)
+        file.seek(max(0, path.stat().st_size - 80))
+        end = file.read()
+    if signature := _BINARY_STARTS.get(format_of(path)):
+        return start[: len(signature)] == signature[: len(start)]
+    is_text = b"\n" in start and b"\0" not in start
+    return is_text and not end.rstrip(b" ").endswith((b"\n", b"\r"))
+
+
+def open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
+    """A plain or gzipped file."""
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
 def read_text(path: Path) -> str:
@@ -88,3 +123,28 @@ def as_file(text: str) -> Iterator[str]:
         copy = Path(folder) / "copy"
         copy.write_text(text.rstrip() + "\n", encoding="ascii")
         yield str(copy)
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Discard what the C library prints about damage, beside the error that it raises."""
+    original = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
+
+
+@contextmanager
+def ascii_path(path: Path) -> Iterator[str]:
+    """A name for ``path`` that mdtraj can open: its C readers take no accents."""
+    if str(path).isascii():
+        yield str(path)
+        return
+    with TemporaryDirectory(prefix="foldhop-") as folder:
+        link = Path(folder) / f"link{path.suffix}"
+        link.symlink_to(path.resolve())
+        yield str(link)

@@ -1,4 +1,4 @@
-"""What a PDB or mmCIF file says besides its atoms."""
+"""What a structure or topology file says besides its atoms."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -13,5 +13,7 @@ class Header:
     """The names of the residues of each polymer, with those that have no atoms."""
     links: tuple[tuple[Place, Place], ...] = ()
     origin: Literal["experiment", "prediction"] | None = None
+    box_degrees: float = 90.0
+    """Amber's topologies hold the angle of the box, which its text trajectories leave out."""
     is_cut_off: bool = False
     """Whether the file has an archive's header, and stops among the atoms of its first model."""

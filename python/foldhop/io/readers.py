@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -10,15 +11,17 @@ import numpy as np
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
-from foldhop.io.files import extension, reader_for, reading
-from foldhop.io.formats import dcd, gro, pdb, variables, xdr
+from foldhop.io.files import reader_for, reading
+from foldhop.io.formats import dcd, dtr, gro, mdanalysis, mdcrd, pdb, variables, xdr
 from foldhop.io.formats.binary import BinaryFile, Block
+from foldhop.io.formats.names import format_of
 from foldhop.io.geometry import box_vectors
+from foldhop.io.header import Header
 from foldhop.io.residues import one_conformer
 from foldhop.io.stamps import Timing
-from foldhop.io.systems import Source, as_positions, conformer_of, is_from
+from foldhop.io.systems import Source, System, as_positions, is_from, load_lh5
 
-_TEXT = (*pdb.EXTENSIONS, ".gro")
+_BINARY = (".xtc", ".trr", ".dcd", ".nc", ".h5", ".h5md", ".tng", ".trz", ".gsd")
 
 
 @dataclass(frozen=True)
@@ -42,62 +45,41 @@ class _InMemory:
         return self.block._replace(xyz_nm=self.block.xyz_nm[:, atoms].astype(np.float32))
 
 
-@dataclass(frozen=True)
-class _AtomGroup:
-    group: Any
-    frames: range
-    timing: Timing
-    has_stamps: bool
-
-    @property
-    def n_atoms(self) -> int:
-        return len(self.group)
-
-    def __len__(self) -> int:
-        return len(self.frames)
-
-    def __getitem__(self, frames: slice) -> Self:
-        return replace(self, frames=self.frames[frames])
-
-    def read(self, atoms: Integers) -> Block:
-        group, trajectory = self.group[atoms], self.group.universe.trajectory
-        xyz = np.empty((len(self), len(atoms), 3), np.float32)
-        boxes, time_ps = np.zeros((len(self), 3, 3), np.float32), np.empty(len(self))
-        current = trajectory.frame
-        with reading("the MDAnalysis object"):
-            for row, frame in enumerate(self.frames):
-                step = trajectory[frame]
-                xyz[row], time_ps[row] = group.positions, step.time
-                if step.dimensions is not None:
-                    boxes[row] = step.triclinic_dimensions
-            trajectory[current]
-        return Block(xyz / 10, boxes / 10, time_ps if self.has_stamps else None)
-
-
-Reader: TypeAlias = BinaryFile | _InMemory | _AtomGroup
+Reader: TypeAlias = BinaryFile | _InMemory | mdanalysis.GroupFrames
 """Frames that are counted by ``len``, sliced without reading, and read as a `Block`."""
 
 
-def open_reader(source: Source) -> Reader:
-    """All frames of a trajectory."""
+def open_reader(source: Source, topology: System | None = None) -> Reader:
+    """All frames of a trajectory. A few formats cannot be read without their topology."""
     if isinstance(source, str | os.PathLike):
         path = Path(source)
-        opener = reader_for(path, _OPENERS, "trajectory")
-        if path.suffix.lower() == ".gz" and extension(path) not in _TEXT:
+        n_atoms, header = (topology.n_atoms, topology.header) if topology else (None, Header())
+        other = partial(mdanalysis.open_file, n_atoms=n_atoms)
+        openers = {
+            kind: _OPENERS.get(kind, other) for kind in (*_OPENERS, *mdanalysis.TRAJECTORIES)
+        }
+        openers[".mdcrd"] = partial(
+            mdcrd.open_mdcrd, n_atoms=n_atoms, box_degrees=header.box_degrees
+        )
+        opener = reader_for(path, openers, "trajectory")
+        if path.suffix.lower() == ".gz" and format_of(path) in _BINARY:
             raise InputError(f"{path} is a gzipped binary trajectory; unpack it with gunzip")
         return opener(path)
     if is_from(source, "mdtraj"):
         return _from_mdtraj(source)
     if is_from(source, "MDAnalysis"):
-        return _from_mdanalysis(source)
+        return mdanalysis.open_group(source)
     return _InMemory(Block(as_positions(source, "trajectory", ("F", "N"))), Timing())
 
 
 def has_topology(source: Source) -> bool:
     """Whether a trajectory names its own atoms."""
     if isinstance(source, str | os.PathLike):
-        return extension(Path(source)) in (*_TEXT, *variables.HDF5)
-    return getattr(source, "topology", None) is not None or is_from(source, "MDAnalysis")
+        with reading(path := Path(source)):
+            return format_of(path) in (".pdb", ".cif", ".gro", ".h5", ".lh5", *mdanalysis.NAMING)
+    if is_from(source, "MDAnalysis"):
+        return hasattr(getattr(source, "atoms", None), "resnames")
+    return getattr(source, "topology", None) is not None
 
 
 def _from_mdtraj(trajectory: Any) -> _InMemory:
@@ -105,25 +87,8 @@ def _from_mdtraj(trajectory: Any) -> _InMemory:
     xyz_nm, times = as_positions(trajectory.xyz, "trajectory", ("F", "N")), trajectory.time
     lengths, angles = trajectory.unitcell_lengths, trajectory.unitcell_angles
     boxes = None if lengths is None or angles is None else box_vectors(lengths, angles)
-    is_count = times.dtype.kind in "iu" and len(times) > 1
-    return _InMemory(
-        Block(xyz_nm, boxes, times),
-        Timing(placeholder=int(times[1] - times[0])) if is_count else Timing(),
-    )
-
-
-def _from_mdanalysis(source: Any) -> _AtomGroup:
-    with reading("the MDAnalysis object"):
-        trajectory = source.universe.trajectory
-        files = getattr(trajectory, "readers", [trajectory])
-        *joins, total = np.cumsum([len(file) for file in files]).tolist()
-        return _AtomGroup(
-            conformer_of(source)[0],
-            range(len(trajectory)),
-            # With continuous=True, MDAnalysis has made one run of files that overlap.
-            Timing(joins=tuple(joins) if total == len(trajectory) else ()),
-            has_stamps=all(extension(Path(str(file.filename))) != ".dcd" for file in files),
-        )
+    timing = Timing(source="counter" if times.dtype.kind in "iu" else "unknown")
+    return _InMemory(Block(xyz_nm, boxes, times), timing)
 
 
 def _open_pdb(path: Path) -> _InMemory:
@@ -131,17 +96,28 @@ def _open_pdb(path: Path) -> _InMemory:
     boxes, times = [], []
     with reading(path):
         for model in pdb.read_models(path):
+            keys, xyz_nm = model.keys(), model.xyz_nm().astype(np.float32)
             if not frames:
-                n_sites, kept = len(model.sites), one_conformer(model.atoms())
-            if len(model.sites) != n_sites:
+                first, kept = keys, one_conformer(model.atoms())
+            if len(keys) != len(first):
                 raise InputError(
-                    f"model {len(frames) + 1} of {path} has {len(model.sites)} atoms and the first "
-                    f"has {n_sites}; if the file is truncated, copy it again or remove that model"
+                    f"model {len(frames) + 1} of {path} has {len(keys)} atoms and the first has "
+                    f"{len(first)}; if the file is truncated, copy it again or remove that model"
                 )
-            frames.append(model.xyz_nm()[kept].astype(np.float32))
+            if keys != first and sorted(keys) == sorted(first):
+                xyz_nm[_order(first)] = xyz_nm[_order(keys)]
+            frames.append(xyz_nm[kept])
             boxes.append(model.box_nm)
             times.append(model.time_ps)
     return _InMemory(Block(np.array(frames), np.array(boxes), np.array(times)), Timing())
+
+
+def _order(keys: list[tuple[int, int, str]]) -> list[int]:
+    return sorted(range(len(keys)), key=keys.__getitem__)
+
+
+def _open_lh5(path: Path) -> _InMemory:
+    return _from_mdtraj(load_lh5(path))
 
 
 def _open_gro(path: Path) -> _InMemory:
@@ -153,7 +129,9 @@ def _open_gro(path: Path) -> _InMemory:
 _OPENERS: dict[str, Callable[[Path], Reader]] = {
     **dict.fromkeys((".xtc", ".trr"), xdr.open_xdr),
     ".dcd": dcd.open_dcd,
-    **dict.fromkeys((*variables.NETCDF, *variables.HDF5), variables.open_variables),
-    **dict.fromkeys(pdb.EXTENSIONS, _open_pdb),
+    **dict.fromkeys((".nc", ".h5"), variables.open_variables),
+    ".dtr": dtr.open_dtr,
+    **dict.fromkeys((".pdb", ".cif"), _open_pdb),
     ".gro": _open_gro,
+    ".lh5": _open_lh5,
 }

@@ -10,11 +10,29 @@ import numpy as np
 
 from foldhop.arrays import Booleans, Floats
 from foldhop.findings import Finding, Wording
-from foldhop.times import Duration, TimeUnit
+from foldhop.times import Duration
 
 _TOLERANCE = 1e-3
 _MAX_SHARE_OF_JUMPS = 0.1
 """Rarer odd steps are gaps and restarts in even frames. Commoner ones leave no spacing to keep."""
+_TIME_STEPS_PS = (1e-4, 0.045)
+"""From 0.1 fs to the longest that Martini takes."""
+_AKMA_PS = 0.04888821
+_LIKELY_STRIDE, _POSSIBLE_STRIDE = 10, 100
+"""mdtraj and MDAnalysis stamp frame k of a file without times as k ps, also after a stride, and
+write real times no differently. Stamps like those are refused up to the first, and doubted up to
+the second."""
+
+_UNCONFIRMED = Wording(
+    "unconfirmed-times",
+    "{file} has frames {step} apart, but a converter wrote it and may have numbered every "
+    "{stride:g}th frame of a file without times; give --dt to confirm or correct that",
+)
+_UNEVEN = Wording(
+    "uneven-times",
+    "{fault}, so the frames give no times; resample them evenly, or give --dt if the stamps are "
+    "wrong",
+)
 _JUMPS = Wording(
     "time-jumps", "time jumps at {count} place(s); no pair of frames is taken across one"
 )
@@ -27,8 +45,8 @@ class Timing:
     """What a trajectory tells about its time stamps, besides their values."""
 
     unit: Literal["ps", "reduced"] = "ps"
-    placeholder: float | None = 1
-    """The step of stamps that only number the frames, or none if an MD program vouches for them."""
+    source: Literal["clock", "unknown", "counter", "none"] = "unknown"
+    """An MD program's clock, a count of frames or steps, or either. Converters write both."""
     joins: tuple[int, ...] = ()
     """The frames at which another file begins."""
 
@@ -46,10 +64,23 @@ class Spacing:
     fault: str | None = None
     """Why the stamps give no frame time, as a predicate of the file's name."""
     is_uneven: bool = False
+    """Whether the stamps are out of step anywhere, so that even ``dt`` is in doubt."""
+    is_erratic: bool = False
+    """Whether the stretches between the jumps are uneven too."""
+    is_unconfirmed: bool = False
+    """Whether ``step`` could be the stride with which a converter numbered the frames."""
 
     def pieces(self, n_frames: int) -> list[slice]:
         """The stretches within which frames follow each other."""
         return [slice(*ends) for ends in pairwise(sorted({0, *self.jumps, *self.joins, n_frames}))]
+
+
+def judge_steps(times: Floats, steps: Floats) -> Timing:
+    """Whether the step numbers of the first frames vouch for their stamps, or expose them."""
+    elapsed, n_steps = float(times[-1]) - float(times[0]), int(steps[-1]) - int(steps[0])
+    if n_steps > 1 and _TIME_STEPS_PS[0] <= elapsed / n_steps <= _TIME_STEPS_PS[1]:
+        return Timing(source="clock")
+    return Timing(source="counter" if n_steps and elapsed == n_steps else "unknown")
 
 
 def measure_spacing(times: Floats, stride: int, timing: Timing) -> Spacing:
@@ -71,18 +102,32 @@ def _judge(times: Floats, stride: int, timing: Timing) -> Spacing:
     # Stamps are in single precision, which resolves 64 ps after a millisecond.
     rounding = 1.5 * float(np.spacing(np.float32(np.abs(times).max())))
     is_odd = np.abs(steps - usual) > rounding + _TOLERANCE * abs(usual)
-    if is_odd.mean() > _MAX_SHARE_OF_JUMPS and is_odd.sum() > 1:
+    if usual < -rounding or (is_odd.mean() > _MAX_SHARE_OF_JUMPS and is_odd.sum() > 1):
         fault = f"has uneven frame times, from {steps.min():g} to {steps.max():g} {unit} apart"
-        return Spacing(fault=fault, jumps=_after(is_odd & (steps < usual / 100)), is_uneven=True)
+        is_restart = is_odd & (steps < usual / 100)
+        is_erratic = usual <= 0 or (is_odd & ~is_restart).any()
+        return Spacing(
+            fault=fault, jumps=_after(is_restart), is_uneven=True, is_erratic=bool(is_erratic)
+        )
     jumps = _after(is_odd)
-    step = _fit_step(max(np.split(times, jumps), key=len), rounding, stride)
-    if step is None:
-        fault = "has frame times that are uneven or too coarse"
-        return Spacing(fault=fault, jumps=jumps, is_uneven=True)
-    if step == timing.placeholder:
+    longest = max(np.split(times, jumps), key=len)
+    if np.ptp(longest) <= 100 * rounding:
+        return Spacing(fault="has frame times that are too coarse", jumps=jumps, is_uneven=True)
+    if (step := _fit_step(longest, rounding, stride)) is None:
+        fault = "has uneven frame times, which drift"
+        return Spacing(fault=fault, jumps=jumps, is_uneven=True, is_erratic=True)
+    is_whole = timing.source == "unknown" and step.is_integer() and float(times[0]).is_integer()
+    if (
+        timing.source == "counter"
+        or (is_whole and (step == 1 or (times[0] == 0 and step <= _LIKELY_STRIDE)))
+        or (timing.source == "unknown" and _is_dcd_placeholder(step))
+    ):
         fault = f"has the times {times[0]:g}, {times[1]:g}, …, which may only number its frames"
         return Spacing(fault=fault, jumps=jumps)
-    spacing = Spacing(step=Duration.parse(f"{step}{unit}"), jumps=jumps)
+    is_unconfirmed = is_whole and step <= (_POSSIBLE_STRIDE if times[0] <= 1 else _LIKELY_STRIDE)
+    spacing = Spacing(
+        step=Duration.parse(f"{step}{unit}"), jumps=jumps, is_unconfirmed=bool(is_unconfirmed)
+    )
     if not jumps:
         return spacing
     fault = (
@@ -92,6 +137,15 @@ def _judge(times: Floats, stride: int, timing: Timing) -> Spacing:
     return replace(spacing, fault=fault, is_uneven=True)
 
 
+def _is_dcd_placeholder(step_ps: float) -> bool:
+    """Whether a step is round in CHARMM's unit and not in ps, as where a DCD header was blank."""
+
+    def is_round(value: float) -> bool:
+        return math.isclose(value, float(f"{value:.3g}"), rel_tol=1e-5)
+
+    return is_round(step_ps / _AKMA_PS) and not is_round(step_ps)
+
+
 def _after(is_chosen_step: Booleans) -> tuple[int, ...]:
     return tuple((np.flatnonzero(is_chosen_step) + 1).tolist())
 
@@ -99,8 +153,6 @@ def _after(is_chosen_step: Booleans) -> tuple[int, ...]:
 def _fit_step(times: Floats, rounding: float, stride: int) -> float | None:
     """The step with the fewest digits that explains the stamps, if they lie on a rising line."""
     span = times[-1] - times[0]
-    if span <= 100 * rounding:
-        return None
     step = span / (len(times) - 1)
     if np.abs(times - np.linspace(times[0], times[-1], len(times))).max() > rounding + 0.1 * step:
         return None
@@ -110,34 +162,34 @@ def _fit_step(times: Floats, rounding: float, stride: int) -> float | None:
 
 def choose_frame_time(
     names: Sequence[str], spacings: Sequence[Spacing], dt: Duration | None
-) -> tuple[float, TimeUnit, list[Finding]]:
-    """The time between the files' frames, its unit, and what the user should know about both."""
+) -> tuple[Duration, list[Finding], Finding | None]:
+    """The time between the files' frames, what to know about it, and why it gives no times."""
     files = list(zip(names, spacings, strict=True))
     faults = [f"{name} {s.fault}" for name, s in files if s.fault and (s.is_uneven or dt is None)]
     if len(faults) > 1:
         faults = [f"{faults[0]}, and {len(faults) - 1} more files give no frame time"]
+    erratic = [f"{name} {spacing.fault}" for name, spacing in files if spacing.is_erratic]
     stated = [(name, spacing.step) for name, spacing in files if spacing.step]
     name, step = stated[0] if stated else ("", None)
     if step and (unlike := [file for file in stated if not _are_equal(file[1], step)]):
-        faults.append(
-            f"frame times differ between files ({step} in {name}, {unlike[0][1]} in "
-            f"{unlike[0][0]}), and timescales that mix them are meaningless"
-        )
-    findings = []
-    if n_jumps := sum(len(spacing.jumps) for spacing in spacings):
-        findings.append(_JUMPS(count=n_jumps))
+        other, theirs = unlike[0]
+        erratic.append(f"frame times differ between files ({step} in {name}, {theirs} in {other})")
+        faults.append(erratic[-1])
+    n_jumps = sum(len(spacing.jumps) for spacing in spacings)
+    findings = [_JUMPS(count=n_jumps)] if n_jumps else []
     if dt is not None:
         if step and not faults and not _are_equal(step, dt):
             faults.append(f"{name} has frames {step} apart")
-        return (
-            dt.value,
-            dt.unit,
-            [_OVERRIDDEN(fault=fault, dt=str(dt)) for fault in faults] + findings,
-        )
+        return dt, [_OVERRIDDEN(fault=fault, dt=str(dt)) for fault in faults] + findings, None
+    if erratic:
+        untimed = _UNEVEN(fault=erratic[0])
+        return Duration(1.0, "frames"), [untimed, *findings], untimed
     if faults or step is None:
         reason = "; ".join(faults) or "no file has two frames"
-        return 1.0, "frames", [_NO_FRAME_TIME(fault=reason), *findings]
-    return step.value, step.unit, findings
+        return Duration(1.0, "frames"), [_NO_FRAME_TIME(fault=reason), *findings], None
+    if all(spacing.is_unconfirmed for spacing in spacings if spacing.step):
+        findings.append(_UNCONFIRMED(file=name, step=str(step), stride=1000 * step.value))
+    return step, findings, None
 
 
 def _are_equal(a: Duration, b: Duration) -> bool:

@@ -1,6 +1,7 @@
 """One description of a molecular system, whichever file or library it came from."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from foldhop.arrays import Floats
 from foldhop.errors import InputError
 from foldhop.io.files import as_file, read_text, reader_for, reading
-from foldhop.io.formats import gro, pdb, variables
+from foldhop.io.formats import gro, mdanalysis, pdb, psf
 from foldhop.io.header import Header
 from foldhop.io.locations import structure_path
 from foldhop.io.residues import Atom, Residue, gather, one_conformer
@@ -71,7 +72,7 @@ def read_system(source: Source, role: str = "structure") -> System:
         return _from_mdtraj("the mdtraj object", source)
     if is_from(source, "MDAnalysis"):
         with reading("the MDAnalysis object"):
-            return _from_mdanalysis(source)
+            return _from_mdanalysis("the MDAnalysis object", source)
     return _from_array(source)
 
 
@@ -140,26 +141,16 @@ def _from_mdtraj(name: str, source: Any) -> System:
     return _assemble(name, atoms, first.xyz[0], None if boxes is None else boxes[0])
 
 
-def conformer_of(source: Any) -> tuple[Any, list[Atom]]:
-    """The atoms of an MDAnalysis object at one location each: as a group, and described."""
-    group = source.atoms
-    codes, chains, locations, occupancies = (
-        getattr(group, name, [""] * len(group))
-        for name in ("icodes", "chainIDs", "altLocs", "occupancies")
-    )
-    labels = [f"{number}{code}" for number, code in zip(group.resids, codes, strict=True)]
-    shares = (float(o or 0) if at else None for at, o in zip(locations, occupancies, strict=True))
-    atoms = list(map(Atom, group.names, group.resnames, labels, chains, group.segindices, shares))
-    kept = one_conformer(atoms)
-    return group[kept], [atoms[index] for index in kept]
-
-
-def _from_mdanalysis(source: Any) -> System:
-    group, atoms = conformer_of(source)
+def _from_mdanalysis(name: str, source: Any) -> System:
+    group, atoms = mdanalysis.conformer_of(source)
+    if not hasattr(group.universe, "trajectory"):
+        return _assemble(name, atoms, None)
     box = group.ts.triclinic_dimensions
-    return _assemble(
-        "the MDAnalysis object", atoms, group.positions / 10, None if box is None else box / 10
-    )
+    return _assemble(name, atoms, group.positions / 10, None if box is None else box / 10)
+
+
+def _read_other(path: Path) -> System:
+    return _from_mdanalysis(str(path), mdanalysis.open_universe(path))
 
 
 def _read_pdb(path: Path) -> System:
@@ -183,28 +174,41 @@ def _read_hdf5(path: Path) -> System:
         return _from_mdtraj(str(path), file.read_as_traj(n_frames=1))
 
 
-def _read_psf(path: Path) -> System:
+def load_lh5(path: Path) -> Any:
+    """A file of MSMBuilder 2, whole."""
     import mdtraj
 
-    with as_file(read_text(path)) as copy:
-        return _from_mdtraj(str(path), mdtraj.load_psf(copy))
+    with reading(path):
+        return mdtraj.load_lh5(str(path))
+
+
+def _read_lh5(path: Path) -> System:
+    return _from_mdtraj(str(path), load_lh5(path))
+
+
+def _read_psf(path: Path) -> System:
+    return _assemble(str(path), psf.read_atoms(path), None)
 
 
 def _read_prmtop(path: Path) -> System:
     import mdtraj
 
-    with as_file(read_text(path)) as copy:
+    with as_file(text := read_text(path)) as copy:
         topology = mdtraj.load_prmtop(copy)
     # The format has no residue numbers. Amber counts from 1, and mdtraj from 0.
     for residue in topology.residues:
         residue.resSeq = residue.index + 1
-    return _from_mdtraj(str(path), topology)
+    angle = re.search(r"%FLAG BOX_DIMENSIONS.*\n(?:%.*\n)* *(\S+)", text)
+    header = Header(box_degrees=float(angle[1])) if angle else Header()
+    return replace(_from_mdtraj(str(path), topology), header=header)
 
 
 _READERS = {
-    **dict.fromkeys(pdb.EXTENSIONS, _read_pdb),
+    **dict.fromkeys((".pdb", ".cif"), _read_pdb),
     ".gro": _read_gro,
     ".psf": _read_psf,
-    **dict.fromkeys((".prmtop", ".parm7", ".prm7", ".parm"), _read_prmtop),
-    **dict.fromkeys(variables.HDF5, _read_hdf5),
+    ".prmtop": _read_prmtop,
+    ".h5": _read_hdf5,
+    ".lh5": _read_lh5,
+    **dict.fromkeys(mdanalysis.TOPOLOGIES, _read_other),
 }

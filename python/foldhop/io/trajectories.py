@@ -15,6 +15,7 @@ from foldhop.dataset import Origin
 from foldhop.errors import InputError, LimitError, warn_all
 from foldhop.findings import Finding, Wording
 from foldhop.io import cache
+from foldhop.io.exchange import find_exchange
 from foldhop.io.extraction import Extract, Selection, extract, has_backbone
 from foldhop.io.formats.binary import BinaryFile
 from foldhop.io.results import FileRecord, Trajectories, listing
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES_IN_MEMORY = 4 * 2**30
 _SECONDS_WORTH_PROCESSES = 2
-_CACHE_FORMAT = 1
+_CACHE_FORMAT = 2
 _HASHED_BYTES = 2**20
 _ALL_SKIPPED = Wording("all-skipped", "--skip {skip} leaves out the whole of {files}")
 
@@ -67,8 +68,8 @@ def read_ca(
         measure_spacing(entry.times, stride, member.reader.timing)
         for entry, member in zip(entries, members, strict=True)
     ]
-    frame_time, time_unit, on_times = choose_frame_time(names, spacings, trajectory_set.dt)
-    clock = Clock(float(f"{frame_time * stride:.12g}"), time_unit, stride)
+    step, on_times, uneven = choose_frame_time(names, spacings, trajectory_set.dt)
+    clock = Clock(float(f"{step.value * stride:.12g}"), step.unit, stride)
     first, on_skipping = _skipped(trajectory_set.skip, clock, names, entries)
     stretches = [
         (name, entry, slice(max(first, piece.start), piece.stop))
@@ -76,23 +77,28 @@ def read_ca(
         for piece in spacing.pieces(len(entry.ca_nm))
         if piece.stop > first
     ]
+    files = tuple(
+        FileRecord(
+            name=member.name,
+            n_frames=len(member.reader),
+            stamps=entry.times,
+            is_timed=spacing.step is not None,
+            digest=entry.digest,
+            dssp=entry.dssp if dssp else None,
+            recorded=member.reader.recorded() if isinstance(member.reader, BinaryFile) else {},
+        )
+        for member, entry, spacing in zip(members, entries, spacings, strict=True)
+    )
+    exchange = find_exchange(files, first * stride)
+    findings = [*trajectory_set.findings, *on_times, *on_skipping]
     frames = Trajectories(
         structure=trajectory_set.structure,
         segments=tuple(entry.ca_nm[piece] for _, entry, piece in stretches),
         origins=tuple(Origin(name, piece.start * stride) for name, _, piece in stretches),
         clock=clock,
-        files=tuple(
-            FileRecord(
-                name=member.name,
-                n_frames=len(member.reader),
-                stamps=entry.times,
-                is_timed=spacing.step is not None,
-                digest=entry.digest,
-                dssp=entry.dssp if dssp else None,
-            )
-            for member, entry, spacing in zip(members, entries, spacings, strict=True)
-        ),
-        findings=(*trajectory_set.findings, *on_times, *on_skipping),
+        files=files,
+        untimed=exchange or uneven,
+        findings=(*findings, exchange) if exchange else tuple(findings),
     )
     warn_all(frames.warnings)
     return frames

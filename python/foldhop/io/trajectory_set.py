@@ -104,7 +104,7 @@ def open_trajectories(
     )
     topology = topology or native_system
     names = _names(listed)
-    readers = [open_reader(source) for source in listed]
+    readers = [open_reader(source, topology) for source in listed]
 
     matches: list[Match] = []
     findings = [note for file in readers if isinstance(file, BinaryFile) for note in file.findings]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foldhop.errors import InputError
-from foldhop.io.formats.xdr import REDUCED_MARK, open_xdr
+from foldhop.io.formats.xdr import REDUCED_MARK, TIMED_MARK, open_xdr
 from foldhop.io.residues import split_label
 from foldhop.maps import as_frames
 from foldhop.structure import Structure
@@ -74,7 +74,8 @@ def write_xtc(
 
     frames = as_frames(ca_nm)
     numbers = np.arange(after, after + len(frames), dtype=np.int32)
-    steps = np.full_like(numbers, REDUCED_MARK) if reduced else numbers
+    mark = REDUCED_MARK if reduced else TIMED_MARK
+    steps = np.full_like(numbers, mark) if reduced or frame_time != 1 else numbers
     # mdtraj takes no accents in a path and ignores a full disk, so it writes a copy to be checked.
     with TemporaryDirectory(prefix="foldhop-") as folder:
         copy = Path(folder) / "copy.xtc"

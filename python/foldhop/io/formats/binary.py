@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
+
+from numpy.typing import NDArray
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
@@ -41,6 +43,10 @@ class BinaryFile(ABC):
     @abstractmethod
     def read(self, atoms: Integers) -> Block:
         """These atoms in each frame."""
+
+    def recorded(self) -> dict[str, NDArray[Any]]:
+        """What an exchange run wrote for each frame of the whole file."""
+        return {}
 
 
 def truncated(path: Path, n_frames: int = 0, n_bytes: int = 0) -> InputError:

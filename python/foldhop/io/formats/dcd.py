@@ -14,6 +14,7 @@ from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
 from foldhop.findings import Wording
 from foldhop.io.files import reading
+from foldhop.io.formats import mdanalysis
 from foldhop.io.formats.binary import BinaryFile, Block, truncated
 from foldhop.io.geometry import box_vectors
 from foldhop.io.stamps import Timing
@@ -53,7 +54,7 @@ class DcdFile(BinaryFile):
             return Block(xyz / 10, _box(frames["cell"]["values"]) / 10 if has_cell else None)
 
 
-def open_dcd(path: Path) -> DcdFile:
+def open_dcd(path: Path) -> BinaryFile:
     """All frames, once the file is known to be complete."""
     with reading(path), path.open("rb") as file:
         start = file.read(12)
@@ -67,7 +68,7 @@ def open_dcd(path: Path) -> DcdFile:
         n_atoms = np.frombuffer(_record(file, marker), integer).item()
         header_bytes, frame_type = file.tell(), _frame_type(marker, header, n_atoms)
     if header[_N_FIXED]:
-        raise InputError(f"{path} leaves out fixed atoms; write it again with mdconvert or catdcd")
+        return mdanalysis.open_file(path)  # Its frames differ in size.
     n_frames, rest = divmod(path.stat().st_size - header_bytes, frame_type.itemsize)
     if rest or not n_frames:
         raise truncated(path, n_frames, header_bytes + n_frames * frame_type.itemsize)

@@ -11,12 +11,11 @@ import numpy as np
 
 from foldhop.arrays import Floats
 from foldhop.errors import InputError
-from foldhop.io.files import extension, read_text
+from foldhop.io.files import read_text
+from foldhop.io.formats.names import format_of
 from foldhop.io.header import Header, Place
 from foldhop.io.residues import Atom, standard_name
 
-_MMCIF = (".cif", ".mmcif", ".pdbx")
-EXTENSIONS = (".pdb", ".ent", ".pdb1", *_MMCIF)
 _TITLE_TIME = re.compile(r"\bt= *(-?\d+\.?\d*)")
 """GROMACS writes the time of a frame, in ps, into its title."""
 _PREDICTED = re.compile(r"ALPHAFOLD|ESMFOLD|OPENFOLD|COLABFOLD|PLDDT|_ma_qa_metric", re.IGNORECASE)
@@ -49,6 +48,10 @@ class PdbModel:
             for part, chain, residue, atom in self.sites
         ]
 
+    def keys(self) -> list[tuple[int, int, str]]:
+        """What tells each atom from the others, in any model."""
+        return [(part, r.seqid.num or 0, atom.name) for part, _, r, atom in self.sites]
+
     def b_factors(self) -> Floats:
         return np.array([atom.b_iso for *_, atom in self.sites])
 
@@ -59,7 +62,7 @@ class PdbModel:
 def read_models(path: Path) -> Iterator[PdbModel]:
     """The models of a file, of which there is at least one."""
     is_empty = True
-    for model in _mmcif_models(path) if extension(path) in _MMCIF else _pdb_models(path):
+    for model in _mmcif_models(path) if format_of(path) == ".cif" else _pdb_models(path):
         if model.sites:
             is_empty = False
             yield model

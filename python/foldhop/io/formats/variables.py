@@ -7,61 +7,114 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldhop.arrays import Integers
 from foldhop.errors import InputError
-from foldhop.io.files import extension, reading
+from foldhop.io.files import reading
 from foldhop.io.formats.binary import BinaryFile, Block, truncated
+from foldhop.io.formats.names import format_of
 from foldhop.io.geometry import box_vectors
 from foldhop.io.stamps import Timing
 
-HDF5 = (".h5", ".hdf5")
-NETCDF = (".nc", ".ncdf", ".netcdf")
 _CLASSIC_NETCDF = (b"CDF\x01", b"CDF\x02")
+_ENGINES = ("sander", "pmemd", "LAMMPS")
+_RECORDED = ("temp0", "remd_values", "remd_indices", "remd_repidx", "remd_crdidx")
+_NANOMETRES = {"angstrom": 0.1, "nanometer": 1, "micrometer": 1e3, "bohr": 0.052917721}
+_PICOSECONDS = {"femtosecond": 1e-3, "picosecond": 1, "nanosecond": 1e3, "microsecond": 1e6}
+_SYMBOLS = {
+    "a": "angstrom",
+    "nm": "nanometer",
+    "fs": "femtosecond",
+    "ps": "picosecond",
+    "ns": "nanosecond",
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class VariablesFile(BinaryFile):
+    factors: Mapping[str, float]
+    """What brings each variable that the file has to nm, ps or degrees."""
+
     def read(self, atoms: Integers) -> Block:
         rows = slice(self.frames.start, self.frames[-1] + 1, self.frames.step)
-        per_nm = 1 if extension(self.path) in HDF5 else 10
         with _opened(self.path) as (variables, _):
             # Solvent lies outside this span of atoms, and is never read.
             span = variables["coordinates"][rows, atoms.min() : atoms.max() + 1]
-            xyz = np.asarray(span)[:, atoms - atoms.min()]
+            xyz = np.asarray(span)[:, atoms - atoms.min()] * self.factors["coordinates"]
             times, lengths, angles = (
-                np.array(variables[name][rows], float) if name in variables else None
+                np.array(variables[name][rows], float) * self.factors[name]
+                if name in self.factors
+                else None
                 for name in ("time", "cell_lengths", "cell_angles")
             )
             box = None if lengths is None or angles is None else box_vectors(lengths, angles)
         if len(xyz) != len(self):
             raise truncated(self.path)
-        return Block(xyz / per_nm, None if box is None else box / per_nm, times)
+        return Block(xyz, box, times)
+
+    def recorded(self) -> dict[str, NDArray[Any]]:
+        with _opened(self.path) as (variables, _):
+            present = (name for name in _RECORDED if name in variables)
+            return {name: np.array(variables[name][:]) for name in present}
 
 
 def open_variables(path: Path) -> VariablesFile:
     """All frames of a file."""
     with _opened(path) as (variables, program):
         shape = variables["coordinates"].shape if "coordinates" in variables else [0]
-    if len(shape) != 3 or not shape[0]:
-        raise InputError(
-            f"{path} holds no frames of coordinates in Amber's or mdtraj's layout; "
-            "give the trajectory and not a restart file, or convert it to XTC"
-        )
-    is_from_engine = "sander" in program or "pmemd" in program
+        if len(shape) != 3 or not shape[0]:
+            raise InputError(
+                f"{path} holds no frames of coordinates in Amber's or mdtraj's layout; give the "
+                "trajectory and not a restart file, and end the name of an H5MD file in .h5md"
+            )
+        length = "nanometer" if format_of(path) == ".h5" else "angstrom"
+        wanted = {
+            "coordinates": (_NANOMETRES, length),
+            "cell_lengths": (_NANOMETRES, length),
+            "time": (_PICOSECONDS, "picosecond"),
+        }
+        factors = {}
+        for name, (known, default) in wanted.items():
+            if name in variables and (unit := _unit(variables[name]) or default) in known:
+                factors[name] = known[unit] * _scale(variables[name])
+        if "coordinates" not in factors:
+            raise InputError(
+                f"{path} has its coordinates in the unit {_unit(variables['coordinates'])!r}; "
+                "write it in Å or nm"
+            )
+        if "cell_angles" in variables:
+            factors["cell_angles"] = _scale(variables["cell_angles"])
+    is_from_engine = any(engine in program for engine in _ENGINES)
     return VariablesFile(
         path=path.absolute(),
         n_atoms=int(shape[1]),
         frames=range(shape[0]),
-        timing=Timing(placeholder=None) if is_from_engine else Timing(),
+        timing=Timing(source="clock" if is_from_engine else "unknown"),
+        factors=factors,
     )
+
+
+def _attribute(variable: Any, name: str, default: object) -> Any:
+    value = getattr(getattr(variable, "attrs", variable), name, default)
+    return value.decode() if isinstance(value, bytes) else value
+
+
+def _unit(variable: Any) -> str:
+    unit = str(_attribute(variable, "units", "")).strip().lower()
+    return _SYMBOLS.get(unit) or unit.removesuffix("s")
+
+
+def _scale(variable: Any) -> float:
+    """Through its text, so that 0.001 in single precision is 0.001."""
+    return float(str(np.ravel(_attribute(variable, "scale_factor", 1))[0]))
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Mapping[str, Any], str]]:
-    """The variables by name, and the program that wrote them."""
+    """The variables by name, as they are stored, and the program that wrote them."""
     with reading(path):
-        if extension(path) in HDF5:
+        if format_of(path) == ".h5":
             import tables
 
             with tables.open_file(str(path)) as file:
@@ -74,11 +127,13 @@ def _opened(path: Path) -> Iterator[tuple[Mapping[str, Any], str]]:
 def _netcdf(path: Path) -> Any:
     """SciPy maps a classic file and refuses a truncated one, whose end netCDF4 fills with zeros."""
     with path.open("rb") as file:
-        is_classic = file.read(4) in _CLASSIC_NETCDF
-    if not is_classic:
+        start = file.read(4)
+    if not any(signature.startswith(start) for signature in _CLASSIC_NETCDF):
         import netCDF4
 
-        return netCDF4.Dataset(path)
+        dataset = netCDF4.Dataset(path)
+        dataset.set_auto_maskandscale(False)
+        return dataset
     from scipy.io import netcdf_file
 
     try:

@@ -1,25 +1,28 @@
 """GROMACS's XTC and TRR trajectories, through mdtraj's file objects."""
 
-import os
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from foldhop.arrays import Integers
 from foldhop.errors import InputError
-from foldhop.io.files import extension, reading
+from foldhop.io.files import ascii_path, muted, reading
 from foldhop.io.formats.binary import BinaryFile, Block, truncated
-from foldhop.io.stamps import Timing
+from foldhop.io.formats.names import format_of
+from foldhop.io.stamps import Timing, judge_steps
 
 REDUCED_MARK = int.from_bytes(b"REDU")
 """The step number of every frame of a file whose times are in reduced units and not in ps."""
-_TRR_POSITIONS_SIZE = 52
-"""Where the header of a frame gives the number of bytes of its positions."""
+TIMED_MARK = int.from_bytes(b"TIME")
+"""The same for times that were given in ps, and so are no frame numbers."""
+_MARKED_UNITS: dict[int, Literal["ps", "reduced"]] = {REDUCED_MARK: "reduced", TIMED_MARK: "ps"}
+_TRR_HEADER = struct.Struct(">i20x11i8x")
+"""The magic number, the bytes of each of ten blocks, and the number of atoms."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,21 +48,25 @@ class XdrFile(BinaryFile):
 def open_xdr(path: Path) -> XdrFile:
     """The frames that have positions, once the file is known to be complete."""
     with _opened(path) as file:
-        offsets = every_offset = file.offsets
-        _check_complete(path, file)
-        if extension(path) == ".trr":
-            offsets = file.offsets = _with_positions(path, offsets)
-        file.seek(0)
-        xyz_nm, _, steps, *_ = file.read(n_frames=2)
+        if format_of(path) == ".trr":
+            offsets, n_frames = _walk_trr(path)
+            file.offsets = offsets
+        else:
+            offsets, n_frames = file.offsets, len(file.offsets)
+            _check_complete(path, file)
+        first_two = []
+        for frame in range(min(2, len(offsets))):
+            file.seek(frame)
+            first_two.append(file.read(n_frames=1)[:3])
+    xyz_nm, times, steps = map(np.concatenate, zip(*first_two, strict=True))
+    unit = _MARKED_UNITS.get(steps[0]) if steps[0] == steps[-1] else None
     return XdrFile(
         path=path.absolute(),
         n_atoms=xyz_nm.shape[1],
         frames=range(len(offsets)),
         offsets=offsets,
-        skips_frames=len(offsets) < len(every_offset),
-        timing=Timing(unit="reduced", placeholder=None)
-        if (steps == REDUCED_MARK).all()
-        else Timing(placeholder=max(1, int(steps[-1]) - int(steps[0]))),
+        skips_frames=len(offsets) < n_frames,
+        timing=Timing(unit=unit, source="clock") if unit else judge_steps(times, steps),
     )
 
 
@@ -85,49 +92,34 @@ def _check_complete(path: Path, file: Any) -> None:
     raise truncated(path, last, file.offsets[last])
 
 
-def _with_positions(path: Path, offsets: Integers) -> Integers:
-    """For a frame of velocities or forces alone, mdtraj returns whatever its buffer held."""
+def _walk_trr(path: Path) -> tuple[Integers, int]:
+    """Where the frames with positions start, and the number of all frames.
+
+    mdtraj fails if the first frame is the largest, and for a frame of velocities or forces alone
+    it returns whatever its buffer held.
+    """
+    offsets, offset, n_frames, size = [], 0, 0, path.stat().st_size
     with path.open("rb") as file:
-
-        def has_positions(offset: int) -> bool:
-            file.seek(offset + _TRR_POSITIONS_SIZE)
-            return any(file.read(4))
-
-        kept = offsets[[has_positions(offset) for offset in offsets.tolist()]]
-    if not len(kept):
+        while offset < size:
+            file.seek(offset)
+            header = file.read(_TRR_HEADER.size).ljust(_TRR_HEADER.size, b"\0")
+            magic, *sizes, n_atoms = _TRR_HEADER.unpack(header)
+            # The time and λ follow, in the precision of the positions, velocities or forces.
+            real = max(sizes[-3:]) // max(1, 3 * n_atoms) or sizes[2] // 9
+            end = offset + _TRR_HEADER.size + 2 * real + sum(sizes)
+            if magic != 1993 or min(sizes) < 0 or end > size:
+                raise truncated(path, n_frames, offset)
+            offsets += [offset] * bool(sizes[-3])
+            offset, n_frames = end, n_frames + 1
+    if not offsets:
         raise InputError(f"{path} holds velocities or forces but no positions; give the run's XTC")
-    return kept
+    return np.array(offsets), n_frames
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     from mdtraj.formats import TRRTrajectoryFile, XTCTrajectoryFile
 
-    file_class = XTCTrajectoryFile if extension(path) == ".xtc" else TRRTrajectoryFile
-    with reading(path), _muted(), _ascii_path(path) as name, file_class(name) as file:
+    file_class = XTCTrajectoryFile if format_of(path) == ".xtc" else TRRTrajectoryFile
+    with reading(path), muted(), ascii_path(path) as name, file_class(name) as file:
         yield file
-
-
-@contextmanager
-def _muted() -> Iterator[None]:
-    """Discard what the C library prints about damage, beside the error that it raises."""
-    original = os.dup(2)
-    try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(original, 2)
-        os.close(original)
-
-
-@contextmanager
-def _ascii_path(path: Path) -> Iterator[str]:
-    """A name for ``path`` that mdtraj can open: its C readers take no accents."""
-    if str(path).isascii():
-        yield str(path)
-        return
-    with TemporaryDirectory(prefix="foldhop-") as folder:
-        link = Path(folder) / "link"
-        link.symlink_to(path.resolve())
-        yield str(link)

@@ -1,0 +1,48 @@
+"""The DTR folders of Desmond and Anton, and STK lists of them, through mdtraj."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from foldhop.arrays import Integers
+from foldhop.io.files import ascii_path, muted, reading
+from foldhop.io.formats.binary import BinaryFile, Block
+from foldhop.io.geometry import box_vectors
+from foldhop.io.stamps import Timing
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DtrFile(BinaryFile):
+    """``path`` is the index of a folder, which changes with its frames, or the list."""
+
+    def read(self, atoms: Integers) -> Block:
+        rows = []
+        with _opened(self.path) as file:
+            for frame in self.frames:
+                file.seek(frame)
+                xyz, *rest = file.read(n_frames=1)
+                rows.append((xyz[:, atoms], *rest))
+        xyz, times, lengths, angles = map(np.concatenate, zip(*rows, strict=True))
+        return Block(xyz / 10, box_vectors(lengths, angles) / 10, times)
+
+
+def open_dtr(path: Path) -> DtrFile:
+    """All frames, from the folder, its ``clickme.dtr`` or a list."""
+    if path.suffix.lower() != ".stk":
+        path = (path if path.is_dir() else path.parent) / "timekeys"
+    with _opened(path) as file:
+        n_frames, n_atoms = len(file), file.read(n_frames=1)[0].shape[1]
+    return DtrFile(path=path.absolute(), n_atoms=n_atoms, frames=range(n_frames), timing=Timing())
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    from mdtraj.formats import DTRTrajectoryFile
+
+    given = path.parent if path.name == "timekeys" else path
+    with reading(given), muted(), ascii_path(given) as name, DTRTrajectoryFile(name) as file:
+        yield file

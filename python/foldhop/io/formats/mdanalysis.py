@@ -1,0 +1,153 @@
+"""MDAnalysis's objects, and the formats that foldhop leaves to that library."""
+
+import pickle
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from foldhop.arrays import Integers
+from foldhop.errors import InputError
+from foldhop.io.files import reading
+from foldhop.io.formats.binary import BinaryFile, Block
+from foldhop.io.formats.names import format_of
+from foldhop.io.geometry import box_vectors
+from foldhop.io.residues import Atom, one_conformer
+from foldhop.io.stamps import Timing, judge_steps
+
+NAMING = {
+    **{f".{name}": name for name in ("dms", "mmtf", "mol2", "pdbqt", "pqr", "tpr")},
+    ".cor": "crd",
+}
+"""The library's name of each format that has both positions and the names of its atoms."""
+TOPOLOGIES = {**NAMING, **{f".{name}": name for name in ("itp", "data", "gsd", "xml")}}
+TRAJECTORIES = {
+    **NAMING,
+    **{f".{name}": name for name in ("h5md", "tng", "trz", "trc", "gsd", "xyz", "arc")},
+    ".lammpstrj": "lammpsdump",
+    ".history": "history",
+    ".rst7": "inpcrd",
+    ".coor": "coor",
+    ".dcd": "dcd",
+}
+_STAMPED = {".xtc", ".trr", ".nc", ".h5md", ".tng", ".trz", ".trc", ".history"}
+"""For any other the library makes times up, or takes them from a header that is often wrong."""
+
+
+@dataclass(frozen=True)
+class GroupFrames:
+    """Some frames of a user's atom group."""
+
+    group: Any
+    frames: range
+    timing: Timing
+
+    @property
+    def n_atoms(self) -> int:
+        return len(self.group)
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, frames: slice) -> Self:
+        return replace(self, frames=self.frames[frames])
+
+    def read(self, atoms: Integers) -> Block:
+        trajectory = self.group.universe.trajectory
+        with reading("the MDAnalysis object"):
+            return _read(trajectory, self.frames, self.group.indices[atoms], self.timing)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LibraryFile(BinaryFile):
+    reader: bytes
+    """Pickled, which keeps the offsets of the frames and no open file."""
+
+    def read(self, atoms: Integers) -> Block:
+        with reading(self.path), pickle.loads(self.reader) as trajectory:
+            return _read(trajectory, self.frames, atoms, self.timing)
+
+
+def open_group(source: Any) -> GroupFrames:
+    """All frames of a universe or an atom group."""
+    with reading("the MDAnalysis object"):
+        trajectory = source.universe.trajectory
+        files = getattr(trajectory, "readers", [trajectory])
+        *joins, total = np.cumsum([len(file) for file in files]).tolist()
+        timing = _timing(trajectory, {format_of(Path(f.filename)) for f in files if f.filename})
+        # With continuous=True, MDAnalysis has made one run of files that overlap.
+        timing = replace(timing, joins=tuple(joins) if total == len(trajectory) else ())
+        return GroupFrames(conformer_of(source)[0], range(len(trajectory)), timing)
+
+
+def open_file(path: Path, n_atoms: int | None = None) -> LibraryFile:
+    """All frames of a file. Some formats need the topology's number of atoms."""
+    from MDAnalysis.coordinates.core import get_reader_for
+
+    kind = format_of(path)
+    options = {"n_atoms": n_atoms} if kind in (".trz", ".rst7") else {}
+    if options and n_atoms is None:
+        raise InputError(f"{path} does not name its atoms; give its topology with --top")
+    name, opener = str(path.absolute()), get_reader_for(path.name, format=TRAJECTORIES[kind])
+    with reading(path), opener(name, **options) as trajectory:
+        return LibraryFile(
+            path=path.absolute(),
+            n_atoms=trajectory.n_atoms,
+            frames=range(len(trajectory)),
+            timing=_timing(trajectory, {kind}),
+            reader=pickle.dumps(trajectory),
+        )
+
+
+def open_universe(path: Path) -> Any:
+    import MDAnalysis
+
+    kind = format_of(path)
+    name = TOPOLOGIES[kind]
+    has_positions = kind not in (".itp", ".xml")
+    both = {"format": name} if has_positions else {}
+    return MDAnalysis.Universe(str(path), topology_format=name, to_guess=(), **both)
+
+
+def conformer_of(source: Any) -> tuple[Any, list[Atom]]:
+    """The atoms of an MDAnalysis object at one location each: as a group, and described."""
+    group = source.atoms
+    if not (hasattr(group, "names") and hasattr(group, "resnames")):
+        return group, [Atom("CA", "UNK", str(number + 1), "", 0) for number in range(len(group))]
+    codes, chains, segments, locations, occupancies = (
+        getattr(group, name, [""] * len(group))
+        for name in ("icodes", "chainIDs", "segids", "altLocs", "occupancies")
+    )
+    labels = [f"{number}{code}" for number, code in zip(group.resids, codes, strict=True)]
+    chains = [c or s.removeprefix("SYSTEM") for c, s in zip(chains, segments, strict=True)]
+    shares = (float(o or 0) if at else None for at, o in zip(locations, occupancies, strict=True))
+    atoms = list(map(Atom, group.names, group.resnames, labels, chains, group.segindices, shares))
+    kept = one_conformer(atoms)
+    return group[kept], [atoms[index] for index in kept]
+
+
+def _timing(trajectory: Any, kinds: set[str]) -> Timing:
+    if not kinds <= _STAMPED:
+        # The steps of a dump still show where it jumps.
+        return Timing(source="counter" if kinds == {".lammpstrj"} else "none")
+    current, frames = trajectory.frame, range(min(2, len(trajectory)))
+    times, steps = np.array(
+        [(trajectory[i].time, trajectory.ts.data.get("step", i)) for i in frames]
+    ).T
+    trajectory[current]
+    return judge_steps(times, steps)
+
+
+def _read(trajectory: Any, frames: range, atoms: Integers, timing: Timing) -> Block:
+    xyz = np.empty((len(frames), len(atoms), 3), np.float32)
+    cells, times = np.zeros((len(frames), 6)), np.empty(len(frames))
+    current = trajectory.frame
+    for row, frame in enumerate(frames):
+        step = trajectory[frame]
+        xyz[row], times[row] = step.positions[atoms], step.time
+        if step.dimensions is not None:
+            cells[row] = step.dimensions
+    trajectory[current]
+    boxes = box_vectors(cells[:, :3], cells[:, 3:]) / 10
+    return Block(xyz / 10, boxes, None if timing.source == "none" else times)
