@@ -9,7 +9,9 @@ from foldhop.cli import options, terminal
 
 
 @click.command("network")
-@click.argument("trajectories", metavar="TRAJECTORY...", nargs=-1, required=True, type=options.FILE)
+@click.argument(
+    "trajectories", metavar="TRAJECTORY...", nargs=-1, required=True, type=options.TRAJECTORY
+)
 @options.output
 @click.option("--native", metavar="FILE", help="Native structure: adds Q and the protein's ends.")
 @options.settings("network")

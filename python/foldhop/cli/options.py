@@ -13,6 +13,9 @@ from foldhop.workflow.settings import COUNT, FILE, POSITIVE, SEED, Settings
 
 __all__ = ["COUNT", "FILE", "POSITIVE"]
 
+TRAJECTORY = click.Path(exists=True)
+"""A DTR trajectory is a folder."""
+
 Command: TypeAlias = Callable[..., None]
 
 directory = click.argument(

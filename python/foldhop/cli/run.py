@@ -11,7 +11,7 @@ from foldhop.cli import options, terminal
 @click.command("run")
 @options.output
 @options.native
-@click.argument("trajectories", metavar="[TRAJECTORY]...", nargs=-1, type=options.FILE)
+@click.argument("trajectories", metavar="[TRAJECTORY]...", nargs=-1, type=options.TRAJECTORY)
 @options.settings("run")
 @options.threads
 @options.scheduler
