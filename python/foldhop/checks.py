@@ -35,13 +35,30 @@ def real_array(values: Any, name: str) -> NDArray[Any]:
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
+def integer_array(values: Any, name: str) -> NDArray[Any]:
+    """A `real_array` of whole numbers, as 32-bit integers."""
+    array = real_array(values, name)
+    with np.errstate(invalid="ignore"):
+        whole = array.astype(np.int32, copy=False)
+    if whole is not array and not np.array_equal(whole, array):
+        raise InputError(f"{name} must be whole numbers below 2³¹, not {array[whole != array][0]}")
+    return whole
+
+
+def positive_number(value: Any, name: str, *, or_zero: bool = False) -> float:
+    """``value`` as a finite float above 0."""
+    number = _scalar(value)
+    if not (0 < number < 1e300 or (or_zero and number == 0)):
+        raise InputError(f"{name} must be a positive, finite number, not {value!r:.40}")
+    return float(number)
+
+
 def whole_number(
     value: Any, name: str, least: int = 1, most: int | None = None, unit: str = ""
 ) -> int:
     """``value`` as an int. ``10.0`` and NumPy's scalars pass; ``True`` and ``2.5`` do not."""
-    number = value[()] if isinstance(value, np.ndarray) else value
-    is_number = isinstance(number, Real) and not isinstance(number, bool)
-    if not (is_number and least <= number <= (most or 2**62) and number == int(number)):
+    number = _scalar(value)
+    if not (least <= number <= (most or 2**62) and number == int(number)):
         span = f"from {least} " + (f"to {most}" if most else "up")
         raise InputError(f"{name} must be a whole number{unit} {span}, not {value!r:.40}")
     return int(number)
@@ -50,3 +67,13 @@ def whole_number(
 def lag_frames(lagtime: Any) -> int:
     """A lag, which the estimators take in frames."""
     return whole_number(lagtime, "the lag", unit=" of frames")
+
+
+def _scalar(value: Any) -> Any:
+    """``value`` if it is one real number, and otherwise NaN."""
+    number: Any = value[()] if isinstance(value, np.ndarray) else value
+    return (
+        number
+        if isinstance(number, Real) and not isinstance(number, bool | np.timedelta64)
+        else np.nan
+    )

@@ -15,7 +15,7 @@ from foldhop.arrays import Floats, Integers
 from foldhop.checks import plain_array, real_array
 from foldhop.errors import InputError
 from foldhop.findings import Finding, Reported, Wording
-from foldhop.frames import Frames, Transformed, chunks, locate, take
+from foldhop.frames import Frames, Transformed, groups, joined, locate, take
 from foldhop.times import FRAMES, Clock
 
 _BATCH_FRAMES = 4096
@@ -84,7 +84,16 @@ class Dataset(Reported, Sequence[Frames]):
             is_flat = is_flat and hasattr(items[0], "__array__")
             if items and not is_flat and _depth(items[0]) <= (row_ndim or 0):
                 items = [items]
-        return Dataset(segments=tuple(map(as_segment, items)))
+        segments = tuple(map(as_segment, items))
+        shapes = {run.shape[1:] for run in segments if isinstance(run, np.ndarray) and len(run)}
+        if row_ndim in (0, 2) and (len(shapes) > 1 or any(len(row) != row_ndim for row in shapes)):
+            wanted = (
+                "the shape (F, N, 3), with one N"
+                if row_ndim
+                else "one value a frame, in flat arrays"
+            )
+            raise InputError(f"trajectories need {wanted}, but their rows are {sorted(shapes)}")
+        return Dataset(segments=segments)
 
     def __len__(self) -> int:
         return len(self.segments)
@@ -160,7 +169,7 @@ class Dataset(Reported, Sequence[Frames]):
         length: int = _BATCH_FRAMES,
     ) -> NDArray[Any]:
         """What ``function`` makes of every frame, end to end, in one pass with a progress bar."""
-        batches = list(self.batches(length))
+        batches = list(groups(self, length))
         values, done = np.empty(0), 0
         for part in parallel.map_tasks(partial(_on_batch, function), batches, description):
             if not done:
@@ -169,18 +178,6 @@ class Dataset(Reported, Sequence[Frames]):
             done += len(part)
         return values
 
-    def batches(self, length: int) -> Iterator[list[Frames]]:
-        """Up to ``length`` unread frames at a time: long segments in pieces, short ones joined."""
-        batch: list[Frames] = []
-        size = 0
-        for piece in (piece for frames in self for piece in chunks(frames, length)):
-            if size + len(piece) > length:
-                yield batch
-                batch, size = [], 0
-            batch.append(piece)
-            size += len(piece)
-        yield batch
-
     def select(self, kept: Sequence[int]) -> Self:
         """The segments of these numbers."""
         weights = None if self.log_weights is None else self.split(self.log_weights)
@@ -188,7 +185,7 @@ class Dataset(Reported, Sequence[Frames]):
             self,
             segments=tuple(self.segments[index] for index in kept),
             origins=tuple(origin for index in kept for origin in self.origins[index : index + 1]),
-            log_weights=weights and np.concatenate([weights[index] for index in kept]),
+            log_weights=np.concatenate([weights[index] for index in kept]) if weights else None,
         )
 
     def cut(self, before: Integers) -> Self:
@@ -233,5 +230,4 @@ def _depth(item: Any) -> int:
 def _on_batch(
     function: Callable[[NDArray[Any]], NDArray[Any]], pieces: list[Frames]
 ) -> NDArray[Any]:
-    arrays = [np.asarray(piece) for piece in pieces]
-    return function(arrays[0] if len(arrays) == 1 else np.concatenate(arrays))
+    return function(joined(pieces))

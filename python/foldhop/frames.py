@@ -47,18 +47,28 @@ def chunks(frames: Frames, length: int) -> Iterator[Frames]:
     return (frames[start : start + length] for start in range(0, len(frames), length))
 
 
-def batches(runs: Sequence[Frames], length: int) -> Iterator[NDArray[Any]]:
-    """All frames in order, read up to ``length`` at a time, whatever runs they belong to."""
-    parts: list[NDArray[Any]] = []
+def groups(runs: Sequence[Frames], length: int) -> Iterator[list[Frames]]:
+    """All frames in order, up to ``length`` at a time and not yet read, whatever their runs."""
+    pieces: list[Frames] = []
     count = 0
-    for chunk in (chunk for run in runs for chunk in chunks(run, length)):
-        if count + len(chunk) > length:
-            yield parts[0] if len(parts) == 1 else np.concatenate(parts)
-            parts, count = [], 0
-        parts.append(np.asarray(chunk))
-        count += len(chunk)
-    if parts:
-        yield np.concatenate(parts)
+    for piece in (piece for run in runs for piece in chunks(run, length)):
+        if count + len(piece) > length:
+            yield pieces
+            pieces, count = [], 0
+        pieces.append(piece)
+        count += len(piece)
+    if pieces:
+        yield pieces
+
+
+def joined(pieces: Sequence[Frames]) -> NDArray[Any]:
+    """Some frames, read into one array."""
+    return np.asarray(pieces[0]) if len(pieces) == 1 else np.concatenate(pieces)
+
+
+def batches(runs: Sequence[Frames], length: int) -> Iterator[NDArray[Any]]:
+    """`groups`, read one after another."""
+    return map(joined, groups(runs, length))
 
 
 def locate(runs: Sequence[Sized], frames: Integers) -> tuple[Integers, Integers]:

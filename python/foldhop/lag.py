@@ -52,7 +52,7 @@ class LagScan:
         """Whether it holds to 20% past ``lag``, does not, or cannot be shown to."""
         lags, slowest = self.lagtimes, self.timescales.value
         row = int(lags.searchsorted(lag))
-        _, sure, change = self._departures(row, _TOLERATED)
+        off, sure, change = self._departures(row, _TOLERATED)
 
         def saying(wording: Wording, other: int | np.intp) -> Finding:
             times = {"here": slowest[row], "there": slowest[other], "later": lags[other]}
@@ -67,8 +67,10 @@ class LagScan:
         near = np.flatnonzero((lags > lags[row]) & (slowest >= lags / 2))
         if not len(near) or np.isnan(slowest[row]):
             return saying(_NO_LATER, row)
-        near = near[lags[near] <= max(_NEAR * lags[row], lags[near[0]])]
-        worst = near[np.abs(change.value[near]).argmax()]
+        # Errors grow quickly with the lag, so the test is at twice the lag unless another is off.
+        doubled = near[min(lags[near].searchsorted(2 * lags[row]), len(near) - 1)]
+        off &= lags <= slowest[row]
+        worst = np.where(off, np.abs(change.value), 0).argmax() if off.any() else doubled
         holds = abs(change.value[worst]) + change.error[worst] <= np.log(_TOLERATED)
         return saying(_PASSED if holds else _UNSURE, worst)
 

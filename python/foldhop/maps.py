@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from foldhop import _core
 from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.checks import positive_number, real_array
 from foldhop.errors import InputError, LimitError, warn_all
 from foldhop.parallel import thread_count
 from foldhop.structure import Structure
@@ -50,7 +51,7 @@ class ContactMaps:
     @classmethod
     def from_dense(cls, dense: ArrayLike) -> Self:
         """Pack symmetric (F, N, N) or (N, N) booleans. The diagonal is ignored."""
-        maps = np.asarray(dense)
+        maps = real_array(dense, "contact maps")
         if maps.ndim not in (2, 3) or maps.shape[-1] != maps.shape[-2]:
             raise InputError(f"contact maps need the shape (F, N, N) or (N, N), not {maps.shape}")
         n_residues = maps.shape[-1]
@@ -163,12 +164,14 @@ def check_length(n_residues: int) -> None:
 def as_frames(ca_nm: ArrayLike) -> NDArray[np.float32]:
     """(F, N, 3) contiguous single-precision positions, from (F, N, 3) or (N, 3)."""
     try:
-        positions = np.require(ca_nm, np.float32, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
-    except (TypeError, ValueError) as error:
+        numbers = real_array(ca_nm, "Cα positions")
+    except InputError as error:
         raise InputError(
-            f"Cα positions must be one array of numbers, not a {type(ca_nm).__name__}; "
+            f"Cα positions must be one array of numbers, real and unmasked, which this "
+            f"{type(ca_nm).__name__} is not; "
             "pass a structure's .ca_nm, or one trajectory at a time"
         ) from error
+    positions = np.require(numbers, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
     if positions.ndim not in (2, 3) or positions.shape[-1] != 3:
         raise InputError(f"Cα positions need the shape (F, N, 3) or (N, 3), not {positions.shape}")
     frames = positions if positions.ndim == 3 else positions[None]
@@ -194,7 +197,7 @@ def contact_maps(
 
     For several chains, give the structure's ``breaks``.
     """
-    frames = as_frames(ca_nm)
+    frames, cutoff_nm = as_frames(ca_nm), positive_number(cutoff_nm, "the cutoff")
     if cutoff_nm >= _LEAST_CUTOFF_IN_ANGSTROMS:
         warn_all([f"a cutoff of {cutoff_nm:g} nm is very long; if it is in Å, divide it by 10"])
     words = _core.maps.pack(frames, cutoff_nm, thread_count(threads))

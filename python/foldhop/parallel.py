@@ -20,7 +20,7 @@ import filelock
 from threadpoolctl import threadpool_limits
 
 from foldhop import _core, progress
-from foldhop.errors import InputError
+from foldhop.checks import whole_number
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -42,8 +42,7 @@ def thread_count(threads: int | None = None) -> int:
     """``threads`` if given, else what `using` set, else the cores that this process may use."""
     if threads is None:
         return _threads.get() or _cores()
-    if threads < 1:
-        raise InputError(f"the number of threads must be at least 1, not {threads}")
+    threads = whole_number(threads, "the number of threads")
     # More would change no result, and thousands would stall the machine.
     return min(threads, _MOST_THREADS_A_CORE * _cores())
 

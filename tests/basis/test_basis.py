@@ -127,7 +127,7 @@ def test_it_is_a_step_of_a_scikit_learn_pipeline(paths, basis, runs):
     ("arguments", "error", "text"),
     [
         ({"metric": "SCH"}, InputError, "choose one of kinetic"),
-        ({"n_functions": 0}, InputError, "2 functions or more"),
+        ({"n_functions": 0}, InputError, "from 2 up"),
         ({"n_functions": 10**6}, LimitError, "limit of 2,800"),
         ({"intermediates": chains(0, 5, 21)}, InputError, r"shape \(2 or more, 20, 3\)"),
         ({"intermediates": chains(0, 1, 20).repeat(3, 0)}, InputError, "all alike"),

@@ -105,7 +105,7 @@ def test_weights_that_rest_on_few_frames_are_flagged(folder):
         (WALK, {"lagtime": 2.5}, InputError, "whole number of frames from 1 up, not 2.5"),
         (WALK, {"rank": 0}, InputError, "rank must be a whole number"),
         (WALK, {"n_modes": 0}, InputError, "n_modes must be a whole number"),
-        (WALK, {"epsilon": 0}, InputError, "epsilon must be above 0"),
+        (WALK, {"epsilon": 0}, InputError, "epsilon must be a positive"),
         (WALK, {"epsilon": 1e9}, DataError, "lower epsilon or leave it out"),
         (WALK, {"epsilon": 1, "rank": 1}, InputError, "give only one of them"),
         (np.arange(200) % 2, {"lagtime": 1}, DataError, "nothing is correlated over a lag of 1"),

@@ -24,6 +24,7 @@ def scan(timescales, shared=0.0, own=0.0):
         ([100, 100, 198, 198, 198], {"own": 0.5}, 2, "inconclusive"),
         ([100, 100, 198, 198, 198], {"shared": 0.5}, 2, "warning"),
         ([100, 100, 100, 100, 100], {"own": 0.3}, 2, "inconclusive"),
+        ([100, 100, 101, 198, 198], {"own": 0.01}, 2, "warning"),
         ([100, 100, 100, 100, 100], {}, 20, "inconclusive"),
         ([100, 100, np.nan, np.nan, np.nan], {}, 2, "inconclusive"),
     ],

@@ -12,6 +12,7 @@ from foldhop.basis.functions import Basis
 from foldhop.basis.kinetic import Projection
 from foldhop.basis.metrics import DEFAULT_METRIC, check_metric, fixed_metrics
 from foldhop.basis.selection import prune, prune_to_count
+from foldhop.checks import whole_number
 from foldhop.dynamics.langevin import relax
 from foldhop.dynamics.model import GoModel
 from foldhop.dynamics.temperature import rough_folding_temperature
@@ -77,8 +78,7 @@ def build_basis(
     if n_functions is None:
         usual = int(np.clip(n_residues * (n_residues - 1) // 2, *_USUAL_FUNCTIONS))
         n_functions = MAX_FUNCTIONS if metric == "sch" else usual
-    if n_functions < 2:
-        raise InputError(f"a basis needs 2 functions or more, not {n_functions}")
+    n_functions = whole_number(n_functions, "the number of functions", 2)
     if n_functions > MAX_FUNCTIONS:
         raise LimitError(f"{n_functions:,} functions are past the limit of {MAX_FUNCTIONS:,}")
     given = None if intermediates is None else as_frames(intermediates)

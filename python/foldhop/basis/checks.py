@@ -9,6 +9,9 @@ import numpy as np
 from foldhop.basis.baseline import score_distances
 from foldhop.basis.distances import inverse_distances
 from foldhop.basis.functions import Basis
+from foldhop.checks import lag_frames
+from foldhop.dataset import Dataset
+from foldhop.errors import InputError
 from foldhop.findings import Reported, Wording
 from foldhop.frames import Frames, Transformed, chunks
 
@@ -36,7 +39,11 @@ class Coverage(Reported):
 
 def check_coverage(basis: Basis, ca_nm: Sequence[Frames]) -> Coverage:
     """Measure, on an even sample of the frames, how many are far from every centre."""
-    sample = np.concatenate([np.asarray(piece) for piece in _sample(ca_nm, _COVERAGE_FRAMES, 25)])
+    if not (frames := Dataset.of(ca_nm, row_ndim=2)).n_frames:
+        raise InputError("there are no frames to cover; give a trajectory")
+    sample = np.concatenate(
+        [piece for piece in _sample(frames, _COVERAGE_FRAMES, 25) if len(piece)]
+    )
     far = float(np.mean(basis.distances(sample).min(axis=1) > _FAR_WIDTHS * max(basis.widths)))
     findings = (_FAR(share=far),) if far > _TOLERATED_FAR_FRACTION else ()
     return Coverage(far_fraction=far, findings=findings)
@@ -72,6 +79,7 @@ def compare_with_distances(
 
     from foldhop.koopman import cross_validate
 
+    ca_nm, lagtime = Dataset.of(ca_nm, row_ndim=2), lag_frames(lagtime)
     most = min(lagtime, max(1, sum(map(len, ca_nm)) // _COMPARED_FRAMES))
     step = max(step for step in range(1, most + 1) if lagtime % step == 0)
     lag = lagtime // step

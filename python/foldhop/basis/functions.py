@@ -12,6 +12,7 @@ from foldhop.arrays import Singles
 from foldhop.basis.distances import inverse_distances
 from foldhop.basis.kinetic import Projection
 from foldhop.basis.metrics import Metric, fixed_metrics
+from foldhop.checks import real_array
 from foldhop.errors import InputError
 from foldhop.findings import Finding, caveats
 from foldhop.maps import as_frames, contact_maps
@@ -113,7 +114,7 @@ class Basis:
         return np.hstack([values, inverse_distances(frames)]) if self.with_distances else values
 
     def _frames(self, ca_nm: ArrayLike) -> Singles:
-        positions, n_residues = np.asarray(ca_nm), self.centres_nm.shape[1]
+        positions, n_residues = real_array(ca_nm, "Cα positions"), self.centres_nm.shape[1]
         if positions.ndim == 2 and positions.shape[1] == 3 * n_residues:
             positions = positions.reshape(-1, n_residues, 3)
         frames = as_frames(positions)

@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.checks import positive_number, whole_number
 
 Distances: TypeAlias = Callable[[Integers, Integers], NDArray[Any]]
 """The matrix of distances between two lists of candidates, given by their indices."""
 
 _BATCH = 512
+_MOST = 10**8
 _BISECTIONS = 16
 
 
 def prune(distances_between: Distances, n: int, radius: float) -> Integers:
     """Take ``n`` candidates in order, and keep each that is at least ``radius`` from all kept."""
+    n, radius = whole_number(n, "n", 0, _MOST), positive_number(radius, "the radius", or_zero=True)
     kept = np.empty(0, np.intp)
     for start in range(0, n, _BATCH):
         batch = np.arange(start, min(start + _BATCH, n))

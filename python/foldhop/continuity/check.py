@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from foldhop.continuity import jumps
 from foldhop.continuity.repeats import repeats
 from foldhop.continuity.trace import Trace
 from foldhop.dataset import Dataset
+from foldhop.errors import InputError
 from foldhop.findings import Finding, Reported, Wording
 from foldhop.frames import locate
 
@@ -27,6 +28,12 @@ _IN_ORDER = Wording(
 )
 _TOO_FEW = Wording(
     "time-order", "{count} steps are too few to show whether they are in order", "inconclusive"
+)
+_TOO_SPARSE = Wording(
+    "time-order",
+    "the frames are in order, but too far apart to show whether runs of unequal length are joined "
+    "in one file; if they are, give each as a file of its own",
+    "inconclusive",
 )
 _REPEATED = Wording(
     "repeated-file",
@@ -83,17 +90,20 @@ def check_time_order(frames: Checked) -> Checked:
     are in no order, if segments swap replicas, or if the joins cannot be found well enough to keep
     the rates right. Frames that are ``untimed`` already only lose their repeats.
     """
+    frames = cast(Checked, Dataset.of(frames, row_ndim=2))
     return find_time_order(frames).apply(frames)
 
 
 def find_time_order(frames: Dataset) -> TimeOrder:
     """One pass over the Cα positions, which keeps 24 bytes of each frame."""
+    if not frames.n_frames:
+        raise InputError("there are no frames to check; give a trajectory")
     copies, findings = repeats(frames), []
     for copy, original in list(copies.items())[:1]:
         names = {"file": _name(frames, copy), "earlier": _name(frames, original)}
         findings.append(_REPEATED(**names, count=len(copies)))
     kept = tuple(index for index in range(len(frames)) if index not in copies)
-    cuts = [np.zeros(0, np.int64)]
+    cuts: list[Integers] = [np.zeros(0, np.int64)]
     for finding, arrivals in [] if frames.untimed else _faults(frames.select(kept)):
         findings.append(finding)
         cuts.append(arrivals)
@@ -123,9 +133,10 @@ def _faults(frames: Dataset) -> Iterator[tuple[Finding, Integers]]:
         period, arrivals = periodic
         yield _PERIODIC(period=period, count=len(arrivals)), arrivals
         trace = Trace(trace.values, frames.cut(arrivals).lengths)
-    if not (leaps := jumps.leaps(trace)):
+    is_dense = jumps.are_dense(trace)
+    if not (leaps := jumps.leaps(trace) if is_dense else None):
         if not periodic:
-            yield _IN_ORDER(), nowhere
+            yield _IN_ORDER() if is_dense else _TOO_SPARSE(), nowhere
     elif leaps.rate * leaps.missed > _MOST_MISSED * (trace.relaxation_rate() - leaps.rate):
         yield _BROKEN(period=1 / leaps.rate), nowhere
     else:

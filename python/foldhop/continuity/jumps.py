@@ -21,6 +21,7 @@ _LEAST_FORGOTTEN = 0.05
 _LEAST_MEMORY = 0.15
 _LEAST_TAIL = 100
 _LEAST_CLEAR = 0.6
+_LEAST_EXPLAINED = 0.85
 _LEAST_FORGOTTEN_IN_LEAPS = 0.25
 
 
@@ -99,18 +100,21 @@ class Leaps:
     """The share of their motion along the slowest component that lies in smaller steps."""
 
 
+def are_dense(trace: Trace) -> bool:
+    """Whether the chain remembers its shape over a step. If not, real transitions leap too."""
+    if len(trace.values) < 2 or np.count_nonzero(trace.places > 1) < _LEAST_TAIL:
+        return False
+    return min(float(np.median(trace.memory[1:])), trace.creep()) >= _LEAST_MEMORY
+
+
 def leaps(trace: Trace) -> Leaps | None:
     """Steps of the slowest component that lie past the exponential tail that dynamics gives.
 
     The largest steps are fitted as a mixture of such a tail and of steps between unrelated frames.
-    Real transitions leap too, once the frames are so far apart that the other components forget.
+    This needs frames that `are_dense`.
     """
-    if len(trace.values) < 2 or np.count_nonzero(trace.places > 1) < _LEAST_TAIL:
-        return None
-    if min(np.median(trace.memory[1:]), trace.creep()) < _LEAST_MEMORY:
-        return None
     steps = np.abs(trace.step(0))
-    unrelated = np.sort(np.abs(trace.unrelated_steps())).astype(float)
+    unrelated = np.sort(np.abs(trace.unrelated_steps()[0])).astype(float)
     motion = np.cumsum(unrelated**2) / (unrelated @ unrelated)
     far = unrelated[motion.searchsorted(0.5)]
     most_joins = np.count_nonzero(steps > far) / max(np.mean(unrelated > far), 0.01)
@@ -136,11 +140,23 @@ def leaps(trace: Trace) -> Leaps | None:
     # A loop that flips leaves the rest of the chain as it was, and a join does not.
     if clear < _LEAST_CLEAR or trace.forgotten(arrivals, np.s_[1:]) < _LEAST_FORGOTTEN_IN_LEAPS:
         return None
+    rate = n_joins * len(unrelated) / len(above) / len(steps)
     return Leaps(
-        arrivals=arrivals,
-        rate=n_joins * len(unrelated) / len(above) / len(steps),
+        arrivals=np.union1d(arrivals, _largest_joins(trace, rate)),
+        rate=rate,
         missed=float(motion[min(unrelated.searchsorted(least), len(motion) - 1)]),
     )
+
+
+def _largest_joins(trace: Trace, rate: float) -> Integers:
+    """The largest steps in all components together, for as long as joins account for nearly all."""
+    unrelated = np.sort(1 / trace.mean_squares @ np.square(trace.unrelated_steps()))
+    order = np.argsort(-trace.sizes)[: int(rate * len(trace.sizes))]
+    expected = (
+        rate * len(trace.sizes) * (1 - unrelated.searchsorted(trace.sizes[order]) / len(unrelated))
+    )
+    explained = np.flatnonzero(expected >= _LEAST_EXPLAINED * np.arange(1, len(order) + 1))
+    return trace.arrivals[order[: explained.max(initial=-1) + 1]]
 
 
 def _unmix(excess: Floats, joining: Floats) -> tuple[Floats, float]:

@@ -9,6 +9,7 @@ import numpy as np
 from foldhop.arrays import Floats, Integers, Singles
 from foldhop.basis.distances import inverse_distances
 from foldhop.dataset import Dataset
+from foldhop.errors import InputError
 
 _RESIDUES = 20
 _COMPONENTS = 6
@@ -21,6 +22,8 @@ _SAMPLED_STEPS = 100_000
 def shape_features(ca_nm: Floats) -> Singles:
     """(F, P) inverse distances among a few evenly spaced residues."""
     n_residues = ca_nm.shape[1]
+    if n_residues < 3:
+        raise InputError(f"a chain needs 3 residues to have a shape, not {n_residues}")
     kept = np.linspace(0, n_residues - 1, min(n_residues, _RESIDUES)).round().astype(int)
     return inverse_distances(ca_nm[:, kept])
 
@@ -114,9 +117,9 @@ class Trace:
         return float(np.sum(squares / usual - 1) / max(np.sum(2 / usual - 1), _LEAST_VARIANCE))
 
     def unrelated_steps(self) -> Singles:
-        """Differences of the slowest component between random frames, as across a join."""
+        """(K, n) differences between random frames, as across a join."""
         pairs = np.random.default_rng(0).integers(len(self.places), size=(2, _SAMPLED_STEPS))
-        return np.subtract(*self.values[0, pairs])
+        return self.values[:, pairs[0]] - self.values[:, pairs[1]]
 
     def relaxation_rate(self) -> float:
         """Of the slowest component, in 1 / frames, from the lag that halves its correlation."""

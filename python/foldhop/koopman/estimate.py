@@ -2,12 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from numbers import Real
 
 import numpy as np
 
 from foldhop.arrays import Floats
-from foldhop.checks import whole_number
+from foldhop.checks import positive_number, whole_number
 from foldhop.errors import DataError, InputError
 from foldhop.koopman import reweighting, spectrum
 from foldhop.koopman.features import Rows
@@ -37,8 +36,8 @@ class Choices:
         object.__setattr__(self, "n_modes", whole_number(self.n_modes, "n_modes"))
         if self.rank is not None:
             object.__setattr__(self, "rank", whole_number(self.rank, "rank"))
-        if self.epsilon is not None and not (isinstance(self.epsilon, Real) and self.epsilon > 0):
-            raise InputError(f"epsilon must be above 0, not {self.epsilon}")
+        if self.epsilon is not None:
+            positive_number(self.epsilon, "epsilon")
         if self.epsilon is not None and self.rank is not None:
             raise InputError("rank and epsilon both set the rank; give only one of them")
 

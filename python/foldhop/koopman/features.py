@@ -89,7 +89,7 @@ class Rows:
         return replace(self, items=Dataset(segments=tuple(pieces[::step])))
 
 
-def as_rows(features: Features) -> Rows:
+def as_rows(features: Any) -> Rows:
     """Accept what `Dataset.of` does, or anything that yields arrays again and again."""
     if isinstance(features, Iterator):
         raise InputError(

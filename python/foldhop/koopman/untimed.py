@@ -7,7 +7,7 @@ import numpy as np
 from foldhop import parallel
 from foldhop.arrays import Floats
 from foldhop.findings import Finding
-from foldhop.frames import Frames
+from foldhop.frames import Frames, groups
 from foldhop.koopman import spectrum
 from foldhop.koopman.features import CHUNK_FRAMES, Rows, read
 from foldhop.koopman.model import KoopmanModel
@@ -19,7 +19,7 @@ def principal_components(data: Rows, n_modes: int, cause: Finding) -> KoopmanMod
     """The directions in which the standardised features vary most under the frames' weights."""
     frames, size = data.items, len(data.origin) + 1
     weights = np.ones(frames.n_frames) if frames.weights is None else frames.weights
-    batches = list(frames.batches(CHUNK_FRAMES))
+    batches = list(groups(frames, CHUNK_FRAMES))
     bounds = np.cumsum([sum(map(len, batch)) for batch in batches])
     tasks = list(zip(batches, np.split(weights, bounds[:-1]), strict=True))
     moments = np.zeros((2, size, size))

@@ -1,18 +1,41 @@
 """Transition counts, and the states that they connect."""
 
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Sequence, Set
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array, issparse
 from scipy.sparse.csgraph import connected_components
 
 from foldhop import _core
 from foldhop.arrays import Floats, Integers
+from foldhop.checks import integer_array, lag_frames, plain_array, real_array, whole_number
+from foldhop.dataset import Dataset
 from foldhop.errors import DataError, InputError
 
 Matrix: TypeAlias = csr_array | Floats | Integers
+
+MAX_STATES = 2**28
+
+
+def as_labels(labels: Sequence[Integers]) -> Dataset:
+    """The dataset of one or more trajectories of states, with 32-bit integers for its rows."""
+    data = Dataset.of(labels, row_ndim=0)
+    return data.with_rows([integer_array(run, "the states") for run in data])
+
+
+def as_states(states: ArrayLike, n_states: int) -> Integers:
+    """State numbers in the order given, from a state, several states or a mask, but not none."""
+    chosen = np.ravel(
+        plain_array(list(states) if isinstance(states, Set) else states, "a set of states")
+    )
+    is_mask = chosen.dtype == bool and len(chosen) == n_states
+    if not (numbers := np.flatnonzero(chosen) if is_mask else integer_array(chosen, "states")).size:
+        raise InputError("a set of states is empty; name at least one")
+    if (chosen.dtype == bool and not is_mask) or numbers.min() < 0 or numbers.max() >= n_states:
+        raise InputError(f"states are whole numbers from 0 to {n_states - 1}, not {chosen}")
+    return numbers
 
 
 def count_matrix(
@@ -27,16 +50,17 @@ def count_matrix(
     spans two of them. A pair with a negative label is left out. A pair counts 1, or else what
     ``weights``, shaped like ``labels``, gives its first frame.
     """
-    if lagtime < 1:
-        raise InputError(f"the lag must be at least 1 frame, not {lagtime}")
-    if (highest := max((np.max(run, initial=-1) for run in labels), default=-1)) >= n_states:
+    lag, n_states = lag_frames(lagtime), whole_number(n_states, "n_states", most=MAX_STATES)
+    states = [np.ascontiguousarray(run) for run in as_labels(labels)]
+    if (highest := max((np.max(run, initial=-1) for run in states), default=-1)) >= n_states:
         raise InputError(f"the states must be below {n_states}, but one is {highest}")
-    states = [np.ascontiguousarray(run, np.int32) for run in labels]
     amounts: Sequence[NDArray[np.float64] | None] = [None] * len(states)
     if weights is not None:
-        amounts = [np.ascontiguousarray(run, np.float64) for run in weights]
-    runs = list(zip(states, amounts, strict=True))
-    pairs, counts = _core.network.transition_counts(runs, lagtime)
+        given = (real_array(run, "the weights") for run in Dataset.of(weights, row_ndim=0))
+        amounts = runs = [np.ascontiguousarray(run, np.float64) for run in given]
+        if [*map(len, runs)] != [*map(len, states)] or not all(np.isfinite(r).all() for r in runs):
+            raise InputError("the weights must be finite, and shaped like the labels")
+    pairs, counts = _core.network.transition_counts(list(zip(states, amounts, strict=True)), lag)
     return csr_array((counts, pairs.T), shape=(n_states, n_states))
 
 
@@ -56,14 +80,24 @@ def largest_connected_set(counts: Matrix) -> Integers:
 
 def restrict(matrix: Matrix, states: Integers) -> csr_array:
     """The rows and columns of ``states``, in that order."""
-    return csr_array(matrix)[states][:, states]
+    square = _as_square(matrix)
+    chosen = as_states(states, square.shape[0])
+    return square[chosen][:, chosen]
+
+
+def _as_square(matrix: Matrix) -> csr_array:
+    given: Any = matrix if issparse(matrix) else real_array(matrix, "a Markov chain's matrix")
+    if given.ndim != 2 or given.shape[0] != given.shape[1] or not given.shape[0]:
+        raise InputError(f"a Markov chain needs a square matrix, not the shape {given.shape}")
+    square = csr_array(given.astype(np.float32) if given.dtype == np.float16 else given)
+    if square.dtype.kind == "c" or np.isnan(square.data).any():
+        raise InputError("counts and probabilities must be real and finite")
+    return square
 
 
 def as_graph(matrix: Matrix) -> csr_array:
     """A checked double-precision copy whose stored entries are exactly the positive ones."""
-    graph = csr_array(matrix, dtype=np.float64, copy=True)
-    if graph.ndim != 2 or graph.shape[0] != graph.shape[1]:
-        raise InputError(f"a Markov chain needs a square matrix, not the shape {graph.shape}")
+    graph = _as_square(matrix).astype(np.float64)
     graph.sum_duplicates()
     if not (np.isfinite(graph.data) & (graph.data >= 0)).all():
         raise InputError("counts and probabilities must be finite and not negative")

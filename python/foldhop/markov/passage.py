@@ -6,8 +6,9 @@ from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import dijkstra
 
 from foldhop.arrays import Booleans, Floats
+from foldhop.checks import whole_number
 from foldhop.errors import InputError
-from foldhop.markov.counts import Matrix, as_graph
+from foldhop.markov.counts import MAX_STATES, Matrix, as_graph, as_states
 from foldhop.markov.laplacian import solve_laplacian
 
 
@@ -30,15 +31,8 @@ def committor(weights: Matrix, source: ArrayLike, target: ArrayLike) -> Floats:
 
 def as_mask(states: ArrayLike, n_states: int) -> Booleans:
     """(n,) mask of a set that is not empty, from a state, several states or a mask."""
-    chosen = np.atleast_1d(states)
-    if chosen.dtype == bool and chosen.shape == (n_states,):
-        chosen = np.flatnonzero(chosen)
-    if not chosen.size:
-        raise InputError("a set of states is empty; name at least one")
-    if chosen.dtype.kind not in "iu" or chosen.min() < 0 or chosen.max() >= n_states:
-        raise InputError(f"states are whole numbers from 0 to {n_states - 1}, not {chosen}")
-    mask = np.zeros(n_states, bool)
-    mask[chosen] = True
+    mask = np.zeros(whole_number(n_states, "n_states", most=MAX_STATES), bool)
+    mask[as_states(states, len(mask))] = True
     return mask
 
 

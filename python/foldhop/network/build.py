@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, triu
 
 from foldhop import _core, parallel
 from foldhop.arrays import Integers
+from foldhop.checks import real_array
 from foldhop.dataset import Dataset
 from foldhop.errors import InputError
 from foldhop.frames import Frames
@@ -69,11 +70,11 @@ def merge_nodes(graph: Graph, trajectories: AnyFrames, states: Sequence[Frames])
     stream = graph.stream_of(trajectories)
     states = Dataset.of(states, row_ndim=0)
     graph.check_frames(states, "states")
-    if any(np.ndim(run) != 1 or np.asarray(run).dtype == object for run in states):
-        raise InputError("the states need one number or string for each frame, in flat arrays")
-    labels, first_visits = _number_by_first_visit(
-        np.concatenate([run for run in states if len(run)])
-    )
+    names = np.concatenate([run for run in states if len(run)])
+    names = names.astype(str) if names.dtype == object else names
+    if names.dtype.kind not in "SU" and np.isnan(real_array(names, "the states")).any():
+        raise InputError("the states hold NaN; give each frame a number or a string")
+    labels, first_visits = _number_by_first_visit(names)
     representatives, maps = _medoids(stream, labels)
     membership = csr_array((np.ones(len(labels), bool), (np.concatenate(graph.labels), labels)))
     joined = membership.T @ graph.adjacency("manifold") @ membership

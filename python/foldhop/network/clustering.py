@@ -57,7 +57,7 @@ def cluster_by_sch(
         points, repeats = sample.distinct()
         slabs = np.digitize(points[:, 0], np.histogram_bin_edges(points[:, 0], 20)[1:-1])
         weights = repeats / np.bincount(slabs, repeats)[slabs]
-        k_means = KMeans(min(n_clusters, len(points)), random_state=seed % 2**32)
+        k_means = KMeans(min(n_clusters, len(points)), random_state=int(seed) % 2**32)
         with parallel.using(1):  # Its sums depend on the number of threads.
             centres = k_means.fit(points, sample_weight=weights).cluster_centers_
         return sample.assign(centres, np.arange(len(centres)))

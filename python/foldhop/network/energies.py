@@ -8,6 +8,7 @@ from scipy import constants
 
 from foldhop import markov
 from foldhop.arrays import Floats
+from foldhop.checks import positive_number
 from foldhop.errors import InputError
 from foldhop.network.graph import Graph, check_choice
 
@@ -30,7 +31,7 @@ class EnergyScale:
         if self.temperature_kelvin is None:
             if self.unit != "kT":
                 raise InputError(f"energies in {self.unit} need a temperature; give it in kelvin")
-        elif not _COLDEST_KELVIN <= self.temperature_kelvin < np.inf:
+        elif positive_number(self.temperature_kelvin, "the temperature") < _COLDEST_KELVIN:
             raise InputError(
                 f"the temperature is in kelvin and at least {_COLDEST_KELVIN}, not "
                 f"{self.temperature_kelvin:g}; for a model in reduced units give none, and get kT"

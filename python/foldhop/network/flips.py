@@ -7,9 +7,8 @@ import numpy as np
 
 from foldhop import parallel
 from foldhop.arrays import Floats, Integers
-from foldhop.dataset import Dataset
 from foldhop.errors import DataError
-from foldhop.frames import Frames
+from foldhop.frames import Frames, groups, joined
 from foldhop.maps import ContactMaps
 from foldhop.network.sparse import pairs_at
 from foldhop.network.stream import AnyFrames, MapFrames, as_maps, contact_counts
@@ -90,8 +89,8 @@ def count_flips(trajectories: AnyFrames, lagtime: int = 1, *, threads: int | Non
     if cause := stream.why_untimed:
         raise DataError(f"contacts have no rates, because {cause.text(stream.clock)}")
     lag, length = stream.checked_lag(lagtime), stream.chunk_length
-    befores = Dataset.of([run[: max(len(run) - lag, 0)] for run in stream]).batches(length)
-    afters = Dataset.of([run[lag:] for run in stream]).batches(length)
+    befores = groups([run[: max(len(run) - lag, 0)] for run in stream], length)
+    afters = groups([run[lag:] for run in stream], length)
     n_residues = stream.empty.n_residues
     totals = np.zeros((4, n_residues * (n_residues - 1) // 2 + 1), np.int64)
     with parallel.using(threads):
@@ -113,7 +112,7 @@ def count_flips(trajectories: AnyFrames, lagtime: int = 1, *, threads: int | Non
 
 def _count(empty: ContactMaps, step: tuple[list[Frames], list[Frames]]) -> list[Integers]:
     """Steps by their flips, and then each pair's steps present, formed and broken."""
-    before, after = (as_maps(empty, np.concatenate(part)).nonlocal_only().words for part in step)
+    before, after = (as_maps(empty, joined(part)).nonlocal_only().words for part in step)
     changed = before ^ after
     by_pair = (empty.with_words(words) for words in (before, changed & after, changed & before))
     return [np.bincount(empty.with_words(changed).count()), *map(contact_counts, by_pair)]

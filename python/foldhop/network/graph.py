@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, triu
 
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
-from foldhop.checks import plain_array, real_array
+from foldhop.checks import real_array
 from foldhop.errors import DataError, InputError
 from foldhop.estimates import draw_frames
 from foldhop.findings import Finding
@@ -128,10 +128,7 @@ class Graph:
 
     def checked_nodes(self, nodes: ArrayLike | None) -> Integers:
         """Node numbers in the order given, from numbers or a mask. ``None`` stands for all."""
-        if nodes is None:
-            return np.arange(len(self))
-        given, mask = np.ravel(plain_array(nodes, "the nodes")), markov.as_mask(nodes, len(self))
-        return np.flatnonzero(mask) if given.dtype == bool else given.astype(np.int64)
+        return np.arange(len(self)) if nodes is None else markov.as_states(nodes, len(self))
 
     def checked_values(self, values: ArrayLike, name: str) -> NDArray[Any]:
         """One number for each node."""

@@ -133,7 +133,7 @@ def embed_by_umap(
         n_components,
         metric="precomputed",
         min_dist=min_dist,
-        random_state=seed,
+        random_state=int(seed) % 2**32,
         n_jobs=1,
     )
     with warnings.catch_warnings():

@@ -43,8 +43,6 @@ class MapFrames(Dataset):
         frames = Dataset.of(positions if packed else given, row_ndim)
         if not frames.n_frames + sum(map(len, packed)):
             raise InputError("a network needs at least one frame; give a trajectory")
-        if any(np.ndim(run[:1]) != 3 for run in frames if len(run)):
-            raise InputError("each trajectory needs the shape (F, N, 3); pass a list of them")
         breaks = getattr(getattr(data, "structure", None), "breaks", ())
         firsts = [contact_maps(run[:1], breaks=breaks) for run in frames if len(run)]
         empty = ContactMaps.concatenate([maps[:0] for maps in (*packed, *firsts)])

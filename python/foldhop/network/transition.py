@@ -126,7 +126,7 @@ def calibrated(graph: Graph, chain: Committors, source: Integers, target: Intege
     """The committors of a ``chain`` whose nodes hide slow motions, fitted to the outcomes."""
     sides = _sides(graph, *(markov.as_mask(end, len(graph)) for end in (source, target)))
     guesses = np.nan_to_num(chain.values, nan=0.5)[:, None]
-    fitted = estimate_committor(Dataset.of(graph.labels), sides, guesses.__getitem__)
+    fitted = estimate_committor(Dataset.of(graph.labels), sides, lambda nodes: guesses[nodes])
     values = np.where(np.isnan(chain.values), np.nan, fitted(np.arange(len(graph))))
     values[source], values[target] = 0, 1
     replaced = {finding.code for finding in fitted.findings}

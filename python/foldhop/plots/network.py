@@ -112,7 +112,7 @@ def plot_long_map(ax: Axes, values: Floats, labels: Sequence[str], **style: Any)
     """`plot_contact_map`, in which a pixel of a long chain has the largest value of its pairs."""
     firsts = np.arange(0, len(labels), bead_size(len(labels)))
     pixels = np.fmax.reduceat(np.fmax.reduceat(values, firsts, axis=1), firsts, axis=0)
-    return plot_contact_map(ax, pixels, [labels[first] for first in firsts], **style)
+    return plot_contact_map(ax, pixels, labels[:: bead_size(len(labels))], **style)
 
 
 def plot_calibration(ax: Axes, calibration: Calibration) -> None:

@@ -23,7 +23,7 @@ def transition_section(structure: Structure, transition: Transition) -> Section:
     """The ensemble at a committor of a half, or why there is none."""
     states, calibration = transition.states, transition.calibration
     if not (states and calibration):
-        return Section("Transition states", [Note(str(transition.findings[-1]).capitalize() + ".")])
+        return Section("Transition state", [Note(str(transition.findings[-1]))])
     facts = {
         "Frames": f"{states.n_frames:,}",
         "Their Q": with_error(states.q.value, states.q.error),
@@ -61,7 +61,7 @@ def transition_section(structure: Structure, transition: Transition) -> Section:
             breaks=structure.breaks,
         ),
     ]
-    return Section("Transition states", blocks)
+    return Section("Transition state", blocks)
 
 
 def calibration_table(calibration: Calibration, name: str) -> Table:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.dataset import Dataset
@@ -15,7 +16,7 @@ from foldhop.markov import Visits
 from foldhop.native import NEITHER
 from foldhop.transition.regression import Logistic, Trials
 
-Describe: TypeAlias = Callable[[Floats], Floats]
+Describe: TypeAlias = Callable[[NDArray[Any]], Floats]
 
 WINDOW = (0.4, 0.6)
 """The committors of the transition states."""
@@ -59,7 +60,7 @@ class Calibration:
 
     @classmethod
     def of(
-        cls, committors: Floats, outcomes: Floats, frames: Integers, resampling: Resampling
+        cls, committors: Floats, outcomes: NDArray[Any], frames: Integers, resampling: Resampling
     ) -> Self:
         """From the ``committors`` and ``outcomes`` of some ``frames``."""
         bands = np.minimum(committors * _N_BANDS, _N_BANDS - 1).astype(int)
@@ -91,7 +92,7 @@ class Committor(Reported):
     crossings: int
     calibration: Calibration
 
-    def __call__(self, rows: Floats) -> Floats:
+    def __call__(self, rows: NDArray[Any]) -> Floats:
         """(F,) for frames between the ends."""
         return self.model(self.describe(rows))
 
@@ -135,10 +136,10 @@ def estimate_committor(
         np.minimum(visits.following(), visits.last_frames)[chosen], False, True
     )
     spans = np.bincount(excursions)
-    repeats = spans @ spans / len(chosen) / 2
+    repeats = float(spans @ spans) / len(chosen) / 2
     resampling = Resampling.of(frames, seed=seed)
     coefficients, held_out = _fit(trials, resampling.blocks[chosen] % _N_FOLDS, repeats)
-    calibration = Calibration.of(*held_out, chosen, resampling)
+    calibration = Calibration.of(held_out[0], held_out[1], chosen, resampling)
     return Committor(
         describe=describe,
         model=Logistic(centre=trials.centre, coefficients=coefficients),
@@ -160,7 +161,8 @@ def judge_crossings(visits: Visits) -> Iterator[Finding]:
 def _fit(trials: Trials, folds: Integers, repeats: float) -> tuple[Floats, Floats]:
     """The coefficients, and (2, n) held-out predictions and outcomes, under the best ridge."""
     everything: Booleans = np.ones(len(folds), bool)
-    coefficients, tried = np.zeros(trials.terms.shape[1]), []
+    coefficients: Floats = np.zeros(trials.terms.shape[1])
+    tried: list[tuple[float, Floats, Floats]] = []
     for ridge in _RIDGES if len(trials.centre) else _RIDGES[:1]:
         penalties = repeats * trials.penalties(_LINE_RIDGE, ridge)
         coefficients, held_out = (

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldhop.arrays import Floats, Integers
 from foldhop.dataset import Dataset
-from foldhop.errors import DataError, warn_all
+from foldhop.errors import DataError, check_seed, warn_all
 from foldhop.estimates import Estimate, Resampling, draw_frames
 from foldhop.findings import Reported, Wording
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
@@ -61,6 +61,7 @@ def find_transition_states(
     equilibrium, and are by default the dataset's. The committor is fitted to the runs ``shots``, if
     there are any, and otherwise to the frames themselves.
     """
+    check_seed(seed)
     frames, q = Dataset.of(ca_nm, row_ndim=2), NativeFraction.of(structure)
     if ends is None or sides is None:
         measured = q.measure(frames)

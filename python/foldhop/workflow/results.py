@@ -18,10 +18,19 @@ from foldhop.paths import PathEnsemble, Routes
 from foldhop.store import RunDirectory
 from foldhop.structure import Structure
 from foldhop.times import FRAMES, Clock, TimeUnit
+from foldhop.transition import Transition
 from foldhop.workflow.job import Stage, findings_of
 from foldhop.workflow.outputs import Outputs, read_summary
 from foldhop.workflow.settings import Settings, SimulationSettings
-from foldhop.workflow.stages import baseline, intermediates, kept, mechanism, modes, seeded
+from foldhop.workflow.stages import (
+    baseline,
+    intermediates,
+    kept,
+    mechanism,
+    modes,
+    seeded,
+    transition,
+)
 from foldhop.workflow.table import PARTS, STAGES
 
 Result = TypeVar("Result")
@@ -114,6 +123,11 @@ class Run:
     @property
     def folding(self) -> Folding | None:
         return self.mechanism.folding if self.mechanism else None
+
+    @property
+    def transition(self) -> Transition | None:
+        """Each frame's committor, and the transition states."""
+        return self.get(transition.transition)
 
     @property
     def comparison(self) -> Comparison | None:

@@ -13,6 +13,7 @@ from foldhop.workflow.stages import (
     modes,
     seeded,
     source,
+    transition,
     weights,
 )
 
@@ -20,6 +21,7 @@ PARTS = (
     source,
     frames,
     mechanism,
+    transition,
     weights,
     modes,
     intermediates,

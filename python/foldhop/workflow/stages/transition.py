@@ -1,0 +1,46 @@
+"""Each frame's committor, and the transition states."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from foldhop.dataset import Dataset
+from foldhop.io import pdb_text
+from foldhop.structure import Structure
+from foldhop.transition import Transition, find_transition_states
+from foldhop.workflow.job import stage
+from foldhop.workflow.outputs import Outputs
+from foldhop.workflow.stages import frames, source
+
+if TYPE_CHECKING:
+    from foldhop.workflow.results import Run
+
+
+@stage(frames.data, source.structure, revision=1)
+def transition(data: Dataset, structure: Structure, *, seed: int) -> Transition:
+    return find_transition_states(data, structure, seed=seed)
+
+
+def show(run: "Run", out: Outputs) -> None:
+    from foldhop.report.transition import transition_section
+
+    out.summary["transition"] = None
+    if not ((found := run.get(transition)) and run.structure):
+        return
+    out.sections.append(transition_section(run.structure, found))
+    if not ((states := found.states) and found.calibration):
+        return
+    out.summary["transition"] = {
+        "n_frames": states.n_frames,
+        "q": states.q.value,
+        "q_error": states.q.error,
+        "crossings": found.crossings,
+        "calibration": {
+            "predicted": found.calibration.predicted,
+            "observed": found.calibration.observed.value,
+            "observed_error": found.calibration.observed.error,
+        },
+    }
+    out.rows["Transition states"] = f"{states.n_frames:,} frames, at Q = {states.q.value:.2f}"
+    formed = np.nan_to_num(states.residue_q.value)
+    out.files["states/transition.pdb"] = pdb_text(run.structure, states.ensemble.ca_nm, formed)
