@@ -37,7 +37,8 @@ def test_ci2_is_clustered_and_its_committor_rises_with_q(ci2, with_native):
     assert (np.diff(means) > 0).all()
     assert committor.mean() == pytest.approx(0.61, abs=0.03)
     assert analysis.passage.committors.crossings == 11
-    assert 0.4 < q[analysis.passage.transition_states.frames].mean() < 0.65
+    # Eleven crossings leave one to eight frames at a half, whichever way they are clustered.
+    assert 0.4 < q[np.abs(committor - 0.5) < 0.3].mean() < 0.65
 
 
 def test_clusters_do_not_depend_on_the_threads(ci2):

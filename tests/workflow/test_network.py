@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import foldhop
 from browser import open_report
 from foldhop import contact_maps
 from foldhop.cli import main
@@ -134,6 +135,17 @@ def test_a_protein_whose_maps_all_differ_is_clustered_and_says_so(ci2, tmp_path)
     assert (summary["n_residues"], summary["lag"], found["n_nodes"]) == (63, 0.002, 1000)
     assert (found["states"], found["passage"]["crossings"]) == ("sch", 11)
     assert [row["manifold edges"] for row in table(tmp_path, "paths")] == ["no path"] * 5
+
+
+def test_run_and_network_have_the_same_committors(ci2, tmp_path, hurried):
+    run = foldhop.run(ci2[2], ci2[0], output=tmp_path / "run", n_paths=4, threads=1)
+    summary = analyse(tmp_path / "network", *ci2)
+    committors = load_network(tmp_path / "network").committors.of_frames
+    np.testing.assert_allclose(run.transition.committors, committors, atol=1e-6)
+    found = run.summary["transition"]
+    assert found["n_frames"] == summary["network"]["passage"]["n_transition_frames"]
+    assert found["crossings"] == 11 and 0.35 < found["q"] < 0.55
+    assert len(mdtraj.load(tmp_path / "run/states/transition.pdb")) == found["n_frames"]
 
 
 def test_a_stride_keeps_the_files_own_frame_numbers(glu7, frames, tmp_path, no_figures):

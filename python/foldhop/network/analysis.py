@@ -47,6 +47,7 @@ from foldhop.network.transition import (
 )
 from foldhop.structure import Structure
 from foldhop.transition import NativeDescriptors, estimate_committor
+from foldhop.transition.committor import window_for
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -147,11 +148,13 @@ def analyse_network(
             passage = _find_paths(network, source, target, protein.ends if protein else None)
             if not network.untimed:
                 found = _committors(network, passage, protein, settings.seed)
-                findings += found.findings
-                passage = replace(passage, committors=found)
-                passage = replace(
-                    passage, transition_states=transition_states(network, runs, found)
+                window, widened = window_for(
+                    found.values if found.of_frames is None else found.of_frames
                 )
+                findings += [*found.findings, *widened]
+                passage = replace(passage, committors=found)
+                ensemble = transition_states(network, runs, found, window)
+                passage = replace(passage, transition_states=ensemble)
         drawn = _choose_drawn(network, passage)
         manifold_lengths, temporal_lengths = edge_lengths(network)
         analysis = NetworkAnalysis(

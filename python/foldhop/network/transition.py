@@ -10,7 +10,6 @@ from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.checks import real_array
 from foldhop.dataset import Dataset
 from foldhop.errors import DataError, InputError, warn_all
-from foldhop.estimates import Resampling
 from foldhop.findings import Finding, Reported, Wording
 from foldhop.native import NEITHER
 from foldhop.network.graph import Graph
@@ -103,8 +102,7 @@ def committors(graph: Graph, source: ArrayLike, target: ArrayLike) -> Committors
     tested = np.flatnonzero(
         (visits.core == NEITHER) & (following >= 0) & np.isfinite(values[labels])
     )
-    resampling = Resampling.over(visits.lengths)
-    calibration = Calibration.of(values[labels[tested]], following[tested], tested, resampling)
+    calibration = Calibration.of(values[labels[tested]], following[tested], tested, visits)
     findings: list[Finding] = [] if reversible else [_ONE_WAY()]
     if (cut_off := np.isnan(values)).any():
         share = graph.populations[cut_off].sum()

@@ -117,10 +117,9 @@ def plot_long_map(ax: Axes, values: Floats, labels: Sequence[str], **style: Any)
 
 def plot_calibration(ax: Axes, calibration: Calibration) -> None:
     """The share of the frames that reached the end first, against their committor."""
-    observed = calibration.observed
     ax.axline((0, 0), slope=1, color=GREY, lw=0.8)
     style: dict[str, Any] = {"fmt": "o", "color": colour(0), "label": "observed"}
-    ax.errorbar(calibration.predicted, observed.value, observed.error, **style)
+    ax.errorbar(calibration.predicted, calibration.observed.value, calibration.errors, **style)
     ax.set(xlabel="committor", ylabel="reached the end first", xlim=(0, 1), ylim=(0, 1))
 
 

@@ -129,7 +129,8 @@ def committor_section(
     }
     if ensemble:
         facts["Transition-state frames"] = f"{len(ensemble.frames):,}"
-        facts["Of them, reached the end"] = percentage(passage.observed_committor or 0)
+    if (observed := passage.observed_committor) is not None and np.isfinite(observed):
+        facts["Of them, reached the end"] = percentage(observed)
     blocks: list[Block] = [
         f"The committor is the chance of reaching the end ({passage.target.description}) before "
         f"the start ({passage.source.description}). The transition states have one from "

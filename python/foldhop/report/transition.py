@@ -66,12 +66,12 @@ def transition_section(structure: Structure, transition: Transition) -> Section:
 
 def calibration_table(calibration: Calibration, name: str) -> Table:
     """What was predicted and what happened, in each fifth of the committor."""
-    observed = map(WithError, calibration.observed.value, calibration.observed.error)
+    observed = map(WithError, calibration.observed.value, calibration.errors)
     rows = zip(calibration.predicted.tolist(), observed, calibration.counts.tolist(), strict=True)
     return Table(
         name,
         f"Frames between the ends, by fifths of their committor: {calibration.judge()}.",
-        ("committor", "reached the end first", "frames tested"),
+        ("committor", "reached the end first", "excursions"),
         [row for row in rows if row[2]],
     )
 

@@ -20,6 +20,7 @@ Describe: TypeAlias = Callable[[NDArray[Any]], Floats]
 
 WINDOW = (0.4, 0.6)
 """The committors of the transition states."""
+_WIDE_WINDOW = (0.25, 0.75)
 _N_BANDS = 5
 _FEW_CROSSINGS = 10
 _MOST_TRIALS = 30_000
@@ -27,7 +28,6 @@ _MOST_BYTES = 2**27
 _N_FOLDS = 4
 _RIDGES = (1e3, 3.0, 0.3, 0.03)
 """On the other descriptors, for each independent trial. The first leaves them out."""
-_LINE_RIDGE = 0.15
 _TOLERANCE = 0.08
 
 _FEW = Wording(
@@ -39,6 +39,11 @@ _COARSE = Wording(
     "coarse-crossings",
     "{share:.0%} of the crossings have no frame between the ends, so the committors say which end "
     "is seen next, and are nearer to a half than the true ones; use frames saved more often",
+)
+_WIDENED = Wording(
+    "wide-window",
+    "no frame has a committor from 0.4 to 0.6, so the transition states are those from 0.25 to "
+    "0.75; use more frames, saved more often",
 )
 _MISS = "frames with a committor of {predicted:.2f} reached the end first in {observed:.0%}"
 _TRUE = Wording("calibration", f"{_MISS} of cases, and that is the largest miss", "passed")
@@ -53,6 +58,7 @@ class Calibration:
     """Frames between the ends, in each fifth of their committor, and what became of them."""
 
     counts: Integers
+    """The excursions from the ends that they lie on. All frames of one share its outcome."""
     predicted: Floats
     """The mean prediction; NaN for a fifth without frames."""
     observed: Estimate
@@ -60,22 +66,29 @@ class Calibration:
 
     @classmethod
     def of(
-        cls, committors: Floats, outcomes: NDArray[Any], frames: Integers, resampling: Resampling
+        cls, committors: Floats, outcomes: NDArray[Any], frames: Integers, visits: Visits
     ) -> Self:
         """From the ``committors`` and ``outcomes`` of some ``frames``."""
         bands = np.minimum(committors * _N_BANDS, _N_BANDS - 1).astype(int)
-        amounts = None, committors, outcomes
+        resampling, amounts = Resampling.over(visits.lengths), (None, committors, outcomes)
         counts, sums, hits = (resampling.tally((bands,), (_N_BANDS,), frames, x) for x in amounts)
+        trials = np.unique(_excursions(visits, frames) * _N_BANDS + bands) % _N_BANDS
         with np.errstate(invalid="ignore"):
             return cls(
-                counts=np.bincount(bands, minlength=_N_BANDS),
+                counts=np.bincount(trials, minlength=_N_BANDS),
                 predicted=sums.value / counts.value,
                 observed=hits.map(np.divide, counts),
             )
 
+    @property
+    def errors(self) -> Floats:
+        """Of `observed`. A resampling shows no scatter where a few outcomes happen to agree."""
+        least = np.sqrt(self.predicted * (1 - self.predicted) / self.counts.clip(1))
+        return np.fmax(self.observed.error, least)
+
     def judge(self) -> Finding:
         """Whether the predictions come true within 0.08."""
-        misses, errors = np.abs(self.observed.value - self.predicted), self.observed.error
+        misses, errors = np.abs(self.observed.value - self.predicted), self.errors
         wording, worst = _FALSE, np.nanargmax(misses - 2 * errors)
         if misses[worst] - 2 * errors[worst] <= _TOLERANCE / 2 or misses[worst] <= _TOLERANCE:
             worst = np.nanargmax(misses)
@@ -131,15 +144,11 @@ def estimate_committor(
     stopped = describe(frames.take(lasts))[which] if len(lasts) else descriptors[:0]
     trials = Trials.of(descriptors, outcomes, stopped)
 
-    # All frames of one excursion share its outcome, and those near a half say most.
-    _, excursions = np.unique(
-        np.minimum(visits.following(), visits.last_frames)[chosen], False, True
-    )
-    spans = np.bincount(excursions)
+    spans = np.unique(_excursions(visits, chosen), return_counts=True)[1]
     repeats = float(spans @ spans) / len(chosen) / 2
     resampling = Resampling.of(frames, seed=seed)
     coefficients, held_out = _fit(trials, resampling.blocks[chosen] % _N_FOLDS, repeats)
-    calibration = Calibration.of(held_out[0], held_out[1], chosen, resampling)
+    calibration = Calibration.of(held_out[0], held_out[1], chosen, visits)
     return Committor(
         describe=describe,
         model=Logistic(centre=trials.centre, coefficients=coefficients),
@@ -147,6 +156,18 @@ def estimate_committor(
         calibration=calibration,
         findings=(calibration.judge(), *judge_crossings(visits)),
     )
+
+
+def window_for(committors: Floats) -> tuple[tuple[float, float], tuple[Finding, ...]]:
+    """`WINDOW`, or a wider one where only that holds any of ``committors``."""
+    if WINDOW[1] - 0.5 < np.nanmin(np.abs(committors - 0.5)) <= _WIDE_WINDOW[1] - 0.5:
+        return _WIDE_WINDOW, (_WIDENED(),)
+    return WINDOW, ()
+
+
+def _excursions(visits: Visits, frames: Integers) -> Integers:
+    """The frame on which the stay between the ends of each of ``frames`` ends."""
+    return np.minimum(visits.following(), visits.last_frames)[frames].astype(np.int64)
 
 
 def judge_crossings(visits: Visits) -> Iterator[Finding]:
@@ -164,7 +185,7 @@ def _fit(trials: Trials, folds: Integers, repeats: float) -> tuple[Floats, Float
     coefficients: Floats = np.zeros(trials.terms.shape[1])
     tried: list[tuple[float, Floats, Floats]] = []
     for ridge in _RIDGES if len(trials.centre) else _RIDGES[:1]:
-        penalties = repeats * trials.penalties(_LINE_RIDGE, ridge)
+        penalties = repeats * trials.penalties(ridge)
         coefficients, held_out = (
             trials.fit(everything, penalties, coefficients),
             np.zeros((2, len(folds))),

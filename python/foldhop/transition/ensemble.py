@@ -12,7 +12,7 @@ from foldhop.findings import Reported, Wording
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
 from foldhop.native import Ends, NativeFraction, native_contacts
 from foldhop.structure import Structure
-from foldhop.transition.committor import WINDOW, Calibration, estimate_committor
+from foldhop.transition.committor import Calibration, estimate_committor, window_for
 from foldhop.transition.descriptors import NativeDescriptors
 
 _SAMPLE_SIZE = 4000
@@ -21,7 +21,7 @@ _NONE = Wording("no-transition-states", "there are no transition states: {why}",
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TransitionEnsemble:
-    """The frames with a committor from 0.4 to 0.6."""
+    """The frames with a committor near a half."""
 
     n_frames: int
     ensemble: Ensemble
@@ -74,7 +74,9 @@ def find_transition_states(
         return Transition(ends=ends, findings=(_NONE(why=str(error)),))
     values, findings = committor.of_frames(frames, sides), committor.findings
     weights = frames.weights if weights is None else weights
-    inside = ((WINDOW[0] <= values) & (values <= WINDOW[1])) * (1.0 if weights is None else weights)
+    (low, high), widened = window_for(values)
+    findings += widened
+    inside = ((low <= values) & (values <= high)) * (1.0 if weights is None else weights)
     if not inside.any():
         why = "no frame has a committor near a half; use frames saved more often"
         findings += (_NONE(why=why),)

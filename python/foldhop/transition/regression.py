@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import expit, logit
 
 from foldhop.arrays import Booleans, Floats
@@ -12,6 +13,8 @@ _SUREST = 0.005
 _KNOTS = np.linspace(0, 1, 6)
 _MOST_STEPS = 30
 _CONVERGED = 1e-3
+_ON_LINE = 0.1
+_ON_BENDS = 0.5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -69,14 +72,14 @@ class Trials:
         return expit(self.offsets + self.terms @ coefficients), targets
 
     def fit(self, used: Booleans, penalties: Floats, start: Floats) -> Floats:
-        """The coefficients at which each term is uncorrelated with the misses, but for a ridge."""
+        """The coefficients at which no term correlates with the misses, but for a penalty."""
         coefficients, stops = start.copy(), np.isnan(self.outcomes)
         for _ in range(_MOST_STEPS):
             committors, targets = self.predict(coefficients)
             rows = self.terms * np.sqrt(used * committors * (1 - committors))[:, None]
             slopes = (used * targets * (1 - targets))[stops, None] * self.last_terms
-            jacobian = rows.T @ rows - self.terms[stops].T @ slopes + np.diag(penalties)
-            misses = (used * (targets - committors)) @ self.terms - penalties * coefficients
+            jacobian = rows.T @ rows - self.terms[stops].T @ slopes + penalties
+            misses = (used * (targets - committors)) @ self.terms - penalties @ coefficients
             step = np.linalg.lstsq(jacobian, misses)[0]
             size = np.abs(self.terms @ step).max()
             coefficients += step / max(size / 2, 1)
@@ -84,8 +87,12 @@ class Trials:
                 break
         return coefficients
 
-    def penalties(self, on_line: float, on_others: float) -> Floats:
-        return np.repeat([on_line, on_others], [len(_KNOTS), len(self.centre)])
+    def penalties(self, ridge: float) -> Floats:
+        """A matrix that keeps the broken line low and straight, and the other terms small."""
+        line = np.eye(len(_KNOTS))
+        bends = np.diff(line, 2, axis=0)
+        others = ridge * np.eye(len(self.centre))
+        return block_diag(_ON_LINE * line + _ON_BENDS * bends.T @ bends, others)
 
 
 def _terms(descriptors: Floats, centre: Floats) -> tuple[Floats, Floats]:

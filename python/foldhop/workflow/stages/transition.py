@@ -38,7 +38,7 @@ def show(run: "Run", out: Outputs) -> None:
         "calibration": {
             "predicted": found.calibration.predicted,
             "observed": found.calibration.observed.value,
-            "observed_error": found.calibration.observed.error,
+            "observed_error": found.calibration.errors,
         },
     }
     out.rows["Transition states"] = f"{states.n_frames:,} frames, at Q = {states.q.value:.2f}"
