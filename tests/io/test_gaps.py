@@ -115,6 +115,16 @@ def test_low_plddt_makes_no_contacts(data, tmp_path, form):
     assert load(path, min_plddt=0).disordered == structure.missing == ()
 
 
+def test_a_torn_bond_of_low_plddt_is_built_anew(data, tmp_path):
+    atoms = [line for line in (data / ALPHAFOLD).read_text().splitlines() if line[:4] == "ATOM"]
+    torn = [f"{a[:30]}{float(a[30:38]) + 2.5 * (int(a[22:26]) < 15):8.3f}{a[38:]}" for a in atoms]
+    structure, whole = load(save(tmp_path / "a.pdb", torn)), load(data / ALPHAFOLD)
+    assert structure.missing == (13, 14)
+    assert (structure.residue_names, structure.labels) == (whole.residue_names, whole.labels)
+    assert structure.disordered == whole.disordered
+    assert_close(np.linalg.norm(np.diff(structure.ca_nm, axis=0), axis=1), 0.38, 0.07)
+
+
 def test_b_factors_are_no_plddt(data, tmp_path):
     """Even with no header, and scaled to the range of pLDDT."""
     for name in ("1UBQ", "1PGB", "1O1Z", "2F4K"):

@@ -1,6 +1,6 @@
 """Which residues are missing at the breaks of a chain."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import cycle, islice, pairwise
 from string import ascii_letters
@@ -59,6 +59,22 @@ def fill_gaps(chain: Chain, simulated: Simulated) -> tuple[Chain, list[Finding]]
         else:
             raise _unbridged(chain, at)
     return replace(chain, residues=residues), findings
+
+
+def without_torn(chain: Chain, doubted: Collection[int]) -> Chain:
+    """The chain less the residues beside a break whose Cα atoms are ``doubted``, to be built anew.
+
+    Predictors leave bonds of any length where their confidence is low.
+    """
+    beside = np.convolve(chain.breaks(), [1, 1]) > 0
+    beside[[0, -1]] = False
+    pairs = zip(chain.residues, beside, strict=True)
+    kept = [r for r, is_beside in pairs if not (is_beside and r.atoms["CA"] in doubted)]
+    if len(kept) == len(chain):
+        return chain
+    names = tuple(residue.name for residue in chain.residues)
+    header = replace(chain.system.header, sequences=(*chain.system.header.sequences, names))
+    return replace(chain, residues=kept, system=replace(chain.system, header=header))
 
 
 def _unbridged(chain: Chain, at: int) -> InputError:

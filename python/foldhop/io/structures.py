@@ -15,7 +15,7 @@ from foldhop.io import bonds
 from foldhop.io.chains import Chain, find_chains, protein_residues
 from foldhop.io.choice import Chains, Choice, Residues, choose
 from foldhop.io.confidence import MIN_PLDDT, find_plddt
-from foldhop.io.gaps import Simulated, fill_gaps
+from foldhop.io.gaps import Simulated, fill_gaps, without_torn
 from foldhop.io.geometry import assemble, image_shifts
 from foldhop.io.loops import build_loop
 from foldhop.io.residues import CAPS, Residue, element
@@ -87,14 +87,15 @@ def structure_of(system: System, choice: Choice, simulated: Simulated = list) ->
     if system.header.is_cut_off and is_chosen and "OXT" not in last.atoms:
         findings.append(_CUT_OFF(file=system.name, residue=last.label))
     check_length(sum(map(len, chosen)))
-    chains, on_gaps = zip(*(fill_gaps(chain, simulated) for chain in chosen), strict=True)
+    plddt = find_plddt(found)
+    doubted = {atom for atom, score in plddt.items() if score < choice.min_plddt}
+    filled = (fill_gaps(without_torn(chain, doubted), simulated) for chain in chosen)
+    chains, on_gaps = zip(*filled, strict=True)
     findings += [finding for each in on_gaps for finding in each]
     residues = [residue for chain in chains for residue in chain.residues]
     structure = _place(chains, residues)
 
-    plddt = find_plddt(found)
-    scores = [plddt.get(residue.atoms.get("CA", -1), 100) for residue in residues]
-    unsure = [i for i, score in enumerate(scores) if score < choice.min_plddt]
+    unsure = [i for i, r in enumerate(residues) if r.atoms.get("CA") in doubted]
     if unsure:
         counts = {"count": len(unsure), "total": len(structure), "least": choice.min_plddt}
         findings.append(_UNSURE(name=structure.name, residues=_spans(structure, unsure), **counts))
