@@ -117,7 +117,7 @@ def test_low_plddt_makes_no_contacts(data, tmp_path, form):
 
 def test_a_torn_bond_of_low_plddt_is_built_anew(data, tmp_path):
     atoms = [line for line in (data / ALPHAFOLD).read_text().splitlines() if line[:4] == "ATOM"]
-    torn = [f"{a[:30]}{float(a[30:38]) + 2.5 * (int(a[22:26]) < 15):8.3f}{a[38:]}" for a in atoms]
+    torn = [f"{a[:30]}{float(a[30:38]) - 3.5 * (int(a[22:26]) < 15):8.3f}{a[38:]}" for a in atoms]
     structure, whole = load(save(tmp_path / "a.pdb", torn)), load(data / ALPHAFOLD)
     assert structure.missing == (13, 14)
     assert (structure.residue_names, structure.labels) == (whole.residue_names, whole.labels)
