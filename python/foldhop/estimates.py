@@ -38,6 +38,12 @@ class Estimate:
     replicates: Floats
     """(1 + R, ...) the value, then the replicates."""
 
+    @classmethod
+    def with_error(cls, value: float, error: float) -> Self:
+        """A number of which only the error is known, with normal replicates."""
+        scores = np.append(0, _normal_scores(N_REPLICATES, 0))
+        return cls(value + error * scores / cls(scores).error)
+
     @property
     def value(self) -> Any:
         """From the data as it is."""
@@ -150,9 +156,12 @@ def waiting_time(mean: Estimate, n_events: float, seed: int = 0) -> Estimate:
     """
     n_events, seen = max(n_events, 1), (mean.error / mean.value) ** 2
     unseen = max(1 / n_events - seen, 0) * _TRUSTED_WAITS / (n_events + _TRUSTED_WAITS - 1)
-    scores = ndtri((np.arange(len(mean.replicates) - 1) + 0.5) / (len(mean.replicates) - 1))
-    noise = np.random.default_rng(seed).permutation(scores) * math.sqrt(unseen)
+    noise = _normal_scores(len(mean.replicates) - 1, seed) * math.sqrt(unseen)
     return Estimate(mean.replicates * np.exp(np.append(0, noise)))
+
+
+def _normal_scores(count: int, seed: int) -> Floats:
+    return np.random.default_rng(seed).permutation(ndtri((np.arange(count) + 0.5) / count))
 
 
 def draw_frames(

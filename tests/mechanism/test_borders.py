@@ -5,8 +5,7 @@ import pytest
 from scipy.signal import lfilter
 
 from foldhop.mechanism import cluster, estimate_msm
-from foldhop.mechanism.metastable import choose_partition, pcca, redrawn_populations
-from foldhop.mechanism.runs import Runs
+from foldhop.mechanism.metastable import pcca, redrawn_populations
 
 EDGES = np.linspace(-2, 2, 31)
 
@@ -47,14 +46,3 @@ def test_population_errors_match_their_spread():
     assert np.mean(found) == pytest.approx(0.5, abs=0.02)
     assert np.mean(stated) == pytest.approx(np.std(found, ddof=1), rel=0.3)
     assert np.mean(with_fixed_border) < np.std(found, ddof=1) / 2
-
-
-@pytest.mark.parametrize(("n_unfolded_inside", "n_states"), [(0, 2), (2, 2), (4, 3)])
-def test_a_nearly_clear_folded_state_is_not_divided(n_unfolded_inside, n_states):
-    dtrajs = [np.digitize(diffusion(100_000, 0), EDGES)]
-    msm = estimate_msm(dtrajs, 2)
-    sides = pcca(msm, 2).sides
-    border = np.argmax(sides == sides[-1])
-    q = np.where(np.arange(len(sides)) < border + n_unfolded_inside, 0.2, 0.9)
-    partition = choose_partition(msm, Runs.join(dtrajs, msm.clusters), np.c_[q, q])
-    assert len(partition) == n_states

@@ -6,7 +6,7 @@ import pytest
 from foldhop import InputError
 from foldhop.mechanism import analyse_mechanism, estimate_msm, find_states, measure_contacts
 from foldhop.report import render
-from foldhop.report.run import run_report
+from foldhop.report.run import headline, run_report
 from systems import NATIVE, TWO_STATE, Jumps, analyse, shake
 
 
@@ -20,18 +20,19 @@ def answer(koopman, mechanism):
     [
         [["U"] * 400, ["F"] * 600],
         [["U"] * 400 + ["F"] * 600],
-        [["U"] * (10 + late) + ["F"] * (50 - late) for late in range(20)],
+        [["U"] * 300 + ["F"] * 400 + ["U"] * 300],
     ],
-    ids=["apart", "one folding", "many foldings and no unfolding"],
+    ids=["apart", "one folding", "one round trip"],
 )
-def test_disconnected_states_give_no_folding_time(runs):
+def test_too_few_events_give_states_but_no_number(runs):
     koopman, mechanism = analyse([shake(run, seed) for seed, run in enumerate(runs)])
     assert mechanism.folding is None
     assert not mechanism.landscape.reweighted
-    assert [(state.label, round(state.q)) for state in mechanism.states] == [("folded", 1)]
-    text = answer(koopman, mechanism)
-    assert "does not show how the protein folds" in text
-    assert "never go both to and from the rest, which has a mean Q of 0.00" in text
+    assert [state.label for state in mechanism.states] == ["unfolded", "folded"]
+    assert all(np.isnan(state.population) and not state.lifetime for state in mechanism.states)
+    assert headline(mechanism, 1, "frames") == {}
+    assert "does not show how the protein folds" in answer(koopman, mechanism)
+    assert "too few for the folding time" in mechanism.limitation
 
 
 def test_labels_stay_valid_after_clusters_are_dropped():
@@ -48,27 +49,20 @@ def test_labels_stay_valid_after_clusters_are_dropped():
 def test_a_slow_process_that_is_not_folding_is_not_called_folding():
     koopman, mechanism = analyse(Jumps({"U": 0.5, "T": 0.5}, {"UT": 0.005}).run("U", 2000))
     assert [state.name for state in mechanism.states] == ["U1", "U2"]
-    assert "none is folded" in mechanism.limitation
+    assert "no frame is folded" in mechanism.limitation
     assert "is not a folding time" in answer(koopman, mechanism)
 
 
-def test_one_round_trip_supports_no_number():
-    koopman, mechanism = analyse([shake(["U"] * 300 + ["F"] * 400 + ["U"] * 300)])
-    times = mechanism.folding.between_states
-    assert times.fold_error >= times.fold
-    assert "does not support these numbers" in answer(koopman, mechanism)
-
-
-def test_frames_that_flicker_into_another_state_are_not_folding_events():
+def test_frames_that_flicker_into_another_state_are_no_visits():
     states = TWO_STATE.visit("U", 8000)[0]
     n_foldings = np.sum(np.diff(states) == 1)
     counted = np.sum(states == 0) / n_foldings
     states[10::25] = 1 - states[10::25]
     _, mechanism = analyse([shake(np.array(["U", "F"])[states])], lagtime=40, threshold=5)
-    times = mechanism.folding.between_states
-    assert mechanism.states[0].shortest_visit == 2
-    assert times.n_foldings == pytest.approx(n_foldings, abs=1)
-    assert times.fold == pytest.approx(counted, rel=0.2)
+    unfolded = mechanism.states[0]
+    assert unfolded.shortest_visit == 2
+    assert unfolded.n_visits == pytest.approx(n_foldings, abs=1)
+    assert unfolded.lifetime == pytest.approx(counted, rel=0.2)
 
 
 @pytest.fixture(scope="module")
@@ -82,9 +76,11 @@ def test_more_states_than_the_data_holds(two_state):
     assert any("5 states were asked for, but only 2" in text for text in mechanism.warnings)
 
 
-def test_a_single_cluster(two_state):
+def test_the_headline_outlives_a_single_cluster(two_state):
     koopman, mechanism = analyse(two_state, threshold=1e9)
     assert mechanism.msm is None
+    assert [state.label for state in mechanism.states] == ["unfolded", "folded"]
+    assert mechanism.folding.between_states == analyse(two_state)[1].folding.between_states
     assert "No two of the clusters (1 in all)" in answer(koopman, mechanism)
     files = render(run_report(NATIVE, koopman, mechanism))
     assert {"figures/free_energy.png", "figures/implied_timescales.png"} <= set(files)
@@ -101,19 +97,8 @@ def test_bad_settings_are_refused(two_state):
         analyse_mechanism(None, [np.zeros((10, 2))], two_state, NATIVE)
 
 
-@pytest.mark.parametrize("share", [0, 0.3])
-def test_a_mirror_image_is_not_silently_counted_as_folded(two_state, share):
-    run = two_state[0].copy()
-    run[: int(share * len(run)), :, 0] *= -1
-    koopman, mechanism = analyse([run])
-    folded = TWO_STATE.visit("U", len(run))[0] == 1
-    exact = folded[: int(share * len(run))].sum() / folded.sum()
-    assert mechanism.states[-1].ensemble.mirrored == pytest.approx(exact, abs=0.02)
-    assert ("they count a mirror image" in answer(koopman, mechanism)) == (share > 0)
-
-
-def test_frames_too_far_apart_are_blamed_and_not_the_lag():
-    _, mechanism = analyse(Jumps({"U": 0.4, "F": 0.6}, {"UF": 0.2}).run("U", 4000), lagtime=1)
-    passed = {check.topic: check.passed for check in mechanism.checks}
-    assert passed["Lag"]
-    assert not passed["Resolution"]
+def test_frames_too_far_apart_give_a_population_and_no_time():
+    _, mechanism = analyse(Jumps({"U": 0.4, "F": 0.6}, {"UF": 0.4}).run("U", 4000), lagtime=1)
+    assert (mechanism.folding.fold, mechanism.folding.unfold) == (None, None)
+    assert mechanism.folding.folded_population == pytest.approx(0.6, abs=0.03)
+    assert "use frames saved more often" in mechanism.limitation

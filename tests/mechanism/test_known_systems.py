@@ -38,9 +38,9 @@ def test_the_trap_and_the_intermediate_are_found(trapped):
 
 def test_passage_times_and_timescales_are_the_exact_ones(trapped):
     _, mechanism = trapped
-    for passage in (mechanism.folding.between_states, mechanism.folding.between_q_cores):
-        assert_within_errors(passage.fold, passage.fold_error, TRAPPED.passage_time("U", "F"))
-        assert_within_errors(passage.unfold, passage.unfold_error, TRAPPED.passage_time("F", "U"))
+    times = mechanism.folding.between_states
+    assert_within_errors(times.fold, times.fold_error, TRAPPED.passage_time("U", "F"))
+    assert_within_errors(times.unfold, times.unfold_error, TRAPPED.passage_time("F", "U"))
     msm = mechanism.msm
     for found in zip(msm.timescales, msm.timescale_errors, TRAPPED.timescales, strict=False):
         assert_within_errors(*found)

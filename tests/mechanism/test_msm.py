@@ -49,8 +49,8 @@ def test_errors_match_the_scatter_of_repeats(starts, n_frames):
         times = passage_times(msm, list(runs), runs.ravel(), (0, 1))
         found = np.array([msm.timescales[0], times.fold, times.unfold])
         errors = [msm.timescale_errors[0], times.fold_error, times.unfold_error]
-        scores.append((found - [120, 200, 300]) / errors)
-    assert np.sqrt(np.mean(np.square(scores))) == pytest.approx(1, abs=0.35)
+        scores.append(np.log(found / [120, 200, 300]) * found / errors)
+    assert np.sqrt(np.nanmean(np.square(scores))) == pytest.approx(1, abs=0.35)
 
 
 def test_passage_times_of_long_runs_are_the_counted_ones(dtrajs):
@@ -74,7 +74,7 @@ def test_cores_that_give_no_passage_are_refused(dtrajs):
         passage_times(msm, dtrajs[:2], q, (0.9, 0.1))
     with pytest.raises(DataError, match="does not reach both"):
         passage_times(msm, dtrajs[:2], q, (0.1, 2))
-    with pytest.raises(DataError, match="1 folding and 0 unfolding events"):
+    with pytest.raises(DataError, match="1 folding event"):
         passage_times(msm, dtrajs[:2], np.arange(len(q)), (10, 20))
 
 
@@ -86,8 +86,8 @@ def test_validation_tells_a_markov_chain_from_a_lumped_one(is_markovian):
     msm = estimate_msm(dtrajs, 2)
     scan = implied_timescales(msm, dtrajs)
     test = chapman_kolmogorov(msm, dtrajs, np.arange(len(msm.clusters))[:, None])
-    assert check_lag(msm, scan).passed == is_markovian
-    assert check_prediction(test).passed == is_markovian
+    expected = "passed" if is_markovian else "warning"
+    assert check_lag(msm, scan).severity == check_prediction(test).severity == expected
     own = scan.lagtimes == 2
     np.testing.assert_allclose(scan.timescales[own][0], msm.timescales)
     np.testing.assert_allclose(scan.errors[own][0], msm.timescale_errors, rtol=0.1)

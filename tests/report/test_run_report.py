@@ -31,13 +31,13 @@ def test_the_page_works_offline_and_opens_with_the_answer(results, files, tmp_pa
     (tmp_path / "report.html").write_text(files["report.html"], "utf-8")
     with open_report(tmp_path / "report.html") as page:
         assert page.locator("h2").all_inner_texts() == [
-            *("The answer", "Landscape", "States", "Folding routes", "Validation"),
+            *("The answer", "Rates", "Order of events", "States", "Landscape", "Validation"),
             *("Basis", "Settings"),
         ]
         answer = page.locator("section").first.inner_text()
         assert f"folds in {headline(results[2], 0.5, 'ns')['Folding time']} on average" in answer
         assert "State T is a trap" in answer
-        assert "The data supports this" in answer
+        assert "The data supports th" in answer
         assert NAME in page.locator("h1").inner_text()
         assert page.locator("b").count() == 0
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")

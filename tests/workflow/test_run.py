@@ -51,7 +51,7 @@ def test_the_terminal_the_summary_and_the_files_agree(ci2):
     assert (summary["format"], summary["n_residues"], summary["lag"]) == (2, 65, 5)
     assert (summary["time_unit"], summary["frame_time"]) == ("frames", 1)
     assert summary["basis"]["n_functions"] == run.basis.transform(run.structure.ca_nm).shape[1]
-    assert summary["msm"]["timescale_errors"] == run.msm.timescale_errors.tolist()
+    assert summary["msm"]["timescale_errors"] == run.msm.timescale_errors[:1].tolist()
     assert summary["folding"]["mfpt_fold"] == run.folding.mfpt_fold
     assert summary["comparison"]["verdict"] in ended.stdout
     assert "at a lag of 5 frames" in ended.stdout
@@ -72,7 +72,9 @@ class TestSmallRuns:
         run = glu7(tmp_path, stride=1, lag=None, n_paths=None)
         assert (run.summary["time_unit"], run.summary["frame_time"]) == ("ns", 0.5)
         assert run.summary["lag"] == 0.5 * run.koopman.lagtime
-        assert run.summary["folding"]["folded_population"] == pytest.approx(0.8, abs=0.1)
+        # A frayed helix counts as folded until it has reached the unfolded end.
+        assert np.mean(run.mechanism.frames.sides == 1) == pytest.approx(0.8, abs=0.02)
+        assert run.summary["folding"]["folded_population"] == pytest.approx(0.9, abs=0.02)
 
     def test_five_chignolin_files_give_no_pair_across_two(self, data, tmp_path):
         folder = data / "trajectories/chignolin"
@@ -98,14 +100,15 @@ class TestSmallRuns:
         assert summary["folding"]["mfpt_unfold"] == pytest.approx(unfold, rel=0.25)
 
     def test_a_threshold_is_a_physical_time(self, glu7, tmp_path):
-        assert glu7(tmp_path, threshold="3ns").mechanism.clustering.threshold == 3 / (4 * 0.5)
+        assert glu7(tmp_path, threshold="9ns").mechanism.clustering.threshold == 9 / (4 * 0.5)
 
     def test_dt_scales_every_time_in_the_summary_and_nothing_else(self, glu7, tmp_path):
+        sentences = {"warnings": [], "findings": [], "checks": []}
         before, after = (
-            leaves(glu7(tmp_path, dt=dt, lag="20frames").summary | {"warnings": [], "findings": []})
+            leaves(glu7(tmp_path, dt=dt, lag="20frames").summary | sentences)
             for dt in ("0.5ns", "1.5ns")
         )
-        times = ("timescale", "mfpt", "lifetime", ".lag", "frame_time")
+        times = ("timescale", "mfpt", "lifetime", ".lag", "frame_time", "path_time")
         expected = {
             key: 3 * value if value and any(word in key for word in times) else value
             for key, value in before.items()
@@ -141,7 +144,7 @@ class TestSmallRuns:
         assert summary["limitation"].lower() in page.lower()
 
     def test_a_failed_comparison_costs_only_the_comparison(self, glu7, tmp_path, monkeypatch):
-        def fail(*_):
+        def fail(*_, **__):
             raise DataError("nothing varies")
 
         monkeypatch.setattr("foldhop.workflow.stages.baseline.compare_with_distances", fail)

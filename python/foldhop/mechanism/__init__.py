@@ -1,21 +1,27 @@
-"""From slow modes to a mechanism: a Markov model, its states, passage times and routes."""
+"""From frames to a mechanism: passage times between the ends, metastable states and routes."""
 
-from foldhop.mechanism.analysis import Mechanism, analyse_mechanism
+from foldhop.mechanism.analysis import FrameTable, Mechanism, analyse_mechanism
 from foldhop.mechanism.clustering import Clustering, cluster, commute_map
 from foldhop.mechanism.contacts import measure_contacts
-from foldhop.mechanism.folding import Folding, Passage, analyse_folding, passage_times
+from foldhop.mechanism.folding import Folding, PassageTimes
+from foldhop.mechanism.headline import analyse_folding, passage_times, time_folding
 from foldhop.mechanism.msm import MarkovStateModel, estimate_msm
+from foldhop.mechanism.order import ContactOrder, order_of_events
+from foldhop.mechanism.profile import Profile
 from foldhop.mechanism.states import Decomposition, State, find_states
 from foldhop.mechanism.validation import chapman_kolmogorov, implied_timescales
-from foldhop.native.elements import find_elements
+from foldhop.native import find_elements
 
 __all__ = [
     "Clustering",
+    "ContactOrder",
     "Decomposition",
     "Folding",
+    "FrameTable",
     "MarkovStateModel",
     "Mechanism",
-    "Passage",
+    "PassageTimes",
+    "Profile",
     "State",
     "analyse_folding",
     "analyse_mechanism",
@@ -27,5 +33,7 @@ __all__ = [
     "find_states",
     "implied_timescales",
     "measure_contacts",
+    "order_of_events",
     "passage_times",
+    "time_folding",
 ]

@@ -1,4 +1,4 @@
-"""The whole chain, from slow modes to a mechanism."""
+"""The whole chain, from frames and their slow modes to a mechanism."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,153 +6,268 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from foldhop import parallel, progress
-from foldhop.arrays import Integers
-from foldhop.errors import DataError, InputError, warn_all
+from foldhop.arrays import Floats, Integers, Singles
+from foldhop.checks import real_array
+from foldhop.dataset import Dataset
+from foldhop.errors import DataError, InputError, check_seed, warn_all
+from foldhop.findings import Finding, Reported, Wording
 from foldhop.frames import Frames
 from foldhop.koopman import KoopmanModel
 from foldhop.mechanism import checks
-from foldhop.mechanism.checks import Check
-from foldhop.mechanism.clustering import Clustering, cluster
+from foldhop.mechanism.clustering import Clustering, cluster, commute_map
 from foldhop.mechanism.contacts import NativeContacts, measure_contacts
-from foldhop.mechanism.folding import Folding, analyse_folding
-from foldhop.mechanism.landscape import Landscape, survey_landscape
+from foldhop.mechanism.folding import Folding
+from foldhop.mechanism.headline import Survey, survey, with_committor, with_paths
+from foldhop.mechanism.landscape import ModeLandscape, survey_landscape
 from foldhop.mechanism.metastable import check_n_states
 from foldhop.mechanism.msm import MarkovStateModel, estimate_msm
-from foldhop.mechanism.states import Decomposition, State, find_states
+from foldhop.mechanism.states import Decomposition, State, find_basin_states, find_states
 from foldhop.mechanism.validation import (
     ChapmanKolmogorov,
-    ImpliedTimescales,
+    MarkovTimescales,
     chapman_kolmogorov,
     implied_timescales,
 )
+from foldhop.native import NEITHER, UNFOLDED, Ends
 from foldhop.structure import Structure
 
 MAX_MODES = 5
+_NO_MODEL = Wording("no-markov-model", "{reason}")
+_NO_CHOICE = Wording(
+    "states", "the states are the basins of Q here, so their number cannot be chosen"
+)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Mechanism:
-    """All that follows the Koopman fit. Times are in frames.
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class FrameTable:
+    """What is known of each of T frames, trajectories end to end."""
 
-    A part that the data cannot support is ``None``, and `limitation` says why.
+    q: Singles
+    sides: Integers
+    """`UNFOLDED`, `FOLDED` or `NEITHER`, which a false fold is."""
+    states: Integers
+    """The index in `Mechanism.states`, or −1."""
+    weights: Singles | None
+    """At equilibrium, of sum 1; ``None`` where the runs do not show that."""
+    lengths: Integers
+    """(S,) the frames of each trajectory."""
+
+    def __repr__(self) -> str:
+        return f"<FrameTable of {len(self.q):,} frames>"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Mechanism(Reported):
+    """How the protein folds. Times are in frames.
+
+    A part that the data cannot support is ``None``, and a finding says why.
     """
 
-    landscape: Landscape
-    clustering: Clustering
+    headline: Folding
+    """Between the two ends. It needs neither model."""
+    n_frames: int
+    n_trajectories: int
+    frames: FrameTable | None = None
+    """``None`` in a directory of format 1."""
+    landscape: ModeLandscape | None = None
+    clustering: Clustering | None = None
     msm: MarkovStateModel | None = None
-    implied_timescales: ImpliedTimescales | None = None
+    implied_timescales: MarkovTimescales | None = None
     decomposition: Decomposition | None = None
     chapman_kolmogorov: ChapmanKolmogorov | None = None
-    folding: Folding | None = None
-    limitation: str | None = None
-    checks: tuple[Check, ...] = ()
-    warnings: tuple[str, ...] = ()
-    """The limitation and the findings of the failed checks."""
+
+    @property
+    def folding(self) -> Folding | None:
+        """The `headline`, unless it has neither a time nor a population."""
+        return self.headline if self.headline.has_numbers else None
+
+    @property
+    def limitation(self) -> str | None:
+        """Why a time or the population is missing."""
+        return str(self.headline.cause) if self.headline.cause else None
 
     @property
     def states(self) -> tuple[State, ...]:
         """The metastable states, from low Q to high."""
         return self.decomposition.states if self.decomposition else ()
 
+    @property
+    def checks(self) -> tuple[Finding, ...]:
+        """The findings that are the outcomes of tests."""
+        codes = (*checks.CHECKS, "sampling", "resolution", "handedness", "definitions")
+        return tuple(finding for finding in self.findings if finding.code in codes)
+
+    def __repr__(self) -> str:
+        states = ", ".join(state.name for state in self.states)
+        return f"<Mechanism of {self.n_frames:,} frames, with the states {states}: {self.headline}>"
+
 
 def analyse_mechanism(
-    koopman: KoopmanModel,
-    coordinates: Sequence[Frames],
+    koopman: KoopmanModel | None,
+    coordinates: Sequence[Frames] | None,
     ca_nm: Sequence[Frames],
     structure: Structure,
     *,
+    ends: Ends | None = None,
+    folding: Folding | None = None,
     n_states: int | None = None,
     threshold: float | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Mechanism:
-    """Cluster the slow modes, fit a Markov model at ``koopman``'s lag, and interpret it.
+    """Time folding between the ends, and find the states of a Markov model at ``koopman``'s lag.
 
-    For each trajectory, ``coordinates`` holds ``koopman.transform`` of its features and ``ca_nm``
-    its (T, N, 3) positions. ``threshold`` is that of `cluster`, in frames. ``n_states`` comes from
-    the spectral gap unless it is given.
+    Parameters
+    ----------
+    koopman, coordinates
+        The model, and for each trajectory ``koopman.transform`` of its features. Without them, or
+        without the model's timescales, the states are the basins of Q.
+    ca_nm
+        The (T, N, 3) positions of each trajectory. A `Dataset` with weights, or one that is
+        ``untimed``, gives populations, landscapes and states, and no times.
+    ends
+        By default `Ends.fitted`.
+    folding
+        A headline from elsewhere, such as transition paths, in place of the frames' own.
+    n_states, threshold
+        The number of states, by default from the spectral gap, and the threshold of `cluster`, in
+        frames. Neither moves the headline.
     """
-    modes = [np.asarray(run)[:, :MAX_MODES].astype(np.float32, copy=False) for run in coordinates]
-    if not modes or [len(run) for run in modes] != [len(run) for run in ca_nm]:
-        raise InputError(
-            "coordinates and positions need the same frames, with one list item for each "
-            f"trajectory, but have {sum(map(len, modes))} in {len(modes)} "
-            f"and {sum(map(len, ca_nm))} in {len(ca_nm)}"
-        )
+    data = Dataset.of(ca_nm, 2)
+    modes = None if coordinates is None else _joined_modes(coordinates, data)
+    check_seed(seed)
     if n_states is not None:
         check_n_states(n_states)
-    with parallel.using(threads):
-        contacts = measure_contacts(ca_nm, structure)
-        timescales = koopman.timescales[: modes[0].shape[1]]
-        # A mode that dies within a lag spends clusters on noise, unless it rivals the slowest.
-        shortest = np.clip(timescales[0] / 5, koopman.lagtime / 2, koopman.lagtime)
-        n_slow = max(int(np.sum(timescales >= shortest)), (n_states or 0) - 1, 1)
-        clustering = cluster(modes, timescales[:n_slow], threshold, seed=seed)
-        dtrajs = clustering.assign(modes)
-        try:
-            msm = estimate_msm(dtrajs, koopman.lagtime, seed=seed)
-        except DataError as error:
-            landscape = survey_landscape(modes, contacts, np.full(len(contacts.q), -1), None, seed)
-            result = Mechanism(landscape=landscape, clustering=clustering, limitation=str(error))
-        else:
-            microstates = msm.microstates(dtrajs)
-            connectivity = checks.check_connectivity(microstates, contacts.q)
-            # Weights would hide the frames that the model leaves out.
-            weights = msm.weights(dtrajs) if connectivity.passed else None
-            landscape = survey_landscape(modes, contacts, microstates, weights, seed)
-            del microstates, weights
-            result = Mechanism(
-                landscape=landscape, clustering=clustering, msm=msm, checks=(connectivity,)
-            )
-            result = _interpret(result, msm, dtrajs, ca_nm, contacts, n_states, seed)
-    failed = (check.finding for check in result.checks if not check.passed)
-    result = replace(result, warnings=tuple(filter(None, (result.limitation, *failed))))
+    with parallel.using(threads), progress.task("States and routes", 4) as advance:
+        contacts = measure_contacts(data, structure, folding.ends if folding else ends)
+        points = None
+        if koopman and modes is not None:
+            points = commute_map(modes, _slow_timescales(koopman, modes, None))
+        found = survey(contacts.nativeness, data, contacts.ends, points, seed)
+        advance(1)
+        headline = folding or with_paths(found, data, contacts, seed)
+        result = Mechanism(
+            headline=replace(headline, profile=headline.profile or found.folding.profile),
+            n_frames=data.n_frames,
+            n_trajectories=len(data),
+            findings=headline.findings,
+        )
+        advance(1)
+        microstates = np.full(data.n_frames, -1, np.int32)
+        if koopman and modes is not None and (data.why_untimed or not koopman.untimed):
+            timescales = _slow_timescales(koopman, modes, n_states)
+            given = None if data.why_untimed else threshold
+            clustering = cluster([modes], timescales, given, seed=seed)
+            # The modes come from distances, which cannot tell a mirror image from the fold.
+            clusters = np.where(found.trapped, len(clustering.centres), *clustering.assign([modes]))
+            dtrajs = data.with_rows(data.split(clusters))
+            result = replace(result, clustering=clustering)
+            result = _model(result, found, dtrajs, data, contacts, koopman.lagtime, n_states, seed)
+            if result.msm:
+                microstates = result.msm.microstates(dtrajs)
+        advance(1)
+        result = _finish(result, found, microstates, modes, data, contacts, seed)
+        advance(1)
+    if n_states and result.decomposition and result.decomposition.memberships is None:
+        result = replace(result, findings=(*result.findings, _NO_CHOICE()))
     warn_all(result.warnings)
     return result
 
 
-def _interpret(
+def _joined_modes(coordinates: Sequence[Frames], data: Dataset) -> Singles:
+    modes = [real_array(run, "the coordinates") for run in Dataset.of(coordinates, 1)]
+    if not modes or [len(run) for run in modes] != data.lengths.tolist():
+        raise InputError(
+            "coordinates and positions need the same frames, with one list item for each "
+            f"trajectory, but have {sum(map(len, modes))} in {len(modes)} "
+            f"and {data.n_frames} in {len(data)}"
+        )
+    if len({run.shape[1:] for run in modes}) > 1 or modes[0].ndim != 2 or not modes[0].shape[1]:
+        raise InputError("the coordinates of each trajectory need the same shape, (T, modes)")
+    joined = np.concatenate([run[:, :MAX_MODES] for run in modes], dtype=np.float32)
+    if not np.isfinite(joined).all():
+        raise InputError("the coordinates must be finite; take them from the model's transform")
+    return joined
+
+
+def _slow_timescales(koopman: KoopmanModel, modes: Floats, n_states: int | None) -> Floats:
+    """Those of the modes that span the commute map. Modes without times count alike."""
+    timescales = koopman.timescales[: modes.shape[1]]
+    if koopman.untimed:
+        return np.ones(len(timescales))
+    # A mode that dies within a lag spends clusters on noise, unless it rivals the slowest.
+    shortest = np.clip(timescales[0] / 5, koopman.lagtime / 2, koopman.lagtime)
+    return timescales[: max(int(np.sum(timescales >= shortest)), (n_states or 0) - 1, 1)]
+
+
+def _model(
     result: Mechanism,
-    msm: MarkovStateModel,
-    dtrajs: Sequence[Integers],
-    ca_nm: Sequence[Frames],
+    found: Survey,
+    dtrajs: Dataset,
+    ca_nm: Dataset,
     contacts: NativeContacts,
+    lagtime: int,
     n_states: int | None,
     seed: int,
 ) -> Mechanism:
-    with progress.task("States and routes", 3) as advance:
-        decomposition = find_states(msm, dtrajs, ca_nm, contacts, n_states, seed=seed)
-        states = decomposition.states
-        advance(1)
-        scan = implied_timescales(msm, dtrajs)
-        test = chapman_kolmogorov(msm, dtrajs, [state.microstates for state in states])
-        testable = len(states) > 1 and len(test.lagtimes) > 1
-        advance(1)
-        try:
-            folding = analyse_folding(msm, dtrajs, ca_nm, contacts, states, seed=seed)
-            limitation = None
-        except DataError as error:
-            folding, limitation = None, str(error)
-        advance(1)
-    found = [*result.checks, checks.check_states(msm, decomposition, n_states)]
-    if len(states) > 1:
-        found.append(checks.check_lag(msm, scan))
-    if testable:
-        found.append(checks.check_prediction(test))
-    if folding:
-        found += [
-            checks.check_sampling(folding),
-            checks.check_resolution(folding),
-            checks.check_definitions(folding),
-        ]
-    if folded := [state for state in states if state.label == "folded"]:
-        found.append(checks.check_handedness(folded))
+    """With the Markov model, if there is one, and with its states and tests, if it holds."""
+    try:
+        msm = estimate_msm(dtrajs, lagtime, seed=seed)
+    except DataError as error:
+        return replace(result, findings=(*result.findings, _NO_MODEL(reason=str(error))))
+    if msm.untimed:
+        return replace(result, msm=msm)
+    findings = [checks.check_connectivity(msm.microstates(dtrajs), contacts.q)]
+    # Runs that reach both ends but give no population cannot give the model one either.
+    is_one_way = found.weights is None and np.isin((0, 1), found.visits.core).all()
+    if is_one_way or findings[0].severity != "passed":
+        msm = replace(msm, n_resolved=0)
+        return replace(
+            result, msm=msm, findings=(*result.findings, *(() if is_one_way else findings))
+        )
+    decomposition = find_states(msm, dtrajs, ca_nm, contacts, n_states, seed=seed)
+    states, scan = decomposition.states, implied_timescales(msm, dtrajs)
+    test = chapman_kolmogorov(msm, dtrajs, [state.microstates for state in states])
+    is_testable = len(states) > 1 and len(test.lagtimes) > 1
+    findings += checks.check_states(msm, decomposition, n_states)
+    findings += [checks.check_lag(msm, scan)] if len(states) > 1 else []
+    findings += [checks.check_prediction(test)] if is_testable else []
     return replace(
         result,
+        msm=msm,
         implied_timescales=scan,
         decomposition=decomposition,
-        chapman_kolmogorov=test if testable else None,
-        folding=folding,
-        limitation=limitation,
-        checks=tuple(found),
+        chapman_kolmogorov=test if is_testable else None,
+        findings=(*result.findings, *findings),
     )
+
+
+def _finish(
+    result: Mechanism,
+    found: Survey,
+    microstates: Integers,
+    modes: Floats | None,
+    ca_nm: Dataset,
+    contacts: NativeContacts,
+    seed: int,
+) -> Mechanism:
+    """With states in any case, the table of the frames, and the landscape."""
+    q, weights, headline = contacts.q, found.weights, result.headline
+    if decomposition := result.decomposition:
+        states = decomposition.state_of(microstates)
+    else:
+        decomposition, states = find_basin_states(found, ca_nm, contacts, seed)
+    if result.msm:
+        headline = with_committor(headline, found, q, microstates)
+    is_false = found.trapped & (found.visits.core == UNFOLDED)
+    frames = FrameTable(
+        q=np.asarray(q, np.float32),
+        sides=np.where(is_false, NEITHER, found.visits.core),
+        states=states,
+        weights=None if weights is None else weights.astype(np.float32),
+        lengths=ca_nm.lengths,
+    )
+    if modes is not None:
+        landscape = survey_landscape(modes, q, microstates, states, weights, seed)
+        result = replace(result, landscape=landscape)
+    return replace(result, headline=headline, frames=frames, decomposition=decomposition)

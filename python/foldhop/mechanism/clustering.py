@@ -51,20 +51,21 @@ def cluster(
     timescales: ArrayLike,
     threshold: float | None = None,
     *,
+    max_clusters: int = DEFAULT_CLUSTERS,
     seed: int = 0,
 ) -> Clustering:
     """Regular-space clustering of a seeded sample of frames, in the commute map of k modes.
 
     ``threshold`` is a time in frames. By default it is the smallest that gives no more than
-    ``min(120, √frames)`` centres, and crowded cells are then split. Centres with under five frames
-    of the sample are left out: an outlier that is its own state would look like a slow process.
+    ``min(max_clusters, √frames)`` centres, and crowded cells are then split. Centres with under
+    five frames of the sample are left out: an outlier that is its own state would look slow.
     """
     modes = np.concatenate(coordinates)
     chosen = np.random.default_rng(seed).choice(len(modes), min(len(modes), SAMPLE_SIZE), False)
     points = commute_map(modes[chosen], timescales).astype(np.float64)
     is_automatic = threshold is None
     if threshold is None:
-        threshold = _finest_threshold(points, min(DEFAULT_CLUSTERS, np.sqrt(len(modes))))
+        threshold = _finest_threshold(points, min(max_clusters, np.sqrt(len(modes))))
     elif not threshold > 0:
         raise InputError(f"the clustering threshold must be a positive time, not {threshold}")
     if (centres := _centres(points, threshold)) is None:
@@ -73,7 +74,7 @@ def cluster(
             "raise it, or leave it out"
         )
     if is_automatic:
-        centres = _split_crowded(centres, points, min(DEFAULT_CLUSTERS, np.sqrt(len(modes)) / 2))
+        centres = _split_crowded(centres, points, min(max_clusters, np.sqrt(len(modes)) / 2))
     return Clustering(centres=centres, timescales=np.array(timescales, float), threshold=threshold)
 
 

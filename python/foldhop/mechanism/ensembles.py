@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.arrays import Floats, Integers
 from foldhop.estimates import draw_frames
 from foldhop.frames import Frames, locate, take
 from foldhop.maps import contact_maps, square
+from foldhop.native import NativeFraction
 from foldhop.structure import Structure
 
 SAMPLE_SIZE = 4000
@@ -27,8 +28,9 @@ class Ensemble:
     """(M, N, 3) real frames, laid on the native structure: the most typical, then random ones."""
     frames: Integers
     """(M, 2) the trajectory and the frame of each."""
-    mirrored: float
-    """The share that is much nearer to the native structure's mirror image than to it."""
+
+    def __repr__(self) -> str:
+        return f"<Ensemble of {len(self.contact_map)} residues, with {len(self.ca_nm)} frames>"
 
 
 def describe_ensemble(
@@ -37,7 +39,7 @@ def describe_ensemble(
     """Average over a sample of 4,000 draws from the ``weights`` of all frames, end to end."""
     rng = np.random.default_rng(seed)
     frames, shares = draw_frames(weights, SAMPLE_SIZE, rng)
-    positions = take(ca_nm, frames)
+    positions = NativeFraction.of(structure).arranged(take(ca_nm, frames))
     maps = contact_maps(positions)
     batches = [np.s_[start : start + _BATCH] for start in range(0, len(maps), _BATCH)]
     mean = np.asarray(sum(shares[batch] @ maps[batch].to_pairs() for batch in batches))
@@ -51,18 +53,7 @@ def describe_ensemble(
         contact_map=square(mean.astype(np.float32), len(structure), diagonal=1),
         ca_nm=superpose(positions[shown], structure.ca_nm),
         frames=np.column_stack(locate(ca_nm, frames[shown])),
-        mirrored=float(shares @ _is_mirrored(positions, structure.ca_nm)),
     )
-
-
-def _is_mirrored(ca_nm: Floats, reference_nm: Floats) -> Booleans:
-    """Whether a reflection at least halves the squared distance from the reference."""
-    centred, reference = (x - x.mean(axis=-2, keepdims=True) for x in (ca_nm, reference_nm))
-    overlaps = reference.T @ centred
-    singular = np.linalg.svd(overlaps, compute_uv=False)
-    least = np.square(centred).sum(axis=(1, 2)) + np.square(reference).sum() - 2 * singular.sum(1)
-    # Where the best fit is a reflection, the best rotation adds 4 σ₃ to the sum of squares.
-    return (np.linalg.det(overlaps) < 0) & (4 * singular[:, 2] > least)
 
 
 def superpose(ca_nm: Floats, reference_nm: Floats) -> Floats:

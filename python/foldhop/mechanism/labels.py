@@ -1,85 +1,50 @@
-"""The rule that calls a state folded, unfolded, an intermediate or a trap."""
+"""What to call a state, from where it lies and where its traffic goes."""
 
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from foldhop import markov
-from foldhop.arrays import Booleans, Floats
+from foldhop.arrays import Floats
 from foldhop.mechanism.routes import net_flux
 
 Label: TypeAlias = Literal["folded", "unfolded", "intermediate", "trap"]
 
-MIN_FOLDED = np.array([0.5, 0.3])
-"""Q and tertiary Q of a folded state."""
-MIN_LOOSELY_FOLDED = np.array([0.65, 0.2])
-LOOSE_CONTRAST = 5
-"""The few tertiary contacts of a mini-protein fray when it is folded, but vanish when it is not."""
-MAX_UNFOLDED = np.array([0.7, 0.6])
-"""Q or tertiary Q of an unfolded state, as shares of those of the most native state."""
-MIN_SHARE = 0.1
-FOLDED_Q_MARGIN = 0.1
-FOLDED_CONTACT_MARGIN = 1.5
-"""In a short peptide, one frayed contact is more than a tenth of Q."""
-UNFOLDED_ORDER_MARGIN = 0.05
+AT_END = 0.25
+"""A state with this share of its frames beyond an end lies at that end."""
 OFF_PATHWAY = 0.1
-DEAD_END = 0.02
-TRAP_LAGS = 2
 
 
-def spans_folding(nativeness: Floats) -> bool:
-    """Whether states of (S, 2) mean Q and tertiary Q include a folded and an unfolded one."""
-    return _holds_fold(nativeness) and bool(_has_melted(nativeness).any())
+def place_states(places: Floats) -> list[Label]:
+    """Name S states from the (S, 4) weight that each has between the ends, at the unfolded end, at
+    the folded end and in a false fold.
 
-
-def label_states(
-    nativeness: Floats,
-    order: Floats,
-    populations: Floats,
-    fluxes: Floats,
-    long_lived: Booleans,
-    n_contacts: int,
-) -> list[Label]:
-    """Name S states from their structure and the (S, S) equilibrium ``fluxes`` between them.
-
-    ``order`` is the sum of the squared contact probabilities. It counts lasting contacts, native or
-    not, so that a misfolded state is not taken for the unfolded one however low its Q.
+    Over a low barrier, few frames of any state are beyond an end. The state that holds most of
+    them then lies there too.
     """
-    q = nativeness[:, 0]
-    if not spans_folding(nativeness):
-        return ["folded" if _holds_fold(nativeness) else "unfolded"] * len(q)
-    low = _has_melted(nativeness)
-    native = int(np.argmax(np.where(_sizeable(populations, ~low), q, -np.inf)))
-    least_order = order[_sizeable(populations, low)].min()
-    margin = UNFOLDED_ORDER_MARGIN * abs(order[native] - least_order)
-    unfolded = low & (order <= least_order + margin)
-
-    committor = markov.committor(fluxes, unfolded, native)
-    near_native = q >= q[native] - max(FOLDED_Q_MARGIN, FOLDED_CONTACT_MARGIN / n_contacts)
-    folded = ~low & near_native & (committor > 0.5)
-    through = net_flux(fluxes, committor).sum(axis=0)
-    bypassed = through < OFF_PATHWAY * through[native]
-    behind_unfolded = bypassed & (committor < OFF_PATHWAY)
-    dead_end = bypassed & (through < DEAD_END * fluxes.sum(axis=0)) & (committor < 1 - OFF_PATHWAY)
-    labels = np.select(
-        [folded, unfolded, (behind_unfolded | dead_end) & long_lived, behind_unfolded],
-        ["folded", "unfolded", "trap", "unfolded"],
-        "intermediate",
-    )
-    return labels.tolist()
+    shares = places / places.sum(axis=1, keepdims=True)
+    at_ends = places[:, 1:3]
+    lies = (shares[:, 1:3] >= AT_END) | (at_ends > at_ends.sum(axis=0) / 2)
+    # A thin tail does not make an intermediate an end.
+    lies &= shares[:, 1:3] >= AT_END**3
+    is_folded = lies[:, 1] & (~lies[:, 0] | (at_ends[:, 1] > at_ends[:, 0]))
+    kinds = [shares[:, 3] > 0.5, is_folded, lies[:, 0]]
+    return np.select(kinds, ["trap", "folded", "unfolded"], "intermediate").tolist()
 
 
-def _holds_fold(nativeness: Floats) -> bool:
-    best = nativeness[nativeness[:, 0].argmax()]
-    stands_out = best[1] >= LOOSE_CONTRAST * nativeness[:, 1].min()
-    return bool((best >= MIN_FOLDED).all() or (stands_out and (best >= MIN_LOOSELY_FOLDED).all()))
+def mark_traps(labels: list[Label], fluxes: Floats, order: Floats) -> list[Label]:
+    """Call those states traps that folding passes by, given the (S, S) equilibrium ``fluxes``.
 
-
-def _has_melted(nativeness: Floats) -> Booleans:
-    """Tertiary Q tells where helices, and with them most contacts, outlast the fold."""
-    return (nativeness <= MAX_UNFOLDED * nativeness[nativeness[:, 0].argmax()]).any(axis=1)
-
-
-def _sizeable(populations: Floats, group: Booleans) -> Booleans:
-    """The states that hold a tenth of their group, so that a rare one does not define an end."""
-    return group & (populations >= MIN_SHARE * populations[group].sum())
+    ``order`` is the sum of the squared probabilities of each state's contacts. At the unfolded end
+    it tells a misfolded state, with lasting contacts, from a mere part of the unfolded chain.
+    """
+    unfolded, folded = (np.array(labels) == end for end in ("unfolded", "folded"))
+    if not (unfolded.any() and folded.any()):
+        return labels
+    committor = markov.committor(fluxes, unfolded, folded)
+    onward = net_flux(fluxes, committor).sum(axis=1)
+    is_bypassed = onward < OFF_PATHWAY * np.minimum(onward[unfolded].sum(), fluxes.sum(axis=1))
+    gateway = np.where(unfolded, onward, -1).argmax()
+    is_ordered = order - order[gateway] > OFF_PATHWAY * abs(order[folded].max() - order[gateway])
+    is_trap = is_bypassed & np.where(unfolded, is_ordered, ~folded & (committor < 1 - OFF_PATHWAY))
+    return ["trap" if trap else label for label, trap in zip(labels, is_trap, strict=True)]

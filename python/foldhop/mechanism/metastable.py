@@ -1,18 +1,15 @@
 """PCCA+ sets, and how many of them the data holds."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache, partial
 
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
 
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.errors import InputError
-from foldhop.mechanism.cores import Visits
-from foldhop.mechanism.labels import spans_folding
+from foldhop.mechanism.cores import count_arrivals, visits_to
+from foldhop.mechanism.microstates import Microstates
 from foldhop.mechanism.msm import N_MODES, MarkovStateModel
-from foldhop.mechanism.runs import Runs
 
 MAX_STATES = N_MODES
 MAX_AUTOMATIC_STATES = 6
@@ -23,8 +20,6 @@ MAX_REFINEMENTS = 30
 _BLUR = 0.2
 """Two sets share the microstates within a tenth of their distance from the border."""
 _SETTLED = 1e-4
-CLEAR, NEARLY_CLEAR = 0.1, 0.25
-"""The most that unfolded microstates make up of a folded set."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,60 +131,30 @@ def spectral_gap(msm: MarkovStateModel, n_states: int) -> float:
 
 
 def choose_partition(
-    msm: MarkovStateModel, runs: Runs, nativeness: Floats, n_states: int | None = None
+    msm: MarkovStateModel, runs: Microstates, n_states: int | None = None
 ) -> Partition:
     """The most sets up to ``n_states`` that the model holds, or by default those its gaps show.
 
-    The candidates are the fewest sets that tell folded from unfolded, by the (n, 2) Q and tertiary
-    Q of the microstates, and any larger number whose last process outlasts the lag and is followed
-    by a gap. The first with the most sets that the data keeps returning to wins.
+    The candidates are two sets, and any larger number whose last process outlasts the lag and is
+    followed by a gap. The first with the most sets that the data keeps returning to wins.
     """
     # Two states may relax in half a lag; further ones must stand clear of the noise.
     resolved = np.count_nonzero(msm.timescales >= msm.lagtime)
     most = 1 + max(int(resolved), int((msm.timescales >= msm.lagtime / 2).any()))
-    if n_states is not None:
-        check_n_states(n_states)
-        return next(filter(None, (pcca(msm, n) for n in range(min(n_states, most), 0, -1))))
-    sizes = range(1, min(most, MAX_AUTOMATIC_STATES) + 1)
-    sets = cache(partial(pcca, msm))
-    fewest = _fewest_for_folding(msm, filter(None, map(sets, sizes)), nativeness)
-    gapped = (n for n in sizes if n > len(fewest) and spectral_gap(msm, n) >= MIN_GAP)
-    candidates = [fewest, *filter(None, map(sets, gapped))]
-    return max(candidates, key=lambda partition: _n_revisited(partition, runs))
+    sizes = range(3, min(most, MAX_AUTOMATIC_STATES) + 1)
+    gapped = [] if n_states else [pcca(msm, n) for n in sizes if spectral_gap(msm, n) >= MIN_GAP]
+    fewest = next(filter(None, (pcca(msm, n) for n in range(min(n_states or 2, most), 0, -1))))
+    return max([fewest, *filter(None, gapped)], key=lambda one: _n_revisited(one, runs))
 
 
 def check_n_states(n_states: int) -> None:
     """Refuse a number of states that PCCA+ is not run for."""
-    if not 1 <= n_states <= MAX_STATES:
+    if not (isinstance(n_states, int | np.integer) and 1 <= n_states <= MAX_STATES):
         raise InputError(f"the number of states must be from 1 to {MAX_STATES}, not {n_states}")
 
 
-def _fewest_for_folding(
-    msm: MarkovStateModel, partitions: Iterable[Partition], nativeness: Floats
-) -> Partition:
-    """The first with a folded set clear of unfolded microstates; else with any; else one set.
-
-    Where a trap is slower than folding, two sets divide it from the folded and unfolded together.
-    Without a barrier no set is quite clear, so one that nearly is wins if it has the wider gap.
-    """
-    tried, nearly_clear = [], []
-    for partition in partitions:
-        tried.append(partition)
-        means = partition.means(nativeness)
-        low, high = means[means[:, 0].argmin()], means[means[:, 0].argmax()]
-        unfolded = (nativeness < low + (high - low) / 4).all(axis=1, keepdims=True)
-        impurity = partition.means(unfolded.astype(float))[means[:, 0].argmax(), 0]
-        if spans_folding(means) and impurity <= NEARLY_CLEAR:
-            nearly_clear.append(partition)
-            if impurity <= CLEAR:
-                break
-    if nearly_clear:
-        return max(nearly_clear, key=lambda one: spectral_gap(msm, len(one)))
-    return next((one for one in tried if spans_folding(one.means(nativeness))), tried[0])
-
-
-def _n_revisited(partition: Partition, runs: Runs) -> int:
-    counts = Visits.of_microstates(runs, partition.cores()).counts(partition.sides)
+def _n_revisited(partition: Partition, runs: Microstates) -> int:
+    counts = count_arrivals(visits_to(runs, partition.cores()), runs, partition.sides)
     return int(np.sum(count_visits(counts) >= MIN_VISITS))
 
 

@@ -8,17 +8,21 @@ from scipy.linalg import eigh
 
 from foldhop import markov
 from foldhop.arrays import Floats, Integers, Singles
-from foldhop.errors import DataError, LimitError
+from foldhop.checks import lag_frames
+from foldhop.dataset import Dataset
+from foldhop.errors import DataError, InputError, LimitError, check_seed
+from foldhop.estimates import Estimate, Resampling
+from foldhop.findings import Finding
 from foldhop.koopman import spectrum
 from foldhop.markov.counts import Matrix
-from foldhop.mechanism.bootstrap import Blocks, Bootstrap, value_and_error
 from foldhop.mechanism.clustering import MAX_CLUSTERS
-from foldhop.mechanism.runs import Runs
+from foldhop.mechanism.microstates import Microstates
 
 N_MODES = 8
+_HIGHEST_CLUSTER = 10**7
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MarkovStateModel:
     """A chain on the n clusters that the data connects, its microstates. Times are in frames."""
 
@@ -27,18 +31,23 @@ class MarkovStateModel:
     """(n,) the cluster that each microstate is."""
     transition_matrix: Floats
     """(n, n)"""
-    bootstrap: Bootstrap
-    """Every later error comes from these R replicates too."""
+    memory: float
+    """With ``seed``, it gives the `resampling`. Every later error comes from that too."""
+    seed: int
     stationary_replicates: Floats
     """(1 + R, n) the stationary distribution, then that of each replicate."""
     timescales: Floats
     """(m,) slowest first, without the stationary mode."""
     timescale_errors: Floats
     """(m,) one standard error."""
+    n_resolved: int
+    """How many of the first timescales are results: they exceed the lag and their errors."""
     eigenvector_replicates: Singles
     """(1 + R, n, m) the right eigenvectors, then those of each replicate, of any sign."""
     connected_fraction: float
     """The share of all frames that lie in a microstate."""
+    untimed: Finding | None = None
+    """Why there are no timescales, if so. The stationary distribution is then the frames' own."""
 
     @property
     def stationary_distribution(self) -> Floats:
@@ -52,11 +61,28 @@ class MarkovStateModel:
 
     def microstates(self, dtrajs: Sequence[Integers]) -> Integers:
         """The microstate of every frame, trajectories end to end; −1 in a dropped cluster."""
-        return Runs.join(dtrajs, self.clusters).labels
+        return self.follow(dtrajs).labels
 
     def weights(self, dtrajs: Sequence[Integers]) -> Floats:
         """The equilibrium weight of every frame, trajectories end to end. They sum to 1."""
-        return Runs.join(dtrajs, self.clusters).weights(self.stationary_distribution)
+        own = Dataset.of(dtrajs).weights
+        return self.follow(dtrajs).weights(self.stationary_distribution) if own is None else own
+
+    def follow(self, dtrajs: Sequence[Integers]) -> Microstates:
+        """The microstates of the frames whose clusters are ``dtrajs``."""
+        data = Dataset.of(dtrajs)
+        return Microstates.of(_joined(data), data.lengths, self.clusters)
+
+    def resampling(self, lengths: Integers) -> Resampling:
+        """That of the model's replicates, for the segments that it was fitted to."""
+        return Resampling.over(lengths, memory=self.memory, seed=self.seed)
+
+    def __repr__(self) -> str:
+        slowest = ", ".join(f"{time:.4g}" for time in self.timescales[: self.n_resolved][:3])
+        found = f"{slowest} frames" if slowest else "no timescale"
+        return (
+            f"<MarkovStateModel at lag {self.lagtime}, {len(self.clusters)} microstates: {found}>"
+        )
 
 
 def estimate_msm(dtrajs: Sequence[Integers], lagtime: int, *, seed: int = 0) -> MarkovStateModel:
@@ -64,39 +90,95 @@ def estimate_msm(dtrajs: Sequence[Integers], lagtime: int, *, seed: int = 0) -> 
 
     ``dtrajs`` holds the cluster of each frame, one array for each trajectory. They need not start
     in equilibrium. Errors come from a seeded bootstrap over stretches of time.
+
+    A `Dataset` with weights, or one that is ``untimed``, gives a chain that has the weighted
+    populations, and no timescales.
     """
-    n_clusters = int(np.concatenate(dtrajs).max()) + 1
-    counts = markov.count_matrix(dtrajs, n_clusters, lagtime)
+    data, lagtime = Dataset.of(dtrajs), lag_frames(lagtime)
+    check_seed(seed)
+    labels = _joined(data)
+    if data.why_untimed:
+        return _weighted_model(data, labels, lagtime, seed)
+    counts = markov.count_matrix(data.split(labels), int(labels.max()) + 1, lagtime)
     clusters = markov.largest_connected_set(counts)
     if len(clusters) < 2:
         raise DataError(
-            f"no two of the clusters ({n_clusters} in all) are joined in both directions, so there "
-            "is no Markov model; use more data, a shorter lag or a smaller clustering threshold"
+            f"no two of the clusters ({counts.shape[0]} in all) are joined in both directions, so "
+            "there is no Markov model; use more data, a shorter lag or a smaller threshold"
         )
-    if len(clusters) > MAX_CLUSTERS:
-        raise LimitError(
-            f"{len(clusters)} clusters are past the limit of {MAX_CLUSTERS}; use fewer"
-        )
-    runs = Runs.join(dtrajs, clusters)
+    _check_size(clusters)
+    runs = Microstates.of(labels, data.lengths, clusters)
     transitions, stationary = fit(markov.restrict(counts, clusters))
     timescales = relaxation_times(slow_modes(transitions, stationary)[0], lagtime)
-    n_modes = np.count_nonzero(timescales)
-    bootstrap = Bootstrap.draw(runs, max(timescales[0], 2 * lagtime), seed)
-    replicates = map(fit, Blocks(runs, bootstrap).transitions(lagtime))
+    n_modes, memory = np.count_nonzero(timescales), float(max(timescales[0], 2 * lagtime))
+    resampling = Resampling.over(runs.lengths, memory=memory, seed=seed)
+    replicates = map(fit, runs.transitions(resampling, lagtime))
     solved = [(replicate[1], *slow_modes(*replicate)) for replicate in replicates]
     distributions, spectra, vectors = map(np.array, zip(*solved, strict=True))
-    errors = value_and_error(relaxation_times(spectra, lagtime))[1]
+    errors = Estimate(relaxation_times(spectra, lagtime)).error
     return MarkovStateModel(
         lagtime=lagtime,
         clusters=clusters,
         transition_matrix=transitions,
-        bootstrap=bootstrap,
+        memory=memory,
+        seed=seed,
         stationary_replicates=distributions,
         timescales=timescales[:n_modes],
         timescale_errors=errors[:n_modes],
+        n_resolved=int(np.logical_and.accumulate(timescales >= errors.clip(lagtime)).sum()),
         eigenvector_replicates=vectors[..., :n_modes].astype(np.float32),
         connected_fraction=float(np.mean(runs.labels >= 0)),
     )
+
+
+def _weighted_model(data: Dataset, labels: Integers, lagtime: int, seed: int) -> MarkovStateModel:
+    """A step of the data is taken with the lesser weight of its two frames, as by Metropolis."""
+    weights = np.ones(len(labels)) if data.weights is None else data.weights
+    clusters = np.flatnonzero(np.bincount(labels + 1, weights)[1:])
+    if not len(clusters):
+        raise DataError("no frame that has a weight lies in a cluster")
+    _check_size(clusters)
+    runs, n = Microstates.of(labels, data.lengths, clusters), len(clusters)
+    inside = runs.labels >= 0
+    sums = Resampling.of(data, seed=seed).tally((runs.labels[inside],), (n,), inside).replicates
+    steps = np.minimum(weights, np.roll(weights, -min(lagtime, len(labels))))
+    counts = markov.count_matrix(data.split(runs.labels), n, lagtime, data.split(steps)).toarray()
+    moves = (counts + counts.T) / 2 / np.bincount(runs.labels[inside], weights[inside])[:, None]
+    return MarkovStateModel(
+        lagtime=lagtime,
+        clusters=clusters,
+        transition_matrix=moves + np.diag((1 - moves.sum(axis=1)).clip(0)),
+        memory=np.inf,
+        seed=seed,
+        stationary_replicates=sums / sums.sum(axis=1, keepdims=True),
+        timescales=np.empty(0),
+        timescale_errors=np.empty(0),
+        n_resolved=0,
+        eigenvector_replicates=np.empty((len(sums), n, 0), np.float32),
+        connected_fraction=float(inside.mean()),
+        untimed=data.why_untimed,
+    )
+
+
+def _joined(data: Dataset) -> Integers:
+    """The clusters of all frames, end to end. Any negative one is −1."""
+    parts = [np.asarray(segment) for segment in data if len(segment)]
+    if not parts or any(part.ndim != 1 or part.dtype.kind not in "iub" for part in parts):
+        raise InputError(
+            "each trajectory must be a row of whole numbers, the cluster of each of its frames; "
+            "Clustering.assign gives those"
+        )
+    if (highest := max(int(part.max()) for part in parts)) > _HIGHEST_CLUSTER:
+        raise LimitError(f"cluster {highest} is past the limit; number the clusters from 0")
+    return np.concatenate([np.where(part < 0, -1, part.astype(np.int32)) for part in parts])
+
+
+def _check_size(clusters: Integers) -> None:
+    # One more holds the mirror images.
+    if len(clusters) > MAX_CLUSTERS + 1:
+        raise LimitError(
+            f"{len(clusters)} clusters are past the limit of {MAX_CLUSTERS}; use fewer"
+        )
 
 
 def fit(counts: Matrix) -> tuple[Floats, Floats]:

@@ -1,93 +1,150 @@
 """The order in which native contacts and structural elements form on the way to the fold."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from foldhop.arrays import Floats, Integers
-from foldhop.frames import Frames
-from foldhop.mechanism.bootstrap import Blocks
-from foldhop.mechanism.contacts import NativeContacts
-from foldhop.mechanism.cores import Exchange, Visits, reactive_weights
+from foldhop.dataset import Dataset
+from foldhop.errors import InputError
+from foldhop.estimates import Estimate, Resampling
+from foldhop.markov import Visits
+from foldhop.mechanism.contacts import NativeContacts, measure_contacts
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
-from foldhop.mechanism.msm import MarkovStateModel
-from foldhop.mechanism.routes import Route, split_flux
-from foldhop.native.elements import MAX_ELEMENTS, Element, native_pairs
+from foldhop.mechanism.passages import whole_paths
+from foldhop.mechanism.routes import FluxRoute, split_flux
+from foldhop.native import Element, Ends, native_pairs
+from foldhop.structure import Structure
 
+MAX_ORDERED = 5
 MIN_CHANGE = 0.25
+MIN_PATH_FRAMES = 2
 N_Q_BINS = 12
 _NEGLIGIBLE = 1e-9
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ContactOrder:
     """What happens on transition paths. Unfolding paths count too, read backwards."""
 
     pairs: Integers
-    """(C, 2) residue indices of the native contacts, earliest first."""
+    """(C, 2) residue indices of the native contacts, earliest first. Those that folding hardly
+    changes come last."""
+    at_ends: Floats
+    """(2, C) their probabilities at the unfolded and at the folded end."""
     ensemble: Ensemble
-    """The transition paths. An early contact has a high probability in it."""
+    """The transition paths."""
     elements: tuple[Element, ...]
-    """The E ≤ 4 elements that gain most contacts on folding, each a quarter of its own or more."""
-    routes: tuple[Route, ...]
+    """The E ≤ 5 elements that gain most contacts on folding, each a quarter of its own or more."""
+    preformed: tuple[Element, ...] = ()
+    """Those that gain less because the unfolded chain has them already."""
+    routes: tuple[FluxRoute, ...]
     """Orders of the elements. A node has bit e set once element e is past half of its rise."""
-    openings: tuple[Route, ...]
+    openings: tuple[FluxRoute, ...]
     """The first step of those routes alone."""
     q: Floats
     """(B,) the mean Q in each bin of Q that the paths cross."""
     element_q: Floats
     """(E, B) the mean Q of each element in those bins."""
 
-    def steps(self, route: Route) -> list[list[Element]]:
+    @property
+    def progress(self) -> Floats:
+        """(C,) how much of its rise each contact has made on the paths; NaN if it hardly rises."""
+        return _progress(self.ensemble.contact_map[*self.pairs.T], self.at_ends)
+
+    def steps(self, route: FluxRoute) -> list[list[Element]]:
         """The elements that each step of a route adds: several if they form in the same frame."""
         added = np.diff(route.nodes)
         return [[one for e, one in enumerate(self.elements) if step >> e & 1] for step in added]
 
+    @property
+    def typical(self) -> list[Element]:
+        """The elements by the mean number of others that form before them."""
+        places = np.zeros(len(self.elements))
+        for route in self.routes:
+            for before, step in zip(route.nodes, self.steps(route), strict=False):
+                for element in step:
+                    place = before.bit_count() + (len(step) - 1) / 2
+                    places[self.elements.index(element)] += route.share * place
+        return [self.elements[index] for index in np.argsort(places, kind="stable")]
+
+    def __repr__(self) -> str:
+        return f"<ContactOrder: {', '.join(one.name for one in self.typical) or 'no element'}>"
+
+
+def order_of_events(
+    paths: Dataset, weights: Floats, structure: Structure, ends: Ends, *, seed: int = 0
+) -> ContactOrder | None:
+    """The order on P weighted transition ``paths``, each a segment from one end to the other.
+
+    ``weights`` is (1 + R, P): those of the paths, then of each replicate.
+    """
+    if np.ndim(weights) != 2 or weights.shape[1] != len(paths):
+        raise InputError(f"{len(paths)} paths need weights of (1 + R, {len(paths)})")
+    contacts = measure_contacts(paths, structure, ends)
+    lasts = np.cumsum(paths.lengths) - 1
+    firsts, core = lasts + 1 - paths.lengths, np.full(paths.n_frames, -1, np.int8)
+    folds = contacts.q[firsts] < contacts.q[lasts]
+    core[firsts], core[lasts] = ~folds, folds
+    path_of = np.repeat(np.arange(len(paths)), paths.lengths)
+    own = weights[0, path_of]
+    forward, backward = whole_paths(Visits(core, paths.lengths))
+    resampling = Resampling(blocks=path_of, weights=weights / np.where(weights[0], weights[0], 1))
+    steps = forward * own, backward * own
+    return contact_order(steps, core, own, resampling, paths, contacts, seed)
+
 
 def contact_order(
-    msm: MarkovStateModel,
-    visits: Visits,
-    traffic: Exchange,
-    ca_nm: Sequence[Frames],
+    steps: tuple[Floats, Floats],
+    core: Integers,
+    weights: Floats | None,
+    resampling: Resampling,
+    ca_nm: Dataset,
     contacts: NativeContacts,
     seed: int,
 ) -> ContactOrder | None:
-    """Follow the paths between cores 0, unfolded, and 1, folded; ``None`` if no frame is on one."""
-    folding, unfolding = reactive_weights(msm, visits, traffic)
-    on_path = (folding + unfolding) * (visits.core < 0)
-    if on_path.sum() < _NEGLIGIBLE * traffic.fluxes[0, 0, 1]:
-        return None
-    ensemble = describe_ensemble(on_path, ca_nm, contacts.structure, seed)
-    pairs = native_pairs(contacts.structure)
+    """Follow the paths between cores 0, unfolded, and 1, folded; ``None`` if no frame is on one.
 
-    weights = visits.runs.weights(msm.stationary_distribution)
+    ``steps`` has the weight with which each frame steps along a folding path, and along one back.
+    """
+    folding, unfolding = steps
+    on_path = (folding + unfolding) * (core < 0)
+    at_ends = [(core == end) * (1 if weights is None else weights) for end in (0, 1)]
+    if on_path.sum() <= _NEGLIGIBLE * (folding + unfolding).sum() or not all(map(np.any, at_ends)):
+        return None
+    ensemble, *ends = (
+        describe_ensemble(one, ca_nm, contacts.structure, seed) for one in (on_path, *at_ends)
+    )
+    pairs = native_pairs(contacts.structure)
+    levels = np.array([end.contact_map[*pairs.T] for end in ends])
+    earliest = np.argsort(-_progress(ensemble.contact_map[*pairs.T], levels), kind="stable")
+
     before, after = (
-        np.array(
-            [np.average(q, weights=weights * (visits.core == end)) for q in contacts.element_q]
-        )
-        for end in (0, 1)
+        np.array([np.average(q, weights=end) for q in contacts.element_q]) for end in at_ends
     )
     gains = (after - before) * [len(element.pairs) for element in contacts.elements]
-    rising = np.flatnonzero(after - before >= MIN_CHANGE)
-    changing = np.sort(rising[np.argsort(-gains[rising], kind="stable")[:MAX_ELEMENTS]])
-    formed = np.zeros(len(weights), np.int8)
+    is_rising = after - before >= MIN_CHANGE
+    rising = np.flatnonzero(is_rising)
+    changing = np.sort(rising[np.argsort(-gains[rising], kind="stable")[:MAX_ORDERED]])
+    formed = np.zeros(len(core), np.int8)
     for bit, element in enumerate(changing):
         past_half = contacts.element_q[element] > (before[element] + after[element]) / 2
-        formed[np.where(visits.core < 0, past_half, visits.core == 1)] += 1 << bit
+        formed[np.where(core < 0, past_half, core == 1)] += 1 << bit
 
     bins = (contacts.q * N_Q_BINS).astype(np.int8)
     totals = np.bincount(bins, on_path)
     crossed = totals > 0.01 * totals.sum()
     profiles = [contacts.q, *(contacts.element_q[element] for element in changing)]
     means = np.array([np.bincount(bins, on_path * q)[crossed] / totals[crossed] for q in profiles])
-    flux = _net_flux(formed, len(changing), folding - unfolding, Blocks(visits.runs, msm.bootstrap))
+    flux = _net_flux(formed, len(changing), folding - unfolding, resampling)
     nodes = np.arange(flux.shape[1])
     ordered = len(changing) > 1
     return ContactOrder(
-        pairs=pairs[np.argsort(-ensemble.contact_map[*pairs.T], kind="stable")],
+        pairs=pairs[earliest],
+        at_ends=levels[:, earliest],
         ensemble=ensemble,
         elements=tuple(contacts.elements[element] for element in changing),
+        preformed=tuple(contacts.elements[e] for e in np.flatnonzero(~is_rising & (before > 0.5))),
         routes=split_flux(flux, nodes == 0, nodes == nodes[-1]) if ordered else (),
         openings=split_flux(flux, nodes == 0, nodes > 0) if ordered else (),
         q=means[0],
@@ -95,11 +152,31 @@ def contact_order(
     )
 
 
-def _net_flux(formed: Integers, n_elements: int, forward: Floats, blocks: Blocks) -> Floats:
+def path_time(
+    steps: tuple[Floats, Floats], core: Integers, resampling: Resampling
+) -> Estimate | None:
+    """The mean frames that a path spends between the cores, if the frames resolve that."""
+    on_path = np.add(*steps)
+    frames = np.flatnonzero(on_path)
+    between, leaving = (
+        resampling.tally((), (), frames, on_path[frames] * is_kind)
+        for is_kind in (core[frames] < 0, core[frames] >= 0)
+    )
+    if not leaving.value or between.value < MIN_PATH_FRAMES * leaving.value:
+        return None
+    return between.map(np.divide, leaving)
+
+
+def _progress(on_paths: Floats, at_ends: Floats) -> Floats:
+    rise = at_ends[1] - at_ends[0]
+    return (on_paths - at_ends[0]) / np.where(rise >= MIN_CHANGE, rise, np.nan)
+
+
+def _net_flux(formed: Integers, n_elements: int, forward: Floats, blocks: Resampling) -> Floats:
     """(1 + R, 2ᴱ, 2ᴱ) from each set of formed elements to larger ones. False starts cancel."""
     nodes = np.arange(1 << n_elements)
     frames = np.flatnonzero(np.diff(formed))
     steps = formed[frames], formed[frames + 1]
-    fluxes = blocks.tally(frames, steps, (len(nodes), len(nodes)), forward[frames])
+    fluxes = blocks.tally(steps, (len(nodes), len(nodes)), frames, forward[frames]).replicates
     adds = (nodes[:, None] & nodes) == nodes[:, None]
     return (fluxes - fluxes.mT).clip(0) * adds

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldhop.arrays import Booleans, Floats
-from foldhop.mechanism.bootstrap import value_and_error
+from foldhop.estimates import Estimate
 
 MIN_ROUTE_SHARE = 0.005
 
 
 @dataclass(frozen=True, kw_only=True)
-class Route:
+class FluxRoute:
     """A way from an unfolded node to a folded one, and its share of the net folding flux."""
 
     nodes: tuple[int, ...]
@@ -24,7 +24,7 @@ def net_flux(fluxes: Floats, committor: Floats) -> Floats:
     return fluxes * (committor - committor[:, None]).clip(0)
 
 
-def split_flux(net_fluxes: Floats, sources: Booleans, targets: Booleans) -> tuple[Route, ...]:
+def split_flux(net_fluxes: Floats, sources: Booleans, targets: Booleans) -> tuple[FluxRoute, ...]:
     """The routes of (1 + R, n, n) acyclic fluxes, the estimate and its replicates, largest first.
 
     At each node the flux divides in proportion to the edges that leave it. Unlike a decomposition
@@ -44,10 +44,10 @@ def split_flux(net_fluxes: Floats, sources: Booleans, targets: Booleans) -> tupl
         steps = np.flatnonzero(onward[:, 0]).tolist()
         unfinished += [((*nodes, step), flux * onward[step]) for step in steps]
     total = np.maximum(sum(flux_of.values()), np.finfo(float).tiny)
-    shares = {nodes: value_and_error(flux / total) for nodes, flux in flux_of.items()}
+    shares = {nodes: Estimate(flux / total) for nodes, flux in flux_of.items()}
     routes = [
-        Route(nodes=nodes, share=float(share), share_error=float(error))
-        for nodes, (share, error) in shares.items()
-        if share >= MIN_ROUTE_SHARE
+        FluxRoute(nodes=nodes, share=float(share.value), share_error=float(share.error))
+        for nodes, share in shares.items()
+        if share.value >= MIN_ROUTE_SHARE
     ]
     return tuple(sorted(routes, key=lambda route: -route.share))

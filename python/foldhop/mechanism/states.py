@@ -1,93 +1,120 @@
 """Metastable states: what they look like, how long they last, and how they connect."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.linalg import expm
 
 from foldhop import markov
-from foldhop.arrays import Floats, Integers
+from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.dataset import Dataset
+from foldhop.estimates import Estimate, waiting_time
 from foldhop.frames import Frames
 from foldhop.maps import MIN_SEPARATION
-from foldhop.mechanism.bootstrap import value_and_error, waiting_time
-from foldhop.mechanism.contacts import NativeContacts
-from foldhop.mechanism.cores import Visits, exchange
+from foldhop.mechanism.contacts import NativeContacts, visits_to_ends
+from foldhop.mechanism.cores import count_arrivals
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
-from foldhop.mechanism.labels import TRAP_LAGS, Label, label_states
+from foldhop.mechanism.headline import MIN_EFFECTIVE_FRAMES, Survey, survey
+from foldhop.mechanism.labels import Label, mark_traps, place_states
+from foldhop.mechanism.lifetimes import find_moves
 from foldhop.mechanism.metastable import (
-    Partition,
+    MIN_VISITS,
     border_shifts,
+    check_n_states,
     choose_partition,
     count_visits,
     redrawn_populations,
     spectral_gap,
 )
-from foldhop.mechanism.msm import MarkovStateModel, relaxation_times
-from foldhop.mechanism.routes import Route, net_flux, split_flux
-from foldhop.mechanism.runs import Runs
-from foldhop.native.elements import native_pairs
+from foldhop.mechanism.msm import MarkovStateModel
+from foldhop.mechanism.routes import FluxRoute, net_flux, split_flux
+from foldhop.mechanism.support import MAX_ERROR
+from foldhop.native import native_pairs
+from foldhop.native.basins import q_bins
 
 HIGH_MEMBERSHIP = 0.8
-MAX_CORE_SPEED_UP = 2.0
-_SETTLED_SPEED_UP = 1.25
+_LEAST_FALSE_FOLD = 0.005
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+def _no_microstates() -> Integers:
+    return np.empty(0, int)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class State:
-    """A metastable set of microstates. Times are in frames, errors are one standard error."""
+    """A metastable set of frames. Times are in frames, errors are one standard error."""
 
     name: str
     """The label's initial, numbered where several states share it: ``F``, ``I1``, ``I2``."""
     label: Label
-    population_replicates: Floats
+    population_replicates: Floats | None = None
     """(1 + R,) the population, then that of each replicate within its own borders."""
-    lifetime: float | None
-    """From reaching its core until reaching another's; ``None`` if it is the only state."""
-    lifetime_error: float | None
-    n_visits: int
+    lifetime: float | None = None
+    """From reaching its core until reaching another's; ``None`` if the data cannot give it."""
+    lifetime_error: float | None = None
+    n_visits: int | None = None
     """How many times the trajectories arrive, or leave if that is more."""
     q: float
-    tertiary_q: float
-    """Of the native contacts with ``|i − j| ≥ 7``."""
     n_nonnative: float
     """Its mean number of contacts that the native structure lacks."""
     ensemble: Ensemble
-    """Of its core and its microstates of membership over 0.8, as are the three numbers above."""
-    microstates: Integers
-    core: Integers
+    """Of its core and its microstates of membership over 0.8, as are the two numbers above."""
+    is_false_fold: bool = False
+    """Whether it is a trap with the contacts of the fold, such as its mirror image."""
+    microstates: Integers = field(default_factory=_no_microstates)
+    """Empty for a basin of Q."""
+    core: Integers = field(default_factory=_no_microstates)
     """The microstates of its deeper half."""
     shortest_visit: int = 1
     """A visit with fewer frames in the core is noise, and does not count."""
 
     @property
     def population(self) -> float:
-        """At equilibrium."""
-        return float(self.population_replicates[0])
+        """At equilibrium; NaN where the runs do not show that."""
+        replicates = self.population_replicates
+        return np.nan if replicates is None else float(replicates[0])
 
     @property
     def population_error(self) -> float:
         """One standard error, with that of the state's borders."""
-        return float(value_and_error(self.population_replicates)[1])
+        replicates = self.population_replicates
+        return np.nan if replicates is None else float(Estimate(replicates).error)
+
+    def __repr__(self) -> str:
+        share = "" if self.population_replicates is None else f", {self.population:.1%}"
+        return f"<State {self.name}: {self.label}, Q = {self.q:.2f}{share}>"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Decomposition:
-    """S metastable states, from low Q to high, and the kinetics between them."""
+    """S states, from low Q to high, and the kinetics between them.
+
+    Without a Markov model that holds, they are the basins of Q, and the rest is ``None``.
+    """
 
     states: tuple[State, ...]
-    memberships: Floats
+    memberships: Floats | None = None
     """(n, S) PCCA+ memberships of the microstates."""
-    spectral_gap: float | None
+    spectral_gap: float | None = None
     """The fastest timescale between the states over the slowest within one."""
-    transition_probabilities: Floats
+    transition_probabilities: Floats | None = None
     """(S, S) over one lag."""
-    committors: Floats | None
+    committors: Floats | None = None
     """(S,) the probability of folding before unfolding; ``None`` without both ends."""
-    net_flux: Floats | None
+    net_flux: Floats | None = None
     """(S, S) as shares of the folding flux."""
-    routes: tuple[Route, ...]
+    routes: tuple[FluxRoute, ...] = ()
     """Through the states, by index."""
+
+    def state_of(self, microstates: Integers) -> Integers:
+        """The index of the state of each of ``microstates``, or −1."""
+        states = np.full(microstates.max(initial=0) + 2, -1, np.int8)
+        for index, state in enumerate(self.states):
+            states[state.microstates[state.microstates < len(states) - 1]] = index
+        return states[microstates]
+
+    def __repr__(self) -> str:
+        return f"<Decomposition: {', '.join(state.name for state in self.states)}>"
 
 
 def find_states(
@@ -99,126 +126,124 @@ def find_states(
     *,
     seed: int = 0,
 ) -> Decomposition:
-    """Labelled PCCA+ states: ``n_states`` of them, or as many as the model holds."""
-    runs = Runs.join(dtrajs, msm.clusters)
-    weights = runs.weights(msm.stationary_distribution)
-    sums = [
-        np.bincount(runs.labels + 1, weights * q)[1:] for q in (contacts.q, contacts.tertiary_q)
-    ]
-    microstate_q = np.transpose(sums / msm.stationary_distribution)
-    partition = choose_partition(msm, runs, microstate_q, n_states)
-    partition = partition.sorted_by(partition.means(microstate_q)[:, 0])
+    """Labelled PCCA+ states: ``n_states`` of them, or as many as the model holds.
 
-    cores = partition.cores()
+    A model without times gives the basins of Q instead.
+    """
+    data = Dataset.of(ca_nm, 2)
+    if n_states is not None:
+        check_n_states(n_states)
+    if msm.untimed:
+        data = replace(data, log_weights=Dataset.of(dtrajs).log_weights, untimed=msm.untimed)
+        found = survey(contacts.nativeness, data, contacts.ends, None, seed)
+        return find_basin_states(found, data, contacts, seed)[0]
+    runs = msm.follow(dtrajs)
+    weights = runs.weights(msm.stationary_distribution)
+    microstate_q = np.bincount(runs.labels + 1, weights * contacts.q)[1:]
+    partition = choose_partition(msm, runs, n_states)
+    partition = partition.sorted_by(partition.members.T @ microstate_q / partition.populations)
+
+    cores, moves = partition.cores(), find_moves(msm, runs, partition)
     typical = (partition.memberships > HIGH_MEMBERSHIP) * partition.members
     for index, core in enumerate(cores):
         typical[core, index] = 1
-    q = np.array([np.average(microstate_q, 0, partition.stationary * one) for one in typical.T])
-    ensembles = [
-        describe_ensemble(weights * inside[runs.labels], ca_nm, contacts.structure, seed)
-        for inside in typical.T
-    ]
-    shortest_visit, visits, kinetics = _settle(msm, partition, Visits.of_microstates(runs, cores))
+    trapped = visits_to_ends(contacts.nativeness, data, contacts.ends)[1]
+    owners = np.append(partition.sides, -1)[runs.labels]
+    shown = np.where(np.append(typical.any(axis=1), False)[runs.labels], owners, -1)
+    states = _describe(owners, shown, weights, trapped, data, contacts, seed)
+    order = [np.square(np.triu(s.ensemble.contact_map, MIN_SEPARATION)).sum() for s in states]
+    labels = mark_traps([state.label for state in states], moves.fluxes[0], np.array(order))
 
-    maps = np.triu([ensemble.contact_map for ensemble in ensembles], MIN_SEPARATION)
-    long_lived = kinetics.lifetimes[0] >= TRAP_LAGS * msm.lagtime
-    order = np.square(maps).sum(axis=(1, 2))
-    pairs = native_pairs(contacts.structure)
-    labels = label_states(
-        q, order, partition.populations, kinetics.fluxes[0], long_lived, len(pairs)
-    )
-    maps[:, *pairs.T] = 0
-
-    n_visits = count_visits(visits.counts(partition.sides))
+    n_visits = count_visits(count_arrivals(moves.visits, runs, partition.sides))
     populations = redrawn_populations(partition, msm)
-    lifetimes = kinetics.lifetimes * border_shifts(populations, partition.members, msm)
-    states = []
+    lifetimes = moves.lifetimes * border_shifts(populations, partition.members, msm)
     for index, name in enumerate(_names(labels)):
-        lifetime, lifetime_error = (
-            waiting_time(lifetimes[:, index], n_visits[index]) if len(labels) > 1 else (None, None)
+        states[index] = replace(
+            states[index],
+            name=name,
+            label=labels[index],
+            population_replicates=populations[:, index],
+            n_visits=int(n_visits[index]),
+            microstates=np.flatnonzero(partition.members[:, index]),
+            core=cores[index],
+            shortest_visit=moves.shortest_visit,
         )
-        states.append(
-            State(
-                name=name,
-                label=labels[index],
-                population_replicates=populations[:, index],
-                lifetime=lifetime,
-                lifetime_error=lifetime_error,
-                n_visits=int(n_visits[index]),
-                q=float(q[index, 0]),
-                tertiary_q=float(q[index, 1]),
-                n_nonnative=float(maps[index].sum()),
-                ensemble=ensembles[index],
-                microstates=np.flatnonzero(partition.members[:, index]),
-                core=cores[index],
-                shortest_visit=shortest_visit,
-            )
-        )
-    committors, flux, routes = _transition_paths(kinetics.fluxes, labels)
+        if n_visits[index] >= MIN_VISITS:
+            time = waiting_time(Estimate(lifetimes[:, index]), n_visits[index], seed)
+            if time.error <= MAX_ERROR * time.value:
+                value, error = float(time.value), float(time.error)
+                states[index] = replace(states[index], lifetime=value, lifetime_error=error)
+    committors, flux, routes = _transition_paths(moves.fluxes, labels)
     return Decomposition(
         states=tuple(states),
         memberships=partition.memberships,
         spectral_gap=float(spectral_gap(msm, len(states))) if len(states) > 1 else None,
-        transition_probabilities=kinetics.transition_probabilities(msm.lagtime),
+        transition_probabilities=moves.transition_probabilities(msm.lagtime),
         committors=committors,
         net_flux=flux,
         routes=routes,
     )
 
 
-@dataclass(frozen=True, eq=False)
-class _Kinetics:
-    """Axis 0 holds the estimate and then its replicates."""
+def find_basin_states(
+    found: Survey, ca_nm: Dataset, contacts: NativeContacts, seed: int
+) -> tuple[Decomposition, Integers]:
+    """The basins of Q and any false fold as states, and the (T,) state of each frame, or −1.
 
-    lifetimes: Floats
-    fluxes: Floats
-
-    def transition_probabilities(self, lagtime: int) -> Floats:
-        leaving = self.fluxes[0].sum(axis=1, keepdims=True)
-        jumps = self.fluxes[0] / np.where(leaving > 0, leaving, 1)
-        return expm(lagtime * (jumps - np.eye(len(jumps))) / self.lifetimes[0, :, None])
-
-    def speed_up(self, msm: MarkovStateModel) -> float:
-        return core_speed_up(msm, self.transition_probabilities(msm.lagtime))
-
-
-def core_speed_up(msm: MarkovStateModel, transition_probabilities: Floats) -> float:
-    """The largest ratio of a timescale of the model to the same one of the moves between cores."""
-    values = np.sort(np.linalg.eigvals(transition_probabilities).real)[-2::-1]
-    between_cores = relaxation_times(values, msm.lagtime).clip(1)
-    return float(np.max(msm.timescales[: len(values)] / between_cores))
-
-
-def _settle(
-    msm: MarkovStateModel, partition: Partition, visits: Visits
-) -> tuple[int, Visits, _Kinetics]:
-    """The shortest visit that counts, the visits of that length, and their kinetics.
-
-    Noise in the slow modes throws single frames into another core. The Markov model looks past
-    that, so brief visits are left out until the moves between cores relax as slowly as it does.
+    A basin that holds both ends is divided where the committor along Q passes one half.
     """
-    kinetics = _kinetics(msm, partition, visits)
-    settled = 1, visits, kinetics
-    if len(partition) == 1 or kinetics.speed_up(msm) <= MAX_CORE_SPEED_UP:
-        return settled
-    for length in (1 << power for power in range(1, int(msm.lagtime).bit_length())):
-        longer = visits.lasting(length)
-        crossings = longer.counts(partition.sides)
-        if not (crossings.any(axis=0) & crossings.any(axis=1)).all():
-            break
-        kinetics = _kinetics(msm, partition, longer)
-        if (speed_up := kinetics.speed_up(msm)) <= MAX_CORE_SPEED_UP:
-            settled = length, longer, kinetics
-        if speed_up <= _SETTLED_SPEED_UP:
-            break
-    return settled
+    profile, sides = found.folding.profile, found.visits.core
+    assert profile
+    borders = profile.basins[1]
+    if profile.passage is None and np.isin((0, 1), sides).all():
+        borders = np.union1d(borders, np.argmax(profile.committor.value > 0.5))
+    owners = np.searchsorted(borders, q_bins(contacts.q), "right").astype(np.int8)
+    weights = np.ones(len(owners)) if found.weights is None else found.weights
+    is_notable = np.average(found.trapped, weights=weights) >= _LEAST_FALSE_FOLD
+    owners[found.trapped] = len(borders) + 1 if is_notable else -1
+    is_held = np.bincount(owners + 1, weights)[1:] > 0
+    owners = np.append(np.where(is_held, np.cumsum(is_held) - 1, -1), -1).astype(np.int8)[owners]
+    states = _describe(owners, owners, weights, found.trapped, ca_nm, contacts, seed)
+    shares = found.shares(owners, len(states)).replicates
+    has_populations = found.weights is not None and ca_nm.effective_frames >= MIN_EFFECTIVE_FRAMES
+    names = _names([state.label for state in states])
+    named = (
+        replace(state, name=name, population_replicates=share if has_populations else None)
+        for state, name, share in zip(states, names, shares.T, strict=True)
+    )
+    return Decomposition(states=tuple(named)), owners
 
 
-def _kinetics(msm: MarkovStateModel, partition: Partition, visits: Visits) -> _Kinetics:
-    if len(partition) == 1:
-        return _Kinetics(np.full((1, 1), np.inf), np.zeros((1, 1, 1)))
-    traffic = exchange(msm, visits)
-    return _Kinetics(traffic.lifetimes, traffic.fluxes)
+def _describe(
+    owners: Integers,
+    shown: Integers,
+    weights: Floats,
+    trapped: Booleans,
+    ca_nm: Dataset,
+    contacts: NativeContacts,
+    seed: int,
+) -> list[State]:
+    """States that are placed by all frames of their ``owners``, and pictured by those ``shown``."""
+    n_states, pairs = int(owners.max()) + 1, native_pairs(contacts.structure)
+    kinds = np.where(trapped, 3, contacts.ends.sides(contacts.q) + 1)
+    places = np.bincount(4 * (owners + 1) + kinds, weights, 4 * n_states + 4).reshape(-1, 4)[1:]
+    states = []
+    for index, label in enumerate(place_states(places)):
+        own = weights * (shown == index)
+        ensemble = describe_ensemble(own, ca_nm, contacts.structure, seed)
+        others = np.triu(ensemble.contact_map, MIN_SEPARATION)
+        others[*pairs.T] = 0
+        states.append(
+            State(
+                name="",
+                label=label,
+                q=float(np.average(contacts.q, weights=own)),
+                n_nonnative=float(others.sum()),
+                ensemble=ensemble,
+                is_false_fold=label == "trap",
+            )
+        )
+    return states
 
 
 def _names(labels: Sequence[Label]) -> list[str]:
@@ -231,7 +256,7 @@ def _names(labels: Sequence[Label]) -> list[str]:
 
 def _transition_paths(
     fluxes: Floats, labels: Sequence[Label]
-) -> tuple[Floats | None, Floats | None, tuple[Route, ...]]:
+) -> tuple[Floats | None, Floats | None, tuple[FluxRoute, ...]]:
     unfolded, folded = (np.array(labels) == end for end in ("unfolded", "folded"))
     if not (unfolded.any() and folded.any()):
         return None, None, ()

@@ -8,19 +8,21 @@ import numpy as np
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import DataError
-from foldhop.mechanism.bootstrap import Blocks, value_and_error
+from foldhop.estimates import Estimate
+from foldhop.mechanism.microstates import Microstates, common_length
 from foldhop.mechanism.msm import MarkovStateModel, fit, relaxation_times, slow_modes
-from foldhop.mechanism.runs import Runs
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ImpliedTimescales:
+class MarkovTimescales:
     """The timescales of models fitted at L lags, all in frames."""
 
     lagtimes: Integers
     timescales: Floats
     """(L, m) slowest first; 0 where a model has no such process."""
     errors: Floats
+    slowest: Estimate | None = None
+    """(L,) with its replicates, for the test of the lag."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,25 +38,27 @@ class ChapmanKolmogorov:
     """(L, S) of ``observed``."""
 
 
-def implied_timescales(msm: MarkovStateModel, dtrajs: Sequence[Integers]) -> ImpliedTimescales:
+def implied_timescales(msm: MarkovStateModel, dtrajs: Sequence[Integers]) -> MarkovTimescales:
     """Refit the model at shorter lags, and at longer ones up to its slowest timescale."""
-    runs = Runs.join(dtrajs, msm.clusters)
+    runs = _timed(msm, dtrajs)
     shorter = [lag for lag in (msm.lagtime // 4, msm.lagtime // 2) if lag]
     lagtimes = np.union1d(shorter, _longer_lags(msm, runs)).astype(int)
-    blocks = Blocks(runs, msm.bootstrap)
-    timescales, errors = np.zeros((2, len(lagtimes), len(msm.timescales)))
+    blocks = msm.resampling(runs.lengths)
+    times = np.zeros((len(blocks.weights), len(lagtimes), max(len(msm.timescales), 1)))
     for row, lagtime in enumerate(lagtimes):
-        values = _eigenvalues(blocks.transitions(lagtime))[:, : len(msm.timescales)]
-        found = np.s_[row, : values.shape[1]]
-        timescales[found], errors[found] = value_and_error(relaxation_times(values, lagtime))
-    return ImpliedTimescales(lagtimes=lagtimes, timescales=timescales, errors=errors)
+        values = _eigenvalues(runs.transitions(blocks, lagtime))[:, : times.shape[2]]
+        times[:, row, : values.shape[1]] = relaxation_times(values, lagtime)
+    scan = Estimate(times)
+    return MarkovTimescales(
+        lagtimes=lagtimes, timescales=scan.value, errors=scan.error, slowest=scan[:, 0]
+    )
 
 
 def chapman_kolmogorov(
     msm: MarkovStateModel, dtrajs: Sequence[Integers], sets: Sequence[Integers]
 ) -> ChapmanKolmogorov:
     """Compare the model's prediction with the data, for each of the ``sets`` of microstates."""
-    runs = Runs.join(dtrajs, msm.clusters)
+    runs = _timed(msm, dtrajs)
     members = np.array([np.isin(np.arange(runs.n_states), states) for states in sets])
 
     def staying(counts: Floats) -> Floats:
@@ -64,22 +68,27 @@ def chapman_kolmogorov(
         with np.errstate(invalid="ignore"):
             return (start * stays).sum(axis=-2) / start.sum(axis=-2)
 
-    lagtimes, blocks = _longer_lags(msm, runs), Blocks(runs, msm.bootstrap)
+    lagtimes, blocks = _longer_lags(msm, runs), msm.resampling(runs.lengths)
     powers = (np.linalg.matrix_power(msm.transition_matrix, k) for k in lagtimes // msm.lagtime)
-    seen = [value_and_error(staying(blocks.transitions(lagtime))) for lagtime in lagtimes]
-    observed, errors = np.stack(seen, axis=1)
+    seen = Estimate(np.stack([staying(runs.transitions(blocks, lag)) for lag in lagtimes], axis=1))
     return ChapmanKolmogorov(
         lagtimes=lagtimes,
         predicted=np.array([staying(power) for power in powers]),
-        observed=observed,
-        errors=errors,
+        observed=seen.value,
+        errors=seen.error,
     )
 
 
-def _longer_lags(msm: MarkovStateModel, runs: Runs) -> Integers:
+def _timed(msm: MarkovStateModel, dtrajs: Sequence[Integers]) -> Microstates:
+    if msm.untimed:
+        raise DataError(str(msm.untimed))
+    return msm.follow(dtrajs)
+
+
+def _longer_lags(msm: MarkovStateModel, runs: Microstates) -> Integers:
     """The model's lag, and the multiples of it that the runs are long enough for."""
     wanted = max(5 * msm.lagtime, msm.timescales.max(initial=0))
-    longest = min(wanted, 0.75 * runs.common_length(msm.lagtime), len(runs.labels) / 20)
+    longest = min(wanted, 0.75 * common_length(runs.lengths), len(runs.labels) / 20)
     multiples = np.geomspace(1, max(longest // msm.lagtime, 1), 5).round().astype(int)
     return np.unique(multiples) * msm.lagtime
 

@@ -32,7 +32,7 @@ class Ends:
     def parse(cls, text: str) -> Self:
         """Read ``"0.2,0.75"``."""
         try:
-            unfolded, folded = map(float, text.split(","))
+            unfolded, folded = map(float, str(text).split(","))
         except ValueError:
             raise InputError(f"cannot read the ends {text!r}; write them as in 0.2,0.75") from None
         return cls(unfolded, folded)
@@ -62,6 +62,9 @@ class Ends:
             return round(float(bottom), 2) if stops_short else end
 
         return cls(moved(cls.unfolded, INNERMOST.unfolded), moved(cls.folded, INNERMOST.folded))
+
+    def __str__(self) -> str:
+        return f"{self.unfolded:g},{self.folded:g}"
 
     def sides(self, q: Floats) -> Integers:
         """`UNFOLDED`, `FOLDED` or `NEITHER` by Q alone. `Nativeness.sides` minds the hand too."""

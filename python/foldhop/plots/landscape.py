@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from foldhop.arrays import Floats
 from foldhop.mechanism import Mechanism
-from foldhop.mechanism.landscape import Landscape
+from foldhop.mechanism.landscape import ModeLandscape
 from foldhop.plots.common import free_energy, plot_free_energy
+from foldhop.plots.folding import plot_profile
 from foldhop.plots.style import GREY, INK, LABEL_COLOURS
 
-_MAX_Q_BINS = 36
 _DOTS: dict[str, Any] = {"s": 5, "linewidths": 0}
 
 
@@ -24,7 +24,8 @@ def plot_free_energy_grid(axes: NDArray[np.object_], mechanism: Mechanism) -> No
     The diagonal has the profile of each mode, with the surface of each pair below it and the
     frames, coloured by state, above it.
     """
-    landscape = mechanism.landscape
+    if (landscape := mechanism.landscape) is None:
+        return
     surfaces = []
     for (row, column), ax in np.ndenumerate(axes):
         if row == column:
@@ -45,7 +46,7 @@ def plot_free_energy_grid(axes: NDArray[np.object_], mechanism: Mechanism) -> No
         figure.colorbar(surfaces[0], ax=axes, label="free energy (kT)", shrink=0.4, aspect=18)
 
 
-def plot_mode_profile(ax: Axes, landscape: Landscape, mode: int = 0) -> None:
+def plot_mode_profile(ax: Axes, landscape: ModeLandscape, mode: int = 0) -> None:
     """The free energy along one mode, counted from 0."""
     edges = landscape.edges[mode]
     ax.plot((edges[1:] + edges[:-1]) / 2, free_energy(landscape.marginal(mode)), ".-", color=INK)
@@ -53,28 +54,19 @@ def plot_mode_profile(ax: Axes, landscape: Landscape, mode: int = 0) -> None:
 
 
 def plot_q_profile(ax: Axes, mechanism: Mechanism) -> None:
-    """The free energy along Q, with the cores shaded."""
-    histogram = mechanism.landscape.q_histogram
-    bins = np.arange(len(histogram)) // -(-len(histogram) // _MAX_Q_BINS)
-    q, density = (
-        np.bincount(bins, values) / np.bincount(bins)
-        for values in (np.linspace(0, 1, len(histogram)), histogram)
-    )
-    ax.plot(q, free_energy(density), ".-", color=INK)
-    if mechanism.folding:
-        low, high = mechanism.folding.q_cores
-        ax.axvspan(-0.02, low, color=LABEL_COLOURS["unfolded"], alpha=0.15, linewidth=0)
-        ax.axvspan(high, 1.02, color=LABEL_COLOURS["folded"], alpha=0.15, linewidth=0)
-    ax.set(xlabel="Q", ylabel="free energy (kT)", xlim=(-0.02, 1.02))
+    """The free energy along Q, with its error, its barrier and the ends."""
+    if mechanism.headline.profile:
+        plot_profile(ax, mechanism.headline.profile)
 
 
 def plot_frames_by_state(ax: Axes, mechanism: Mechanism, x: int = 0, y: int | None = 1) -> None:
     """A sample of frames over two modes, or with Q for ``y=None``, named by their states."""
-    landscape = mechanism.landscape
+    if (landscape := mechanism.landscape) is None:
+        return
     points = _plane(ax, landscape, x, y)
-    ax.scatter(*points[:, landscape.sample_microstates < 0], color=GREY, alpha=0.4, **_DOTS)
-    for state in mechanism.states:
-        inside = points[:, np.isin(landscape.sample_microstates, state.microstates)]
+    ax.scatter(*points[:, landscape.sample_states < 0], color=GREY, alpha=0.4, **_DOTS)
+    for index, state in enumerate(mechanism.states):
+        inside = points[:, landscape.sample_states == index]
         ax.scatter(*inside, color=LABEL_COLOURS[state.label], alpha=0.4, **_DOTS)
         if inside.size:
             tag = {"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8}
@@ -82,20 +74,20 @@ def plot_frames_by_state(ax: Axes, mechanism: Mechanism, x: int = 0, y: int | No
             ax.annotate(state.name, place, ha="center", va="center", weight="bold", bbox=tag)
 
 
-def plot_eigenvector(ax: Axes, landscape: Landscape, eigenvector: Floats) -> PathCollection:
+def plot_eigenvector(ax: Axes, landscape: ModeLandscape, eigenvector: Floats) -> PathCollection:
     """Frames over the two slowest modes, coloured by the (n,) eigenvector of a Markov model."""
     # It has unit variance, and a rare microstate far beyond that would wash out the rest.
     limit = min(np.abs(eigenvector).max(), 4)
     return _colour_frames(ax, landscape, eigenvector, CenteredNorm(halfrange=limit))
 
 
-def plot_committor(ax: Axes, landscape: Landscape, committor: Floats) -> PathCollection:
+def plot_committor(ax: Axes, landscape: ModeLandscape, committor: Floats) -> PathCollection:
     """Frames over the two slowest modes, coloured by the (n,) committor of their microstates."""
     return _colour_frames(ax, landscape, committor, Normalize(0, 1))
 
 
 def _colour_frames(
-    ax: Axes, landscape: Landscape, values: Floats, norm: Normalize
+    ax: Axes, landscape: ModeLandscape, values: Floats, norm: Normalize
 ) -> PathCollection:
     points = _plane(ax, landscape, 0, 1 if len(landscape.edges) > 1 else None)
     known = landscape.sample_microstates >= 0
@@ -104,7 +96,7 @@ def _colour_frames(
     return ax.scatter(x, y, c=colours, cmap="coolwarm_r", norm=norm, **_DOTS)
 
 
-def _plane(ax: Axes, landscape: Landscape, x: int, y: int | None) -> Floats:
+def _plane(ax: Axes, landscape: ModeLandscape, x: int, y: int | None) -> Floats:
     ax.set(xlabel=f"mode {x + 1}", ylabel="Q" if y is None else f"mode {y + 1}")
     heights = landscape.sample_q if y is None else landscape.sample_modes[:, y]
     return np.array([landscape.sample_modes[:, x], heights])

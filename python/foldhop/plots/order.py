@@ -12,11 +12,12 @@ from foldhop.structure import Structure
 
 
 def plot_contact_order(ax: Axes, order: ContactOrder, structure: Structure) -> AxesImage:
-    """Native contacts by their probability on transition paths, and below by their element."""
+    """Native contacts by how far they have formed on transition paths, and below by element."""
     values = np.full(order.ensemble.contact_map.shape, np.nan)
     elements = np.zeros((*values.shape, 4))
     i, j = order.pairs.T
-    values[j, i], elements[i, j] = order.ensemble.contact_map[i, j], to_rgba(GREY, 0.3)
+    values[j, i] = order.progress
+    elements[i, j] = elements[j, i] = to_rgba(GREY, 0.3)
     for index, element in enumerate(order.elements):
         elements[*element.pairs.T] = to_rgba(colour(index))
     ax.imshow(elements, origin="lower", interpolation="nearest")
@@ -33,4 +34,4 @@ def plot_element_progress(ax: Axes, order: ContactOrder) -> None:
         ax.plot(order.q, q, "o-", color=colour(index), label=literal(element.name))
     ax.set(xlabel="Q of the chain", ylabel="Q of the element", xlim=(0, 1), ylim=(0, 1.02))
     if order.elements:
-        ax.legend()
+        ax.legend(loc="lower right")

@@ -29,7 +29,8 @@ def plot_state_map(ax: Axes, state: State, structure: Structure) -> None:
     for values, cmap in maps:
         plot_contact_map(ax, values, structure.labels, cmap=cmap, max_ticks=4)
     ax.spines[:].set(color=LABEL_COLOURS[state.label], linewidth=2)
-    ax.set_title(f"{state.name}: {state.label}, {state.population:.1%}", weight="bold")
+    share = "" if state.population_replicates is None else f", {state.population:.1%}"
+    ax.set_title(f"{state.name}: {state.label}{share}", weight="bold")
 
 
 def plot_state_diagram(ax: Axes, decomposition: Decomposition, structure: Structure) -> None:
@@ -41,10 +42,11 @@ def plot_state_diagram(ax: Axes, decomposition: Decomposition, structure: Struct
     for state, (x, y) in zip(decomposition.states, places, strict=True):
         inset = ax.inset_axes((x - 0.5, y - 0.5, 1, 1), transform=ax.transData)
         plot_state_map(inset, state, structure)
-    moving = decomposition.transition_probabilities * (1 - np.eye(len(places)))
-    notable = moving > MIN_ARROW_SHARE * moving.sum(axis=1, keepdims=True)
-    for i, j in np.argwhere(notable | notable.T):
-        _arrow(ax, places[i], places[j], f"{moving[i, j]:.2g}")
+    if decomposition.transition_probabilities is not None:
+        moving = decomposition.transition_probabilities * (1 - np.eye(len(places)))
+        notable = moving > MIN_ARROW_SHARE * moving.sum(axis=1, keepdims=True)
+        for i, j in np.argwhere(notable | notable.T):
+            _arrow(ax, places[i], places[j], f"{moving[i, j]:.2g}")
     low, high = places.min(axis=0) - _HALF_PANEL, places.max(axis=0) + _HALF_PANEL
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     ax.set_axis_off()

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from foldhop.koopman.scan import ImpliedTimescales as KoopmanScan
 from foldhop.koopman.validation import CrossValidation
-from foldhop.mechanism.validation import ChapmanKolmogorov, ImpliedTimescales
+from foldhop.mechanism.validation import ChapmanKolmogorov, MarkovTimescales
 from foldhop.plots.style import GREY, INK, colour, use_log_scales
 from foldhop.times import FRAMES, Clock
 
@@ -13,11 +13,16 @@ MAX_SHOWN = 4
 
 
 def plot_implied_timescales(
-    ax: Axes, scan: ImpliedTimescales | KoopmanScan, lagtime: int, clock: Clock = FRAMES
+    ax: Axes, scan: MarkovTimescales | KoopmanScan, lagtime: int, clock: Clock = FRAMES
 ) -> None:
-    """The slowest timescales against the lag, with one error, and a line at ``lagtime`` frames."""
+    """The slowest timescales against the lag, with one error, and a line at ``lagtime`` frames.
+
+    Past the first, only those that outlast ``lagtime`` there are drawn.
+    """
     lags = scan.lagtimes * clock.frame_time
     timescales = np.where(scan.timescales > 0, scan.timescales, np.nan) * clock.frame_time
+    n_slow = np.sum(scan.timescales[np.abs(scan.lagtimes - lagtime).argmin()] >= lagtime)
+    timescales = timescales[:, : max(n_slow, 1)]
     for mode, values in enumerate(timescales.T[:MAX_SHOWN]):
         errors = scan.errors[:, mode] * clock.frame_time
         ax.errorbar(lags, values, errors, fmt="o-", color=colour(mode), label=f"mode {mode + 1}")

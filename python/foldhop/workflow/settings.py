@@ -99,6 +99,9 @@ class Settings:
         also="network", only="trajectories", type=FILE)
 
     # The kinetic models
+    ends: str | None = option(
+        None, "--ends", "LOW,HIGH",
+        "Unfolded is Q below LOW, and folded is Q above HIGH. [default: 0.2,0.75]")
     lag: str | None = option(
         None, "--lag", "TIME", "Lag time, such as 100ns or 20frames. [default: from the data]")
     threshold: str | None = option(
@@ -178,6 +181,8 @@ class Settings:
                 given[name] = ",".join(map(str, given[name]))
         for name in given.keys() & {"bias", "log_weights", "energies"}:
             given[name] = _names(given[name])
+        if (ends := given.get("ends")) is not None:
+            given["ends"] = ",".join(map(str, ends)) if isinstance(ends, tuple) else str(ends)
         if given.get("preset") == "paper":
             given.setdefault("metric", "sch")
         settings = cls(**given, **inputs)
@@ -212,6 +217,7 @@ class Settings:
     def _check(self) -> None:
         from foldhop.basis import check_metric
         from foldhop.mechanism.metastable import check_n_states
+        from foldhop.native import Ends
 
         unused = "simulation" if self.trajectories else "trajectories"
         for known in fields(self):
@@ -221,6 +227,8 @@ class Settings:
         check_seed(self.seed)
         if self.n_states is not None:
             check_n_states(self.n_states)
+        if self.ends is not None:
+            Ends.parse(self.ends)
         simulation = self.simulation
         for flag, text in ("--lag", self.lag), ("--threshold", self.threshold):
             if text is not None and (time := Duration.parse(text, flag)) and simulation:

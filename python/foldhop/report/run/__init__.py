@@ -9,7 +9,8 @@ from foldhop.report.blocks import Report, Section
 from foldhop.report.numbers import duration
 from foldhop.report.run.answer import answer_section, headline
 from foldhop.report.run.landscape import landscape_section
-from foldhop.report.run.routes import routes_section
+from foldhop.report.run.order import order_section
+from foldhop.report.run.rates import rates_section
 from foldhop.report.run.states import states_section
 from foldhop.report.run.validation import basis_section, validation_section
 from foldhop.report.settings import settings_section
@@ -17,6 +18,9 @@ from foldhop.structure import Structure
 from foldhop.times import Clock, TimeUnit
 
 __all__ = ["headline", "run_report"]
+
+LEADING = ("Transition state", "φ values", "Thermodynamics")
+"""The titles of other parts' sections that belong with the results, before the order of events."""
 
 
 def run_report(
@@ -35,29 +39,34 @@ def run_report(
 
     ``warnings`` are those of other stages: the two models' own are always shown.
     """
-    clock, landscape = Clock(frame_time, time_unit), mechanism.landscape
+    clock = Clock(frame_time, time_unit)
     parts = [
         answer_section(koopman, mechanism, clock, warnings),
-        landscape_section(mechanism, clock),
+        rates_section(mechanism.headline, clock),
+        *(section for title in LEADING for section in sections if section.title == title),
+        order_section(structure, mechanism.headline),
         states_section(structure, mechanism, clock),
-        routes_section(structure, mechanism, clock),
+        landscape_section(koopman, mechanism, clock),
         validation_section(koopman, mechanism, clock),
         basis_section(koopman, comparison, clock),
-        *sections,
+        *(section for section in sections if section.title not in LEADING),
         settings_section({**(settings or {}), **_choices(koopman, mechanism, clock)}),
     ]
-    runs = "trajectory" if landscape.n_trajectories == 1 else "trajectories"
+    runs = "trajectory" if mechanism.n_trajectories == 1 else "trajectories"
     return Report(
         f"{structure.name}: folding mechanism and kinetics",
         f"{len(structure)} residues, numbered {structure.labels[0]} to {structure.labels[-1]} · "
-        f"{landscape.n_frames:,} frames in {landscape.n_trajectories:,} {runs}",
+        f"{mechanism.n_frames:,} frames in {mechanism.n_trajectories:,} {runs}",
         [part for part in parts if part.blocks],
     )
 
 
 def _choices(koopman: KoopmanModel, mechanism: Mechanism, clock: Clock) -> dict[str, object]:
-    clustering = mechanism.clustering
-    return {
+    ends, clustering = mechanism.headline.ends, mechanism.clustering
+    choices: dict[str, object] = {"ends": str(ends)} if ends else {}
+    if koopman.untimed or clustering is None:
+        return choices
+    return choices | {
         "lag of both models": duration(clock, koopman.lagtime),
         "rank of the Koopman model": koopman.rank,
         "Koopman reweighting": "not needed" if koopman.reweighting is None else "applied",

@@ -17,26 +17,34 @@ from foldhop.report.run.answer import sentence
 from foldhop.times import Clock
 
 _PANELS_IN_A_ROW = 4
+_OUTCOMES = {
+    "passed": "passed",
+    "note": "passed",
+    "inconclusive": "inconclusive",
+    "warning": "FAILED",
+}
 
 
 def validation_section(koopman: KoopmanModel, mechanism: Mechanism, clock: Clock) -> Section:
     blocks: list[Block] = []
     if mechanism.checks:
         rows = [
-            (check.topic, "passed" if check.passed else "FAILED", sentence(check.finding))
+            (check.code.capitalize(), _OUTCOMES[check.severity], sentence(check.text(clock)))
             for check in mechanism.checks
         ]
-        header = ("check", "result", "finding")
-        blocks.append(Table("checks", "Checks of the Markov model.", header, rows))
-    blocks += [
-        Figure(
-            "implied_timescales",
-            "A timescale has converged where it stops changing with the lag. The dotted line is "
-            "the lag in use, and the grey region is too fast to resolve.",
-            partial(_draw_timescales, koopman, mechanism, clock),
-        ),
-        _timescale_table(koopman, mechanism, clock),
-    ]
+        caption = "Checks of the passage times and of the Markov model."
+        blocks.append(Table("checks", caption, ("check", "result", "finding"), rows))
+    if not koopman.untimed:
+        blocks.append(
+            Figure(
+                "implied_timescales",
+                "A timescale has converged where it stops changing with the lag. The dotted line "
+                "is the lag in use, and the grey region is too fast to resolve.",
+                partial(_draw_timescales, koopman, mechanism, clock),
+            )
+        )
+    if (table := _timescale_table(koopman, mechanism, clock)).rows:
+        blocks.append(table)
     if test := mechanism.chapman_kolmogorov:
         n_rows = -(-len(mechanism.states) // _PANELS_IN_A_ROW)
         blocks.append(
@@ -72,15 +80,17 @@ def basis_section(koopman: KoopmanModel, comparison: Comparison | None, clock: C
 def _timescale_table(koopman: KoopmanModel, mechanism: Mechanism, clock: Clock) -> Table:
     def column(model: KoopmanModel | MarkovStateModel) -> list[WithError]:
         pairs = zip(model.timescales, model.timescale_errors, strict=True)
-        return [WithError(*clock.times(*pair)) for pair in pairs]
+        return [WithError(*clock.times(*pair)) for pair in pairs][: model.n_resolved]
 
     models = {"Koopman model": koopman, "Markov model": mechanism.msm}
     columns = {clock.label(name): column(model) for name, model in models.items() if model}
-    correlations = dict(enumerate(mechanism.landscape.q_correlations))
+    correlations = dict(
+        enumerate(mechanism.landscape.q_correlations if mechanism.landscape else ())
+    )
     rows = zip_longest(*columns.values(), fillvalue=WithError(None, None))
     return Table(
         "timescales",
-        f"Relaxation timescales at a lag of {duration(clock, koopman.lagtime)}.",
+        f"The relaxation timescales that exceed the lag, {duration(clock, koopman.lagtime)}.",
         ("mode", *columns, "correlation with Q"),
         [(mode + 1, *row, correlations.get(mode)) for mode, row in enumerate(rows)],
         max_shown=5,

@@ -27,7 +27,7 @@ class Baseline(Reported):
 
 @stage(modes.fitted_basis, frames.data, modes.koopman, revision=1)
 def baseline(fitted: modes.FittedBasis, data: Dataset, koopman: KoopmanModel) -> Baseline:
-    if data.untimed or data.log_weights is not None:
+    if koopman.untimed:
         return Baseline()  # The comparison is one of timescales.
     # Seeded runs are always reweighted, and the distances only where they drift.
     known = None if koopman.reweighting else koopman.cross_validation

@@ -1,11 +1,13 @@
-"""The Markov model, its states, and folding between them."""
+"""Folding between the ends, and the Markov model with its states."""
 
 from typing import TYPE_CHECKING, Any
 
 from foldhop.dataset import Dataset
+from foldhop.estimates import Estimate
 from foldhop.io import pdb_text
 from foldhop.koopman import KoopmanModel
-from foldhop.mechanism import Folding, Mechanism, Passage, State, analyse_mechanism
+from foldhop.mechanism import Folding, Mechanism, PassageTimes, State, analyse_mechanism
+from foldhop.native import Ends
 from foldhop.structure import Structure
 from foldhop.workflow.job import stage
 from foldhop.workflow.outputs import Outputs
@@ -14,6 +16,8 @@ from foldhop.workflow.stages import frames, modes, source
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
 
+_PASSED = {"passed": True, "note": True, "inconclusive": None, "warning": False}
+
 
 @stage(
     modes.koopman,
@@ -21,7 +25,7 @@ if TYPE_CHECKING:
     frames.data,
     source.structure,
     frames.cluster_threshold,
-    revision=1,
+    revision=2,
 )
 def mechanism(
     koopman: KoopmanModel,
@@ -30,6 +34,7 @@ def mechanism(
     structure: Structure,
     threshold: float | None,
     *,
+    ends: str | None,
     n_states: int | None,
     seed: int,
 ) -> Mechanism:
@@ -38,6 +43,7 @@ def mechanism(
         coordinates.by_trajectory(),
         data,
         structure,
+        ends=Ends.parse(ends) if ends else None,
         n_states=n_states,
         threshold=threshold,
         seed=seed,
@@ -48,37 +54,56 @@ def show(run: "Run", out: Outputs) -> None:
     from foldhop.report.run import headline
 
     assert run.structure
-    found, frame_time = run[mechanism], run.clock.frame_time
-    msm = found.msm
+    found, clock, frame_time = run[mechanism], run.clock, run.clock.frame_time
+    msm, folding = found.msm, found.headline
+    # Format 1 listed the timescales that are no results too.
+    slow = slice(msm.n_resolved if msm and folding.ends else None)
     out.summary |= {
-        "koopman": {"q_correlations": found.landscape.q_correlations},
+        "koopman": {"q_correlations": found.landscape.q_correlations if found.landscape else []},
         "msm": {
-            "timescales": msm.timescales * frame_time if msm else [],
-            "timescale_errors": msm.timescale_errors * frame_time if msm else [],
+            "timescales": msm.timescales[slow] * frame_time if msm else [],
+            "timescale_errors": msm.timescale_errors[slow] * frame_time if msm else [],
             "n_microstates": len(msm.clusters) if msm else 0,
             "connected_fraction": msm.connected_fraction if msm else 0.0,
         },
-        "folding": _of_folding(found.folding, frame_time),
+        "folding": _of_folding(folding, frame_time),
         "states": [_of_state(state, frame_time) for state in found.states],
         "routes": _of_state_routes(found),
-        "checks": found.checks,
-        "limitation": found.limitation,
+        "checks": [
+            {"topic": x.code.capitalize(), "passed": _PASSED[x.severity], "finding": x.text(clock)}
+            for x in found.checks
+        ],
+        "limitation": folding.cause and folding.cause.text(clock),
     }
-    out.rows |= headline(found, frame_time, run.clock.time_unit)
-    out.rows["States"] = ", ".join(f"{s.label} {s.population:.0%}" for s in found.states) or "none"
+    barrier = _with_error("barrier_kt", folding.profile and folding.profile.barrier)
+    out.summary["thermodynamics"] = barrier | out.summary.get("thermodynamics", {})
+    out.rows |= headline(found, frame_time, clock.time_unit)
+    if ends := folding.ends:
+        out.rows["Ends"] = f"unfolded below Q = {ends.unfolded:g}, folded above {ends.folded:g}"
+    named = (
+        state.label + ("" if state.population_replicates is None else f" {state.population:.0%}")
+        for state in found.states
+    )
+    out.rows["States"] = ", ".join(named) or "none"
     for state in found.states:
         out.files[f"states/{state.name}.pdb"] = pdb_text(run.structure, state.ensemble.ca_nm)
 
 
-def _of_folding(folding: Folding | None, frame_time: float) -> dict[str, Any]:
-    if folding is None:
-        return dict.fromkeys(("folded_population", "mfpt_fold", "mfpt_unfold"))
-    order = folding.order
+def _with_error(key: str, estimate: Estimate | None, scale: float = 1) -> dict[str, float | None]:
+    value, error = (estimate.value * scale, estimate.error * scale) if estimate else (None, None)
+    return {key: value, f"{key}_error": error}
+
+
+def _of_folding(folding: Folding, frame_time: float) -> dict[str, Any]:
+    order, former = folding.order, folding.former_cores
+    ends = folding.ends and [folding.ends.unfolded, folding.ends.folded]
+    limits, times = (former.limits, former.times) if former else (ends, folding.between_states)
     return {
-        "folded_population": folding.folded_population,
-        "folded_population_error": folding.folded_population_error,
+        "ends": ends,
+        **_with_error("folded_population", folding.population),
         **_of_passage(folding.between_states, frame_time),
-        "q_cores": {"limits": folding.q_cores, **_of_passage(folding.between_q_cores, frame_time)},
+        **_with_error("path_time", folding.path_time, frame_time),
+        "q_cores": {"limits": limits, **_of_passage(times, frame_time)},
         "orders": [
             {
                 "steps": [[element.name for element in step] for step in order.steps(route)],
@@ -92,7 +117,7 @@ def _of_folding(folding: Folding | None, frame_time: float) -> dict[str, Any]:
     }
 
 
-def _of_passage(passage: Passage | None, frame_time: float) -> dict[str, Any]:
+def _of_passage(passage: PassageTimes | None, frame_time: float) -> dict[str, Any]:
     if passage is None:
         return {}
     return {

@@ -1,0 +1,55 @@
+"""Discrete trajectories laid end to end."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from foldhop.arrays import Floats, Integers
+from foldhop.estimates import Resampling
+
+
+@dataclass(frozen=True, eq=False)
+class Microstates:
+    """The microstate of every frame of several segments. A frame with none has −1."""
+
+    labels: Integers
+    lengths: Integers
+    n_states: int
+
+    @classmethod
+    def of(cls, clusters: Integers, lengths: Integers, kept: Integers) -> Self:
+        """The frames' ``clusters``, with the sorted ones ``kept`` numbered from 0."""
+        index = np.full(max(clusters.max(), kept.max()) + 2, -1, np.int32)
+        index[kept] = np.arange(len(kept))
+        return cls(index[clusters], lengths, len(kept))
+
+    @cached_property
+    def frames_left(self) -> Integers:
+        """(T,) how many frames follow each in its segment."""
+        lasts = np.repeat((np.cumsum(self.lengths) - 1).astype(np.int32), self.lengths)
+        return lasts - np.arange(len(lasts), dtype=np.int32)
+
+    def starts(self, lagtime: int) -> Integers:
+        """The frames with a microstate that ``lagtime`` more frames follow in their segment."""
+        return np.flatnonzero((self.frames_left >= lagtime) & (self.labels >= 0)).astype(np.int32)
+
+    def transitions(self, resampling: Resampling, lagtime: int) -> Floats:
+        """(1 + R, n, n) sliding count matrices."""
+        starts = self.starts(lagtime)
+        starts = starts[self.labels[starts + lagtime] >= 0]
+        steps = self.labels[starts], self.labels[starts + lagtime]
+        return resampling.tally(steps, (self.n_states,) * 2, starts).replicates
+
+    def weights(self, stationary: Floats, frames: Integers | slice = slice(None)) -> Floats:
+        """Weights, of sum 1, that bring ``frames`` to equilibrium: π over the frames of a state."""
+        bins = self.labels[frames] + 1
+        sizes = np.bincount(bins, minlength=self.n_states + 1)
+        weights = (np.append(0, stationary) / sizes.clip(1))[bins]
+        return weights / weights.sum()
+
+
+def common_length(lengths: Integers) -> int:
+    """The length of segment that three in four frames lie in, at least."""
+    return int(np.quantile(lengths, 0.25, weights=lengths, method="inverted_cdf"))

@@ -1,0 +1,132 @@
+"""Mean passage times between two cores, by the estimator that the runs allow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from foldhop.arrays import Floats, Integers
+from foldhop.errors import DataError
+from foldhop.estimates import Estimate, Resampling
+from foldhop.markov import Visits
+from foldhop.mechanism.cores import reactive_weights, traffic_between
+from foldhop.mechanism.microstates import Microstates, common_length
+from foldhop.mechanism.msm import estimate_msm
+from foldhop.mechanism.waits import Waits
+
+MIN_EVENTS = 3
+MIN_CONNECTED = 0.95
+MOSTLY_ENDED = 0.75
+"""Runs are long enough to count in if this share of the time at an end is in waits that end."""
+MIN_PIECES = 33
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Passages:
+    """What T frames say of the passages between cores 0 and 1. Pairs are in that order."""
+
+    times: tuple[Estimate | None, Estimate | None]
+    """The mean wait at each core, in frames; ``None`` with fewer than `MIN_EVENTS`."""
+    n_events: tuple[int, int]
+    resampling: Resampling
+    strata: Microstates
+    """Classes of frames, within each of which the frames are at equilibrium."""
+    stationary: Floats | None
+    """(1 + R, n) the equilibrium share of each class, if the runs go both ways."""
+    on_paths: Callable[[], tuple[Floats, Floats]]
+    """Gives the weight with which each frame steps along a path from core 0, and one back."""
+    is_pieced: bool = False
+
+
+def time_passages(visits: Visits, cells: Callable[[], Integers], seed: int) -> Passages:
+    """Count the waits; or, where the runs are short, piece them together with a Markov model.
+
+    ``cells`` gives the cluster of each frame for that model, and is called only if it is needed.
+    """
+    window, waits = max(common_length(visits.lengths) // 2, 1), Waits.at_both(visits)
+    is_short = _needs_piecing(visits, waits, window)
+    pieced = _pieced(visits, cells(), window, seed) if is_short else None
+    return pieced or _counted(visits, waits, seed)
+
+
+def _needs_piecing(visits: Visits, waits: tuple[Waits, Waits], window: int) -> bool:
+    """Whether many runs cross both ways but mostly end first, wherever they happen to be."""
+    if np.count_nonzero(visits.lengths) < MIN_PIECES or any(
+        one.n_ended < MIN_EVENTS or np.average(one.ended, weights=one.durations) >= MOSTLY_ENDED
+        for one in waits
+    ):
+        return False
+    reached = visits.crossings()[1]
+    # A run that was stopped on arriving holds its crossing in too few windows.
+    lasts = visits.last_frames[reached]
+    is_shorter = lasts - visits.first_frames[reached] + 1 < visits.lengths.max()
+    is_stopped = is_shorter & (lasts - reached <= window / 4)
+    return bool(is_stopped.sum() <= len(reached) / 3)
+
+
+def _counted(visits: Visits, waits: tuple[Waits, Waits], seed: int) -> Passages:
+    memory = len(visits.core) / (waits[0].n_ended + waits[1].n_ended + 1)
+    resampling = Resampling.over(visits.lengths, memory=memory, seed=seed)
+    left, reached = visits.crossings()
+    first, second = (
+        one.mean(resampling, np.median(reached - left)) if one.n_ended >= MIN_EVENTS else None
+        for one in waits
+    )
+    stationary = None
+    if first and second:
+        stationary = np.transpose([first.replicates, second.replicates])
+        stationary /= stationary.sum(axis=1, keepdims=True)
+    return Passages(
+        times=(first, second),
+        n_events=(waits[0].n_ended, waits[1].n_ended),
+        resampling=resampling,
+        strata=Microstates(visits.last_core, visits.lengths, 2),
+        stationary=stationary,
+        on_paths=partial(whole_paths, visits),
+    )
+
+
+def _pieced(visits: Visits, cells: Integers, window: int, seed: int) -> Passages | None:
+    """``None`` unless a model joins nearly all frames, and both cores."""
+    try:
+        dtrajs = np.split(cells, np.cumsum(visits.lengths)[:-1])
+        msm = estimate_msm(dtrajs, window, seed=seed)
+    except DataError:
+        return None
+    runs = msm.follow(dtrajs)
+    if msm.connected_fraction < MIN_CONNECTED or len(set(visits.core[runs.labels >= 0]) - {-1}) < 2:
+        return None
+    traffic = traffic_between(msm, runs, visits, window)
+    counts = visits.counts()
+    if not np.isfinite(traffic.lifetimes).all():
+        return None
+    return Passages(
+        times=(Estimate(traffic.lifetimes[:, 0]), Estimate(traffic.lifetimes[:, 1])),
+        n_events=(int(counts[0, 1]), int(counts[1, 0])),
+        resampling=msm.resampling(runs.lengths),
+        strata=runs,
+        stationary=msm.stationary_replicates,
+        on_paths=partial(reactive_weights, msm, runs, visits, traffic),
+        is_pieced=True,
+    )
+
+
+def whole_paths(visits: Visits) -> tuple[Floats, Floats]:
+    """1 for each frame that steps along a path from core 0 to core 1, and the same for back."""
+    left, reached = visits.crossings()
+    marks = np.zeros((2, len(visits.core)), np.float32)
+    marks[visits.core[left], left] = 1
+    marks[visits.core[left], reached] = -1
+    forward, backward = marks.cumsum(axis=1)
+    return forward, backward
+
+
+def lengthening(visits: Visits, core: int, resampling: Resampling) -> Estimate | None:
+    """The share by which the wait at ``core`` grows if every second frame is left out."""
+    kept = np.flatnonzero((np.arange(len(visits.core)) - visits.first_frames) % 2 == 0)
+    thinned = Waits.of(Visits(visits.core[kept], (visits.lengths + 1) // 2), core)
+    if not thinned.n_ended:
+        return None
+    coarse = replace(thinned, frames=kept[thinned.frames]).per_event(resampling)
+    return coarse.map(lambda a, b: 2 * a / b - 1, Waits.of(visits, core).per_event(resampling))

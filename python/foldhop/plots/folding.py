@@ -1,0 +1,46 @@
+"""The free energy along Q, and the waits to fold and to unfold."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from foldhop.mechanism import Profile
+from foldhop.mechanism.waits import Survival
+from foldhop.numbers import with_error
+from foldhop.plots.style import GREY, INK, LABEL_COLOURS
+from foldhop.times import FRAMES, Clock
+
+
+def plot_profile(ax: Axes, profile: Profile) -> None:
+    """F(Q) in a band of one error, with the ends shaded and any barrier marked."""
+    q, energy = profile.q, profile.free_energy
+    if profile.ends:
+        shade = {"alpha": 0.12, "linewidth": 0}
+        ax.axvspan(0, profile.ends.unfolded, color=LABEL_COLOURS["unfolded"], **shade)
+        ax.axvspan(profile.ends.folded, 1.05, color=LABEL_COLOURS["folded"], **shade)
+    low, high = energy.value - energy.error, energy.value + energy.error
+    ax.fill_between(q, low, high, color=INK, alpha=0.2, linewidth=0, label="one error")
+    ax.plot(q, energy.value, ".-", color=INK, label="free energy")
+    if (barrier := profile.barrier) and profile.passage:
+        start, top, _ = profile.passage
+        foot, peak = (q[top], energy.value[start]), (q[top], energy.value[top])
+        ax.annotate("", peak, foot, arrowprops={"arrowstyle": "<->", "shrinkA": 0, "shrinkB": 0})
+        level = {"arrowstyle": "-", "linestyle": ":", "color": GREY}
+        ax.annotate("", foot, (q[start], energy.value[start]), arrowprops=level)
+        text = with_error(barrier.value, barrier.error, "kT")
+        ax.annotate(text, (q[top], high[top]), (0, 4), textcoords="offset points", ha="center")
+        ax.update_datalim([(q[top], 1.15 * high[top])])
+        ax.autoscale_view()
+    name = "free energy (kT)" if profile.at_equilibrium else "−ln of the share of frames"
+    ax.set(xlabel="Q", ylabel=name, xlim=(0, 1.05))
+
+
+def plot_survival(ax: Axes, survival: Survival, mean: float, clock: Clock = FRAMES) -> None:
+    """The share of the waits that outlast each time, beside an exponential of their ``mean``."""
+    times, shares, errors = survival.times * clock.frame_time, survival.shares, survival.errors
+    band = (shares - errors).clip(0), (shares + errors).clip(max=1)
+    ax.fill_between(times, *band, step="post", color=INK, alpha=0.2, linewidth=0, label="one error")
+    ax.plot(times, shares, drawstyle="steps-post", color=INK, label="observed")
+    smooth = np.linspace(0, survival.times[-1], 60)
+    ax.plot(smooth * clock.frame_time, np.exp(-smooth / mean), "--", label="one rate")
+    ax.set(xlabel=clock.label("time"), xlim=(0, None), ylim=(0, 1.02))
+    ax.legend()

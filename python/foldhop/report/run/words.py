@@ -1,0 +1,85 @@
+"""The results in plain words."""
+
+from collections.abc import Sequence
+
+from foldhop.mechanism import ContactOrder, Mechanism, Profile, State
+from foldhop.mechanism.routes import FluxRoute
+from foldhop.numbers import percentage, with_error
+from foldhop.report.numbers import duration
+from foldhop.times import Clock
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
+
+
+def route_in_words(route: FluxRoute, states: Sequence[State]) -> str:
+    return " → ".join(states[node].name for node in route.nodes)
+
+
+def profile_in_words(profile: Profile, states: Sequence[State]) -> str:
+    """Folding is two-state only with two basins of Q, and no third state."""
+    bottoms = listed([f"{q:.2f}" for q in profile.q[profile.basins[0]]])
+    if profile.passage is None:
+        wells = "a single well" if len(profile.basins[0]) == 1 else "wells"
+        return (
+            f"The free energy along Q has {wells} at Q = {bottoms}, and no barrier between an "
+            "unfolded and a folded basin that exceeds its error, so these frames do not show "
+            "two-state folding."
+        )
+    is_two = len(profile.basins[0]) == 2 and all(s.label in ("unfolded", "folded") for s in states)
+    text = f"{'Folding is two-state: the' if is_two else 'The'} free energy has basins at Q = "
+    if not (barrier := profile.barrier):
+        return f"{text}{bottoms}. Too few frames lie between them to measure the barrier."
+    return (
+        f"{text}{bottoms}, and a barrier of {with_error(barrier.value, barrier.error, 'kT')} above "
+        f"the unfolded one, at Q = {profile.q[profile.passage[1]]:.2f}."
+    )
+
+
+def states_in_words(mechanism: Mechanism, clock: Clock) -> str:
+    """The intermediates and traps, if there are any."""
+    states = mechanism.states
+    others = [state for state in states if state.label in ("intermediate", "trap")]
+    parts = [_state_in_words(state, clock) for state in others]
+    if others and mechanism.decomposition and mechanism.decomposition.routes:
+        main = mechanism.decomposition.routes[0]
+        share = percentage(main.share, main.share_error)
+        parts.append(f"The main route, {route_in_words(main, states)}, carries {share} of folding.")
+    return " ".join(parts)
+
+
+def _state_in_words(state: State, clock: Clock) -> str:
+    kind = "an intermediate" if state.label == "intermediate" else "a trap, off the way to the fold"
+    if state.is_false_fold:
+        kind = "a trap, with the contacts of the fold but not its hand or its arrangement"
+    facts = [f"has Q = {state.q:.2f}"]
+    if state.population_replicates is not None:
+        share = percentage(state.population, state.population_error)
+        facts.append(f"holds {share} of the population")
+    if state.lifetime:
+        facts.append(f"lasts {duration(clock, state.lifetime, state.lifetime_error)}")
+    return f"State {state.name} is {kind}: it {listed(facts)}."
+
+
+def order_in_words(order: ContactOrder) -> str:
+    """What the unfolded chain has already, the usual order of the rest, and what leads."""
+    parts = []
+    if order.preformed:
+        held = listed([element.name for element in order.preformed])
+        parts.append(f"The unfolded chain already has most of {held}.")
+    names = [element.name for element in order.typical]
+    alone = [route for route in order.openings if len(order.steps(route)[0]) == 1]
+    if len(names) == 1:
+        parts.append(f"Folding forms {names[0]}.")
+    elif sum(route.share for route in alone) >= 0.5:
+        firsts = [
+            f"{order.steps(route)[0][0].name} in {percentage(route.share, route.share_error)}"
+            for route in alone[:3]
+        ]
+        parts.append(f"On average, folding forms {'; then '.join(names)}.")
+        parts.append(f"The first to form is {listed(firsts)} of the foldings.")
+    elif names:
+        parts.append(f"Folding forms {listed(names)}.")
+        parts.append("Usually more than one forms in the same frame, so none leads clearly.")
+    return " ".join(parts)
