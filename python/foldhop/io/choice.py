@@ -46,6 +46,13 @@ class Choice:
         if not 0 <= self.min_plddt <= 100:
             raise InputError(f"--min-plddt must be from 0 to 100, not {self.min_plddt}")
 
+    def refuse_for_loaded(self) -> None:
+        if self != Choice():
+            raise InputError(
+                "a loaded structure takes no chain, residues or other choice; "
+                "give them to load_structure"
+            )
+
 
 def choose(chains: list[Chain], choice: Choice) -> tuple[list[Chain], list[Finding]]:
     """The wanted stretch of each wanted chain."""

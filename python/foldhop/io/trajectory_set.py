@@ -183,11 +183,7 @@ def _load_native(
     if not isinstance(native, Structure):
         system = read_system(native)
         return structure_of(system, choice, simulated), system
-    if choice != Choice():
-        raise InputError(
-            "a loaded structure takes no chain, residues or other choice; "
-            "give them to load_structure"
-        )
+    choice.refuse_for_loaded()
     return native, beads_of(native)
 
 

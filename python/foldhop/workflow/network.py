@@ -15,6 +15,7 @@ from foldhop.bias import reweight
 from foldhop.continuity import check_time_order
 from foldhop.errors import InputError, warn_all
 from foldhop.io import Trajectories, open_trajectories, pdb_text, read_ca
+from foldhop.io.confidence import MIN_PLDDT
 from foldhop.io.systems import Source
 from foldhop.mechanism.ensembles import superpose
 from foldhop.network import Network, NetworkAnalysis, NetworkSettings, analyse_network, to_networkx
@@ -54,6 +55,7 @@ def run_network(
     native: "Source | None" = None,
     chain: str | None = None,
     residues: str | None = None,
+    min_plddt: float | None = None,
     dt: str | None = None,
     lag: str | None = None,
     stride: int = 1,
@@ -79,6 +81,7 @@ def run_network(
             top=top,
             chain=chain,
             residues=residues,
+            min_plddt=MIN_PLDDT if min_plddt is None else min_plddt,
             dt=dt,
             stride=stride,
             skip=skip,

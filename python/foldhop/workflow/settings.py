@@ -50,11 +50,17 @@ class Settings:
     # fmt: off
     # The structure
     chain: str | None = option(
-        None, "--chain", "ID", "Chain to use, where there are several.",
+        None, "--chain", "ID[,ID]", "Chain or chains to use, where there are several: A,B.",
         also="paths simulate network")
     residues: str | None = option(
         None, "--residues", "FIRST-LAST", "Residues to use, in the file's numbering: 1-39.",
         also="paths simulate network")
+    reduce: bool = option(
+        False, "--reduce", None, "Open the disulfides.", also="paths simulate", is_flag=True)
+    min_plddt: float = option(
+        70.0, "--min-plddt", "SCORE",
+        "In a predicted model, residues below this make no native contacts. [default: 70]",
+        also="paths simulate network", type=float)
 
     # Reading trajectories
     top: str | None = option(
@@ -183,6 +189,8 @@ class Settings:
             given[name] = _names(given[name])
         if (ends := given.get("ends")) is not None:
             given["ends"] = ",".join(map(str, ends)) if isinstance(ends, tuple) else str(ends)
+        if isinstance(given.get("chain"), tuple):
+            given["chain"] = ",".join(map(str, given["chain"]))
         if given.get("preset") == "paper":
             given.setdefault("metric", "sch")
         settings = cls(**given, **inputs)

@@ -1,11 +1,11 @@
 """What the user gave: a structure, and perhaps trajectories."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING
 
-from foldhop.errors import InputError
 from foldhop.io import Trajectories, TrajectorySet, load_structure, open_trajectories, read_ca
+from foldhop.io.choice import Choice
 from foldhop.io.systems import Source
 from foldhop.store import RunDirectory
 from foldhop.structure import Structure
@@ -32,25 +32,21 @@ def open_sources(
     top: "Source | None" = None,
 ) -> Sources:
     """This comes before the directory is made, so that a mistake leaves none."""
-    chain, residues = settings.chain, settings.residues
+    choice = {field.name: getattr(settings, field.name) for field in fields(Choice)}
     if trajectories is not None:
         opened = open_trajectories(
             trajectories,
             native,
             top=top,
-            chain=chain,
-            residues=residues,
+            **choice,
             dt=settings.dt,
             stride=settings.stride,
             skip=settings.skip,
         )
         return Sources(opened.structure, opened)
     if not isinstance(native, Structure):
-        return Sources(load_structure(native, chain, residues))
-    if chain is not None or residues is not None:
-        raise InputError(
-            "a loaded structure takes no chain or residues; give them to load_structure"
-        )
+        return Sources(load_structure(native, **choice))
+    Choice(**choice).refuse_for_loaded()
     return Sources(native)
 
 
@@ -76,4 +72,12 @@ def show_structure(structure: Structure, out: Outputs) -> None:
         "chain": structure.chain,
         "first_residue": structure.labels[0],
         "last_residue": structure.labels[-1],
+        **{
+            name: [[structure.labels[i] for i in pair] for pair in getattr(structure, name)]
+            for name in ("disulfides", "rings")
+        },
+        **{
+            name: [structure.labels[i] for i in getattr(structure, name)]
+            for name in ("missing", "disordered", "d_residues")
+        },
     }
