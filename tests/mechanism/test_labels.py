@@ -13,9 +13,7 @@ U, F = (1, 9, 0, 0), (1, 0, 9, 0)
         pytest.param([U, (9, 0.3, 0.7, 0), F], "UIF", id="tails do not make an end"),
         pytest.param([(9, 1, 0, 0), (9, 0, 1, 0)], "UF", id="a low barrier"),
         pytest.param([U, (10, 0, 0.01, 0)], "UI", id="half of a fold"),
-        pytest.param(
-            [U, (0, 0, 1, 9), F, (6, 0, 4, 0)], "UTFF", id="mirrored, frayed"
-        ),
+        pytest.param([U, (0, 0, 1, 9), F, (6, 0, 4, 0)], "UTFF", id="mirrored, frayed"),
     ],
 )
 def test_states_are_named_by_where_they_lie(places, labels):
