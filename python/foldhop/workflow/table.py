@@ -5,6 +5,7 @@ from typing import Any
 from foldhop.workflow.job import Stage
 from foldhop.workflow.stages import (
     baseline,
+    binding,
     frames,
     intermediates,
     kept,
@@ -21,6 +22,7 @@ PARTS = (
     source,
     frames,
     mechanism,
+    binding,
     transition,
     weights,
     modes,

@@ -1,0 +1,49 @@
+"""The binding of the chains, where there are several."""
+
+from typing import TYPE_CHECKING
+
+from foldhop.dataset import Dataset
+from foldhop.mechanism.binding import Binding, analyse_binding
+from foldhop.structure import Structure
+from foldhop.workflow.job import stage
+from foldhop.workflow.outputs import Outputs
+from foldhop.workflow.stages import frames, source
+from foldhop.workflow.stages.mechanism import _with_error
+
+if TYPE_CHECKING:
+    from foldhop.workflow.results import Run
+
+
+@stage(frames.data, source.structure, revision=1)
+def binding(data: Dataset, structure: Structure, *, seed: int) -> Binding | None:
+    return analyse_binding(data, structure, seed=seed) if structure.breaks else None
+
+
+def show(run: "Run", out: Outputs) -> None:
+    from foldhop.report.binding import binding_facts, binding_section, order_in_words
+
+    if (found := run.get(binding)) is None or found.ends is None:
+        return
+    out.summary["binding"] = {
+        "ends": [found.ends.unfolded, found.ends.folded],
+        **_with_error("mfpt_bind", found.bind, run.clock.frame_time),
+        **_with_error("mfpt_unbind", found.unbind, run.clock.frame_time),
+        **_with_error("bound_population", found.population),
+        "n_bindings": found.n_bindings,
+        "n_unbindings": found.n_unbindings,
+        "chains": [
+            {
+                "name": chain.name,
+                **_with_error("q_unbound", chain.unbound),
+                **_with_error("q_at_encounter", chain.at_encounter),
+                **_with_error("q_bound", chain.bound),
+                **_with_error("folded_first", chain.folded_first),
+                "folds": chain.order,
+            }
+            for chain in found.chains
+        ],
+    }
+    out.rows |= binding_facts(found, run.clock)
+    if found.chains:
+        out.rows["Binding"] = order_in_words(found)
+    out.sections.append(binding_section(found, run.clock))
