@@ -59,6 +59,11 @@ def test_typed_trajectories(typed, trpcage, name, frame_time, unit, is_timed):
     assert_close(frames[0], ca_in(mdtraj.load(trpcage))[:10:step], 6e-4)
 
 
+def test_a_universe_of_netcdf_says_what_its_file_does(typed, trpcage):
+    frames = read(MDAnalysis.Universe(trpcage, typed / "changing_temperature.nc"))
+    assert (frames.frame_time, frames.time_unit, frames.untimed.code) == (0.01, "ns", "exchange")
+
+
 def test_typed_structures(data, typed):
     assert_close(*np.asarray(read(typed / "models_reordered.pdb")[0]), 0)
     assert len(load(typed / "no_alt_column.cif")) == 10

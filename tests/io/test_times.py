@@ -82,6 +82,7 @@ def test_stamps_that_could_be_a_stride_are_doubted(timed, tmp_path):
     frames = timed(EVEN / 4)
     assert clock(frames) == (0.05, "ns")
     assert "may have numbered every 50th frame" in frames.warnings[0]
+    assert [(f.code, f.severity) for f in timed(EVEN).findings] == [("unconfirmed-times", "note")]
     assert timed(EVEN / 4, dt="50ps").warnings == ()
     write_xtc(tmp_path / "a.xtc", CHAIN + np.arange(9)[:, None, None], 10)
     frames = read(tmp_path / "a.xtc", CHAIN)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
@@ -43,6 +44,9 @@ class _InMemory:
 
     def read(self, atoms: Integers) -> Block:
         return self.block._replace(xyz_nm=self.block.xyz_nm[:, atoms].astype(np.float32))
+
+    def recorded(self) -> dict[str, NDArray[Any]]:
+        return {}
 
 
 Reader: TypeAlias = BinaryFile | _InMemory | mdanalysis.GroupFrames

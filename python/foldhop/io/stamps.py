@@ -20,13 +20,13 @@ _TIME_STEPS_PS = (1e-4, 0.045)
 _AKMA_PS = 0.04888821
 _LIKELY_STRIDE, _POSSIBLE_STRIDE = 10, 100
 """mdtraj and MDAnalysis stamp frame k of a file without times as k ps, also after a stride, and
-write real times no differently. Stamps like those are refused up to the first, and doubted up to
-the second."""
+write real times no differently. Stamps like those are refused up to the first, warned of up to
+the second, and noted beyond."""
 
 _UNCONFIRMED = Wording(
     "unconfirmed-times",
     "{file} has frames {step} apart, but a converter wrote it and may have numbered every "
-    "{stride:g}th frame of a file without times; give --dt to confirm or correct that",
+    "{stride}th frame or step of a file without times; give --dt to confirm or correct that",
 )
 _UNEVEN = Wording(
     "uneven-times",
@@ -124,7 +124,7 @@ def _judge(times: Floats, stride: int, timing: Timing) -> Spacing:
     ):
         fault = f"has the times {times[0]:g}, {times[1]:g}, …, which may only number its frames"
         return Spacing(fault=fault, jumps=jumps)
-    is_unconfirmed = is_whole and step <= (_POSSIBLE_STRIDE if times[0] <= 1 else _LIKELY_STRIDE)
+    is_unconfirmed = is_whole and (times[0] <= 1 or step <= _LIKELY_STRIDE)
     spacing = Spacing(
         step=Duration.parse(f"{step}{unit}"), jumps=jumps, is_unconfirmed=bool(is_unconfirmed)
     )
@@ -188,7 +188,8 @@ def choose_frame_time(
         reason = "; ".join(faults) or "no file has two frames"
         return Duration(1.0, "frames"), [_NO_FRAME_TIME(fault=reason), *findings], None
     if all(spacing.is_unconfirmed for spacing in spacings if spacing.step):
-        findings.append(_UNCONFIRMED(file=name, step=str(step), stride=1000 * step.value))
+        doubt = _UNCONFIRMED(file=name, step=str(step), stride=(stride := round(1000 * step.value)))
+        findings.append(doubt if stride <= _POSSIBLE_STRIDE else replace(doubt, severity="note"))
     return step, findings, None
 
 

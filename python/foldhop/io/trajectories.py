@@ -85,7 +85,7 @@ def read_ca(
             is_timed=spacing.step is not None,
             digest=entry.digest,
             dssp=entry.dssp if dssp else None,
-            recorded=member.reader.recorded() if isinstance(member.reader, BinaryFile) else {},
+            recorded=member.reader.recorded(),
         )
         for member, entry, spacing in zip(members, entries, spacings, strict=True)
     )

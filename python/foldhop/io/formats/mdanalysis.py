@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldhop.arrays import Integers
 from foldhop.errors import InputError
 from foldhop.io.files import reading
 from foldhop.io.formats.binary import BinaryFile, Block
 from foldhop.io.formats.names import format_of
+from foldhop.io.formats.variables import open_variables
 from foldhop.io.geometry import box_vectors
 from foldhop.io.residues import Atom, one_conformer
 from foldhop.io.stamps import Timing, judge_steps
@@ -42,6 +44,8 @@ class GroupFrames:
     group: Any
     frames: range
     timing: Timing
+    netcdf: tuple[BinaryFile, ...] = ()
+    """The files behind the frames, which say more than MDAnalysis passes on."""
 
     @property
     def n_atoms(self) -> int:
@@ -57,6 +61,11 @@ class GroupFrames:
         trajectory = self.group.universe.trajectory
         with reading("the MDAnalysis object"):
             return _read(trajectory, self.frames, self.group.indices[atoms], self.timing)
+
+    def recorded(self) -> dict[str, NDArray[Any]]:
+        each = [file.recorded() for file in self.netcdf]
+        names = set.intersection(*map(set, each)) if each else ()
+        return {name: np.concatenate([one[name] for one in each]) for name in sorted(names)}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -75,10 +84,14 @@ def open_group(source: Any) -> GroupFrames:
         trajectory = source.universe.trajectory
         files = getattr(trajectory, "readers", [trajectory])
         *joins, total = np.cumsum([len(file) for file in files]).tolist()
-        timing = _timing(trajectory, {format_of(Path(f.filename)) for f in files if f.filename})
+        paths = [Path(file.filename) for file in files if file.filename]
+        timing = _timing(trajectory, set(map(format_of, paths)))
+        netcdf = tuple(open_variables(p) for p in paths if format_of(p) == ".nc" and p.is_file())
+        if len(netcdf) == len(files) and all(file.timing.source == "clock" for file in netcdf):
+            timing = Timing(source="clock")
         # With continuous=True, MDAnalysis has made one run of files that overlap.
         timing = replace(timing, joins=tuple(joins) if total == len(trajectory) else ())
-        return GroupFrames(conformer_of(source)[0], range(len(trajectory)), timing)
+        return GroupFrames(conformer_of(source)[0], range(len(trajectory)), timing, netcdf)
 
 
 def open_file(path: Path, n_atoms: int | None = None) -> LibraryFile:
