@@ -109,9 +109,13 @@ def plot_edge_lengths(ax: Axes, manifold: Floats, temporal: Floats) -> None:
 
 
 def plot_long_map(ax: Axes, values: Floats, labels: Sequence[str], **style: Any) -> AxesImage:
-    """`plot_contact_map`, in which a pixel of a long chain has the largest value of its pairs."""
+    """`plot_contact_map`, in which a pixel of a long chain has the mean of its known values."""
     firsts = np.arange(0, len(labels), bead_size(len(labels)))
-    pixels = np.fmax.reduceat(np.fmax.reduceat(values, firsts, axis=1), firsts, axis=0)
+    sums, counts = (
+        np.add.reduceat(np.add.reduceat(each, firsts, 1, np.float32), firsts, 0)
+        for each in (np.nan_to_num(values), ~np.isnan(values))
+    )
+    pixels = sums / np.where(counts > 0, counts, np.nan)
     return plot_contact_map(ax, pixels, labels[:: bead_size(len(labels))], **style)
 
 

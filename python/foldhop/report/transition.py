@@ -82,14 +82,16 @@ def _draw(
     calibration: Calibration,
     figure: "matplotlib.figure.Figure",
 ) -> None:
-    left, middle, right = figure.subplots(1, 3, width_ratios=(1, 1, 1.4))
+    left, middle, right = figure.subplots(1, 3, width_ratios=(1, 1.2, 1.3))
     plot_calibration(left, calibration)
     native = native_map(structure).to_dense()[0]
     both = np.where(np.tri(len(structure), dtype=bool), states.ensemble.contact_map, native)
-    plot_contact_map(middle, both, structure.labels, max_ticks=4)
+    image = plot_contact_map(middle, both, structure.labels, max_ticks=4)
+    middle.set(xlabel="residue", ylabel="residue")
+    figure.colorbar(image, ax=middle, label="probability", shrink=0.7)
     formed = states.residue_q
     right.bar(
         range(len(structure)), formed.value, 0.9, yerr=formed.error, color=colour(0), label="Q"
     )
-    right.set(ylabel="Q of the residue", ylim=(0, 1.05))
+    right.set(xlabel="residue", ylabel="Q of the residue", ylim=(0, 1.05))
     label_residues(right.xaxis, structure.labels, 6)
