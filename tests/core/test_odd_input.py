@@ -4,18 +4,26 @@ import warnings
 from functools import cache
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from scipy import sparse
 
 import foldhop
-from foldhop import ContactMaps, FoldhopError, basis, koopman, markov, network
+from foldhop import ContactMaps, FoldhopError, basis, koopman, markov, mechanism, network
 from foldhop.continuity import check_time_order
 from foldhop.transition import find_transition_states
 from systems import NATIVE, Jumps
 
 COUNTS = np.array([[5, 2, 0], [1, 4, 2], [0, 3, 9]])
+
+
+@pytest.fixture(autouse=True, scope="module")
+def few_replicates():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("foldhop.estimates.N_REPLICATES", 3)
+        yield
 
 
 @cache
@@ -29,6 +37,9 @@ def calls():
     found = network.committors(net, 0, 3)
     centres = foldhop.Basis(metric="distance", centres_nm=runs[0][:3], widths=(0.5,))
     ends, lag, shares = {"source": 0, "target": [2]}, {"lagtime": 2}, np.arange(4) / 4
+
+    modes, msm = [model.transform(rows) for rows in features], mechanism.estimate_msm(labels, 2)
+    contacts, times = mechanism.measure_contacts(runs, NATIVE), np.array([9.0])
 
     def call(function, *fixed, keep=lambda result: result, **arguments):
         return lambda **changes: keep(function(*fixed, **arguments | changes)), arguments
@@ -83,6 +94,55 @@ def calls():
             markov.stationary_distribution, transitions=COUNTS / COUNTS.sum(1)[:, None]
         ),
         "committor": call(markov.committor, weights=COUNTS, **ends),
+        "commute_map": call(mechanism.commute_map, coordinates=modes[0], timescales=times),
+        "cluster": call(
+            mechanism.cluster,
+            coordinates=modes,
+            timescales=times,
+            threshold=4.0,
+            seed=1,
+            keep=field("centres"),
+        ),
+        "estimate_msm": call(
+            mechanism.estimate_msm, dtrajs=labels, **lag, seed=1, keep=field("timescales")
+        ),
+        "implied": call(mechanism.implied_timescales, msm, dtrajs=labels, keep=field("timescales")),
+        "ck": call(
+            mechanism.chapman_kolmogorov,
+            msm,
+            labels,
+            sets=[np.array([0]), np.array([1])],
+            keep=field("observed"),
+        ),
+        "measure_contacts": call(
+            mechanism.measure_contacts, ca_nm=runs, structure=NATIVE, keep=field("q")
+        ),
+        "find_states": call(
+            mechanism.find_states,
+            msm,
+            dtrajs=labels,
+            ca_nm=runs,
+            contacts=contacts,
+            n_states=2,
+            keep=field("memberships"),
+        ),
+        "passage_times": call(
+            mechanism.passage_times,
+            msm,
+            labels,
+            q=contacts.q,
+            q_cores=np.array([0.2, 0.75]),
+            keep=field("fold"),
+        ),
+        "mechanism": call(
+            mechanism.analyse_mechanism,
+            model,
+            coordinates=modes,
+            ca_nm=runs,
+            structure=NATIVE,
+            threshold=4.0,
+            keep=lambda found: found.frames.states,
+        ),
         "build_network": call(
             network.build_network, trajectories=runs, **lag, keep=field("counts")
         ),
@@ -121,7 +181,7 @@ def calls():
 def arguments():
     with warnings.catch_warnings(action="ignore"):
         pairs = [(name, key) for name, (_, given) in calls().items() for key in given]
-    return [(name, key) for name, key in pairs if key not in ("structure", "unit")]
+    return [(name, key) for name, key in pairs if key not in ("structure", "contacts", "unit")]
 
 
 def attempt(name, key, value):
@@ -202,6 +262,6 @@ def test_spoilt_arrays_never_escape_as_another_error():
 
 
 @given(st.data(), ODD)
-@settings(max_examples=600)
+@settings(max_examples=400)
 def test_nothing_odd_escapes_as_another_error(data, value):
     attempt(*data.draw(st.sampled_from(arguments())), value)

@@ -89,7 +89,7 @@ def test_the_headline_outlives_a_single_cluster(two_state):
 def test_bad_settings_are_refused(two_state):
     with pytest.raises(InputError, match="states must be from 1 to 8, not 9"):
         analyse(two_state, n_states=9)
-    with pytest.raises(InputError, match="must be a positive time"):
+    with pytest.raises(InputError, match="must be a positive"):
         analyse(two_state, threshold=0)
     with pytest.raises(InputError, match="gives more than 500 clusters"):
         analyse(two_state, threshold=1e-12, n_states=4)

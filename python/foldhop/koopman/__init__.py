@@ -3,15 +3,15 @@
 from foldhop.koopman.features import MAX_FUNCTIONS, Features
 from foldhop.koopman.fit import cross_validate, fit_koopman
 from foldhop.koopman.model import KoopmanModel
-from foldhop.koopman.scan import ImpliedTimescales
+from foldhop.koopman.scan import KoopmanScan
 from foldhop.koopman.validation import CrossValidation
 
 __all__ = [
     "MAX_FUNCTIONS",
     "CrossValidation",
     "Features",
-    "ImpliedTimescales",
     "KoopmanModel",
+    "KoopmanScan",
     "cross_validate",
     "fit_koopman",
 ]

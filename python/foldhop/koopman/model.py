@@ -10,7 +10,7 @@ from foldhop.findings import Finding, Reported
 from foldhop.frames import Frames
 from foldhop.koopman import spectrum
 from foldhop.koopman.moments import Affine, clipped
-from foldhop.koopman.scan import ImpliedTimescales
+from foldhop.koopman.scan import KoopmanScan
 from foldhop.koopman.validation import CrossValidation
 
 
@@ -33,7 +33,7 @@ class KoopmanModel(Reported):
     """None where the data needed no weights."""
     cross_validation: CrossValidation | None
     """None where ``rank`` or ``epsilon`` was given."""
-    implied_timescales: ImpliedTimescales
+    implied_timescales: KoopmanScan
     n_resolved: int = 0
     """How many of the first timescales are results: they exceed the lag and their errors."""
     untimed: Finding | None = None

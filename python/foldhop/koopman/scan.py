@@ -24,7 +24,7 @@ _MOST_STATES = 6
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ImpliedTimescales:
+class KoopmanScan:
     """The slow modes' eigenvalues at each lag, (lags, modes), with their standard errors."""
 
     lagtimes: Integers
@@ -54,7 +54,7 @@ class ImpliedTimescales:
 class Scan:
     """Implied timescales, and what the same pass saw of the weights."""
 
-    implied: ImpliedTimescales
+    implied: KoopmanScan
     slowest: LagScan
     negative_weight: float
     """The negative weights' sum as a share of the positive ones'."""
@@ -93,7 +93,7 @@ def scan(
         tally += counts
     solve = spectrum.reversible_eigenvalues if stationary else spectrum.forward_eigenvalues
     values = Estimate(solve(np.tensordot(block_weights(N_BLOCKS, 0), blocks, axes=1)))
-    implied = ImpliedTimescales(
+    implied = KoopmanScan(
         lagtimes=np.array(lags), eigenvalues=values.value, eigenvalue_errors=values.error
     )
     slowest = spectrum.timescales(values.replicates[..., 0], implied.lagtimes.astype(float))
@@ -115,7 +115,7 @@ def choose_lag(scanned: Scan, *, stationary: bool) -> int:
     return int(allowed.max(initial=1))
 
 
-def _outlasting(implied: ImpliedTimescales, lag: int) -> float:
+def _outlasting(implied: KoopmanScan, lag: int) -> float:
     """A lag past the motion within the states, from the timescales at a shorter one.
 
     Inertia and a lacking basis err in opposite directions, so a timescale can look level while both

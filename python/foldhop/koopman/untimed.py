@@ -12,7 +12,7 @@ from foldhop.koopman import spectrum
 from foldhop.koopman.features import CHUNK_FRAMES, Rows, read
 from foldhop.koopman.model import KoopmanModel
 from foldhop.koopman.moments import Affine, Covariances
-from foldhop.koopman.scan import ImpliedTimescales
+from foldhop.koopman.scan import KoopmanScan
 
 
 def principal_components(data: Rows, n_modes: int, cause: Finding) -> KoopmanModel:
@@ -40,7 +40,7 @@ def principal_components(data: Rows, n_modes: int, cause: Finding) -> KoopmanMod
         ),
         reweighting=None,
         cross_validation=None,
-        implied_timescales=ImpliedTimescales(
+        implied_timescales=KoopmanScan(
             lagtimes=np.zeros(0, int), eigenvalues=nothing, eigenvalue_errors=nothing
         ),
         untimed=cause,

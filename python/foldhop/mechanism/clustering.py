@@ -9,13 +9,16 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from foldhop.arrays import Floats, Integers
-from foldhop.errors import InputError, LimitError
+from foldhop.checks import positive_number, real_array
+from foldhop.dataset import Dataset
+from foldhop.errors import InputError, LimitError, check_seed
 from foldhop.numbers import rounded
 from foldhop.parallel import thread_count
 
 MAX_CLUSTERS = 500
 DEFAULT_CLUSTERS = 120
 MIN_MEMBERS = 5
+_FURTHEST = 1e18
 SAMPLE_SIZE = 30_000
 
 
@@ -24,8 +27,16 @@ def commute_map(coordinates: ArrayLike, timescales: ArrayLike) -> Floats:
 
     A squared distance in it is half the time of a round trip between two points.
     """
-    scales = np.sqrt(np.asarray(timescales, np.float32) / 2)
-    return np.asarray(coordinates)[:, : len(scales)] * scales
+    times, modes = real_array(timescales, "the timescales"), real_array(coordinates, "the modes")
+    if times.ndim != 1 or modes.ndim != 2 or not 0 < len(times) <= modes.shape[1]:
+        raise InputError(
+            f"k timescales need (T, k or more) modes, not {times.shape} and {modes.shape}"
+        )
+    with np.errstate(all="ignore"):
+        points = modes[:, : len(times)] * np.sqrt(times.astype(np.float32) / 2)
+    if not np.abs(points).max(initial=0) < _FURTHEST:
+        raise InputError("the modes must be finite, and the timescales finite and not negative")
+    return points
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -60,14 +71,19 @@ def cluster(
     ``min(max_clusters, √frames)`` centres, and crowded cells are then split. Centres with under
     five frames of the sample are left out: an outlier that is its own state would look slow.
     """
-    modes = np.concatenate(coordinates)
+    check_seed(seed)
+    if not (
+        runs := [commute_map(run, timescales) for run in Dataset.of(coordinates, 1) if len(run)]
+    ):
+        raise InputError("there are no frames to cluster; give the modes of a trajectory")
+    modes = np.concatenate(runs)
     chosen = np.random.default_rng(seed).choice(len(modes), min(len(modes), SAMPLE_SIZE), False)
-    points = commute_map(modes[chosen], timescales).astype(np.float64)
+    points = modes[chosen].astype(np.float64)
     is_automatic = threshold is None
     if threshold is None:
         threshold = _finest_threshold(points, min(max_clusters, np.sqrt(len(modes))))
-    elif not threshold > 0:
-        raise InputError(f"the clustering threshold must be a positive time, not {threshold}")
+    else:
+        threshold = positive_number(threshold, "the clustering threshold")
     if (centres := _centres(points, threshold)) is None:
         raise LimitError(
             f"a threshold of {rounded(threshold)} frames gives more than {MAX_CLUSTERS} clusters; "

@@ -203,7 +203,10 @@ def passage_times(
     ``q`` is any order parameter of every frame, trajectories end to end. Short runs are joined in
     the microstates of ``msm``. It raises `DataError` if neither time stands.
     """
-    (low, high), runs, q = q_cores, msm.follow(dtrajs), real_array(q, "the order parameter")
+    runs, q = msm.follow(dtrajs), real_array(q, "the order parameter")
+    if (cores := real_array(q_cores, "the cores")).shape != (2,) or np.isnan(q).any():
+        raise InputError("the cores must be two numbers, and the order parameter without NaN")
+    low, high = cores
     if q.shape != runs.labels.shape:
         raise InputError(f"{len(runs.labels)} frames need as many values of Q, not {q.size}")
     if not low < high:

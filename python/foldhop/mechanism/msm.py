@@ -65,13 +65,20 @@ class MarkovStateModel:
 
     def weights(self, dtrajs: Sequence[Integers]) -> Floats:
         """The equilibrium weight of every frame, trajectories end to end. They sum to 1."""
-        own = Dataset.of(dtrajs).weights
+        own = markov.as_labels(dtrajs).weights
         return self.follow(dtrajs).weights(self.stationary_distribution) if own is None else own
 
     def follow(self, dtrajs: Sequence[Integers]) -> Microstates:
         """The microstates of the frames whose clusters are ``dtrajs``."""
-        data = Dataset.of(dtrajs)
+        data = markov.as_labels(dtrajs)
         return Microstates.of(_joined(data), data.lengths, self.clusters)
+
+    def recall(self, dtrajs: Sequence[Integers]) -> Microstates:
+        """`follow`, for the frames that the model was fitted to."""
+        runs = self.follow(dtrajs)
+        if not np.bincount(runs.labels[runs.starts(self.lagtime)], minlength=runs.n_states).all():
+            raise InputError("these are not the model's frames; give those that it was fitted to")
+        return runs
 
     def resampling(self, lengths: Integers) -> Resampling:
         """That of the model's replicates, for the segments that it was fitted to."""
@@ -94,7 +101,7 @@ def estimate_msm(dtrajs: Sequence[Integers], lagtime: int, *, seed: int = 0) -> 
     A `Dataset` with weights, or one that is ``untimed``, gives a chain that has the weighted
     populations, and no timescales.
     """
-    data, lagtime = Dataset.of(dtrajs), lag_frames(lagtime)
+    data, lagtime = markov.as_labels(dtrajs), lag_frames(lagtime)
     check_seed(seed)
     labels = _joined(data)
     if data.why_untimed:
@@ -162,15 +169,11 @@ def _weighted_model(data: Dataset, labels: Integers, lagtime: int, seed: int) ->
 
 def _joined(data: Dataset) -> Integers:
     """The clusters of all frames, end to end. Any negative one is −1."""
-    parts = [np.asarray(segment) for segment in data if len(segment)]
-    if not parts or any(part.ndim != 1 or part.dtype.kind not in "iub" for part in parts):
-        raise InputError(
-            "each trajectory must be a row of whole numbers, the cluster of each of its frames; "
-            "Clustering.assign gives those"
-        )
+    if not (parts := [np.asarray(segment) for segment in data if len(segment)]):
+        raise InputError("there are no frames; give the clusters of a trajectory")
     if (highest := max(int(part.max()) for part in parts)) > _HIGHEST_CLUSTER:
         raise LimitError(f"cluster {highest} is past the limit; number the clusters from 0")
-    return np.concatenate([np.where(part < 0, -1, part.astype(np.int32)) for part in parts])
+    return np.concatenate([np.maximum(part, -1) for part in parts])
 
 
 def _check_size(clusters: Integers) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from foldhop import markov
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.dataset import Dataset
+from foldhop.errors import InputError
 from foldhop.estimates import Estimate, waiting_time
 from foldhop.frames import Frames
 from foldhop.maps import MIN_SEPARATION
@@ -137,7 +138,9 @@ def find_states(
         data = replace(data, log_weights=Dataset.of(dtrajs).log_weights, untimed=msm.untimed)
         found = survey(contacts.nativeness, data, contacts.ends, None, seed)
         return find_basin_states(found, data, contacts, seed)[0]
-    runs = msm.follow(dtrajs)
+    runs = msm.recall(dtrajs)
+    if runs.lengths.tolist() != data.lengths.tolist() or len(contacts.q) != data.n_frames:
+        raise InputError("the clusters, positions and contacts must be those of the same frames")
     weights = runs.weights(msm.stationary_distribution)
     microstate_q = np.bincount(runs.labels + 1, weights * contacts.q)[1:]
     partition = choose_partition(msm, runs, n_states)

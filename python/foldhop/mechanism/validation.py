@@ -1,13 +1,13 @@
 """Whether a Markov state model holds at lags other than its own."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
-from foldhop.errors import DataError
+from foldhop.errors import DataError, InputError
 from foldhop.estimates import Estimate
 from foldhop.mechanism.microstates import Microstates, common_length
 from foldhop.mechanism.msm import MarkovStateModel, fit, relaxation_times, slow_modes
@@ -59,7 +59,9 @@ def chapman_kolmogorov(
 ) -> ChapmanKolmogorov:
     """Compare the model's prediction with the data, for each of the ``sets`` of microstates."""
     runs = _timed(msm, dtrajs)
-    members = np.array([np.isin(np.arange(runs.n_states), states) for states in sets])
+    if not (isinstance(sets, Collection) and np.iterable(sets) and len(sets)):
+        raise InputError("the test needs a list of one or more sets of microstates")
+    members = np.array([markov.as_mask(states, runs.n_states) for states in sets])
 
     def staying(counts: Floats) -> Floats:
         totals = counts.sum(axis=-1, keepdims=True)
@@ -82,7 +84,7 @@ def chapman_kolmogorov(
 def _timed(msm: MarkovStateModel, dtrajs: Sequence[Integers]) -> Microstates:
     if msm.untimed:
         raise DataError(str(msm.untimed))
-    return msm.follow(dtrajs)
+    return msm.recall(dtrajs)
 
 
 def _longer_lags(msm: MarkovStateModel, runs: Microstates) -> Integers:

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from foldhop.koopman.scan import ImpliedTimescales as KoopmanScan
+from foldhop.koopman.scan import KoopmanScan
 from foldhop.koopman.validation import CrossValidation
 from foldhop.mechanism.validation import ChapmanKolmogorov, MarkovTimescales
 from foldhop.plots.style import GREY, INK, colour, use_log_scales

@@ -6,19 +6,22 @@ import numpy as np
 
 from foldhop.dataset import Dataset
 from foldhop.io import pdb_text
+from foldhop.mechanism import Mechanism
 from foldhop.structure import Structure
 from foldhop.transition import Transition, find_transition_states
 from foldhop.workflow.job import stage
 from foldhop.workflow.outputs import Outputs
-from foldhop.workflow.stages import frames, source
+from foldhop.workflow.stages import frames, mechanism, source
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
 
 
-@stage(frames.data, source.structure, revision=1)
-def transition(data: Dataset, structure: Structure, *, seed: int) -> Transition:
-    return find_transition_states(data, structure, seed=seed)
+@stage(frames.data, source.structure, mechanism.mechanism, revision=2)
+def transition(data: Dataset, structure: Structure, found: Mechanism, *, seed: int) -> Transition:
+    assert found.frames
+    ends, sides, weights = found.headline.ends, found.frames.sides, found.frames.weights
+    return find_transition_states(data, structure, ends, sides=sides, weights=weights, seed=seed)
 
 
 def show(run: "Run", out: Outputs) -> None:
