@@ -1,18 +1,24 @@
 """The structure-based (Gō) model of a Cα trace."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse.csgraph import connected_components
 
 from foldhop import _core
 from foldhop.arrays import Floats, Integers, Singles
 from foldhop.errors import InputError
-from foldhop.native import native_contacts
+from foldhop.native import native_contacts, tertiary_contacts
 from foldhop.parallel import thread_count
 from foldhop.structure import Structure
+
+DEFAULT_CONCENTRATION_MOLAR = 1e-3
+_PER_NM3_AT_ONE_MOLAR = 0.602214
+_WALL_DEPTH_NM = 0.07
+"""The soft wall of the container adds this much to its radius, near the folding temperature."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -24,6 +30,7 @@ class GoModel:
         E/ε = Σ 100 Δr² + Σ 20 Δθ² + Σ (1 − cos Δφ) + ½ (1 − cos 3Δφ)
             + Σ_contacts strength (5 (r₀/r)¹² − 6 (r₀/r)¹⁰) + Σ_other pairs (4/r)¹²
 
+    A disordered residue has bonds of 3.8 Å, angles of 6 (θ − 110°)² and no dihedrals.
     Units are reduced: energies and temperatures in ε, masses of 1, times in nm √(m/ε).
     """
 
@@ -35,6 +42,17 @@ class GoModel:
     """(C,) depth of each contact's well in ε."""
     friction: float = 1.0
     time_step: float = 0.005
+    """The time that counts as one step. The integrator's own steps are in proportion to it."""
+    q_pairs: Integers = field(default_factory=lambda: np.empty((0, 2), np.intp))
+    """(P, 2) the pairs of Q, by default the tertiary contacts. New strengths leave them alone."""
+    breaks: tuple[int, ...] = ()
+    """The first residue of each chain after the first."""
+    rings: tuple[int, ...] = ()
+    """The chains, from 0, whose backbone is closed."""
+    disulfides: tuple[tuple[int, int], ...] = ()
+    disordered: tuple[int, ...] = ()
+    concentration_molar: float = DEFAULT_CONCENTRATION_MOLAR
+    """Of each molecule, if there are several."""
 
     def __post_init__(self) -> None:
         if np.shape(self.contacts) != (len(self.strengths), 2) or np.any(self.contacts < 0):
@@ -42,13 +60,50 @@ class GoModel:
                 f"{len(self.strengths)} strengths need as many pairs of residue positions from 0, "
                 f"not contacts of shape {np.shape(self.contacts)}"
             )
+        if not len(self.q_pairs):
+            object.__setattr__(self, "q_pairs", tertiary_contacts(self.contacts, self.breaks))
+        self._check_concentration()
         self.compile()
 
+    def __repr__(self) -> str:
+        return f"<GoModel: {len(self.native_nm)} residues, {len(self.contacts):,} contacts>"
+
     @classmethod
-    def from_structure(cls, structure: Structure) -> Self:
-        """The model of ``structure``, with every contact at strength 1."""
+    def from_structure(
+        cls, structure: Structure, concentration_molar: float = DEFAULT_CONCENTRATION_MOLAR
+    ) -> Self:
+        """The classic model of ``structure``, with every contact at strength 1."""
         contacts = native_contacts(structure)
-        return cls(native_nm=structure.ca_nm, contacts=contacts, strengths=np.ones(len(contacts)))
+        return cls(
+            native_nm=structure.ca_nm,
+            contacts=contacts,
+            strengths=np.ones(len(contacts)),
+            breaks=structure.breaks,
+            rings=tuple(int(structure.chain_of[first]) for first, _ in structure.rings),
+            disulfides=structure.disulfides,
+            disordered=structure.disordered,
+            concentration_molar=concentration_molar,
+        )
+
+    @property
+    def molecules(self) -> list[Integers]:
+        """The residues of each set of chains that disulfides join."""
+        chains = np.searchsorted(self.breaks, np.arange(len(self.native_nm)), side="right")
+        joined = np.zeros((len(self.breaks) + 1,) * 2, bool)
+        joined[*chains[np.array(self.disulfides, int).reshape(-1, 2)].T] = True
+        count, labels = connected_components(joined, directed=False)
+        return [np.flatnonzero(labels[chains] == label) for label in range(count)]
+
+    @property
+    def container_nm(self) -> float | None:
+        """How far the centre of each molecule may stray from that of the first, if there are two.
+
+        The sphere has the volume of one molecule at `concentration_molar`.
+        """
+        if not self.breaks or len(self.molecules) == 1:
+            return None
+        volume_nm3 = 1 / (self.concentration_molar * _PER_NM3_AT_ONE_MOLAR)
+        return float(np.cbrt(3 * volume_nm3 / (4 * np.pi))) - _WALL_DEPTH_NM
 
     def with_strengths(self, strengths: Mapping[tuple[int, int], float]) -> Self:
         """A model with the given pairs, counted from 0, at new strengths.
@@ -76,14 +131,39 @@ class GoModel:
         return energies.reshape(shape)[()], forces.reshape(*shape, *frames.shape[1:])
 
     def native_fraction(self, ca_nm: ArrayLike) -> Floats:
-        """(...) Q of (..., N, 3) positions: the mean of 1 / (1 + (r / 1.3 r₀)¹²) over contacts."""
+        """(...) Q of (..., N, 3) positions over `q_pairs`, as umbrellas and shots see it."""
         frames, shape = self._flatten(ca_nm)
         return self.compile().native_fraction(frames, thread_count()).reshape(shape)[()]
 
     def compile(self) -> _core.dynamics.Model:
         """The model as the core holds it, which does not pickle."""
-        native_nm = np.ascontiguousarray(self.native_nm, np.float32)
-        return _core.dynamics.Model(native_nm, self.contacts.tolist(), self.strengths.tolist())
+        return _core.dynamics.Model(
+            native_nm=np.ascontiguousarray(self.native_nm, np.float32),
+            contacts=self.contacts.tolist(),
+            strengths=self.strengths.tolist(),
+            q_pairs=self.q_pairs.tolist(),
+            breaks=self.breaks,
+            rings=self.rings,
+            bridges=self.disulfides,
+            disordered=self.disordered,
+            container_nm=self.container_nm,
+        )
+
+    def _check_concentration(self) -> None:
+        if not 1e-9 <= self.concentration_molar <= 1:
+            raise InputError(
+                f"the concentration must be from 1 nM to 1 M, not {self.concentration_molar:g} M"
+            )
+        if (radius_nm := self.container_nm) is None:
+            return
+        centres = np.array([self.native_nm[residues].mean(axis=0) for residues in self.molecules])
+        farthest_nm = np.linalg.norm(centres - centres[0], axis=1).max()
+        if farthest_nm > radius_nm:
+            raise InputError(
+                f"at {self.concentration_molar:g} M the centres of the chains stay within "
+                f"{radius_nm:.1f} nm, but in the native structure they are {farthest_nm:.1f} nm "
+                "apart; lower the concentration"
+            )
 
     def _flatten(self, ca_nm: ArrayLike) -> tuple[NDArray[np.float64], tuple[int, ...]]:
         positions = np.ascontiguousarray(ca_nm, np.float64)

@@ -4,10 +4,13 @@ use pyo3::prelude::*;
 
 #[pymodule(module = "foldhop._core")]
 pub mod dynamics {
-    use foldhop_core::dynamics::{Contact, GoModel, Langevin, Replica, Schedule, Umbrella};
+    use foldhop_core::dynamics::{
+        Contact, End, GoModel, Half, Langevin, Replica, Schedule, Shooting, Topology, Umbrella,
+    };
     use numpy::prelude::*;
     use numpy::{
-        PyArray1, PyArray3, PyArray4, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3,
+        PyArray1, PyArray2, PyArray3, PyArray4, PyReadonlyArray1, PyReadonlyArray2,
+        PyReadonlyArray3,
     };
     use pyo3::prelude::*;
     use rayon::prelude::*;
@@ -16,7 +19,19 @@ pub mod dynamics {
     use crate::runtime::{compute, exception};
 
     type Evaluation<'py> = (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray3<f64>>);
-    type Recording<'py> = (Bound<'py, PyArray4<f32>>, Bound<'py, PyArray3<f32>>);
+    type Recording<'py> = (
+        Bound<'py, PyArray4<f32>>,
+        Bound<'py, PyArray3<f32>>,
+        Bound<'py, PyArray3<f32>>,
+    );
+    /// The end (-1 for none), the steps, the time in the slab, the frames, and their energy and Q.
+    type Flight<'py> = (
+        i8,
+        u64,
+        f64,
+        Bound<'py, PyArray3<f32>>,
+        Bound<'py, PyArray2<f32>>,
+    );
 
     #[pyclass(frozen, module = "foldhop._core.dynamics")]
     pub struct Model(pub GoModel);
@@ -24,14 +39,32 @@ pub mod dynamics {
     #[pymethods]
     impl Model {
         #[new]
+        #[expect(clippy::too_many_arguments, reason = "Python passes them by keyword")]
         fn new(
             native_nm: PyReadonlyArray2<f32>,
             contacts: Vec<[usize; 2]>,
             strengths: Vec<f32>,
+            q_pairs: Vec<[usize; 2]>,
+            breaks: Vec<usize>,
+            rings: Vec<usize>,
+            bridges: Vec<[usize; 2]>,
+            disordered: Vec<usize>,
+            container_nm: Option<f32>,
         ) -> PyResult<Self> {
             let contact = |(residues, strength)| Contact { residues, strength };
             let contacts: Vec<_> = contacts.into_iter().zip(strengths).map(contact).collect();
-            let model = GoModel::new(arrays::points(&native_nm)?, &contacts);
+            let topology = Topology {
+                breaks,
+                rings,
+                bridges,
+                disordered,
+            };
+            let mut model =
+                GoModel::with_topology(arrays::points(&native_nm)?, &contacts, topology)
+                    .and_then(|model| model.with_q_pairs(&q_pairs));
+            if let Some(radius_nm) = container_nm {
+                model = model.and_then(|model| model.with_container(radius_nm));
+            }
             model.map(Self).map_err(exception)
         }
 
@@ -74,8 +107,9 @@ pub mod dynamics {
             &self,
             py: Python<'py>,
             starts_nm: PyReadonlyArray3<'py, f32>,
+            velocities: Option<PyReadonlyArray3<'py, f32>>,
             temperatures: PyReadonlyArray1<'py, f32>,
-            umbrellas: Vec<[f32; 2]>,
+            umbrellas: Vec<Vec<f32>>,
             time_step: f32,
             friction: f32,
             settle: bool,
@@ -87,12 +121,14 @@ pub mod dynamics {
         ) -> PyResult<Recording<'py>> {
             let n_residues = starts_nm.shape()[1];
             let starts = arrays::points(&starts_nm)?.chunks(n_residues.max(1));
-            let umbrella = |&[stiffness, centre]: &[f32; 2]| Umbrella { stiffness, centre };
+            let velocities = velocities.as_ref().map(arrays::points).transpose()?;
+            let mut velocities = velocities.unwrap_or_default().chunks(n_residues.max(1));
             let replicas: Vec<_> = (starts.zip(arrays::values(&temperatures)?).enumerate())
                 .map(|(index, (start, &temperature))| Replica {
                     start,
+                    velocities: velocities.next(),
                     temperature,
-                    umbrella: umbrellas.get(index).map(umbrella),
+                    umbrella: umbrellas.get(index).map(|energies| Umbrella(energies)),
                     number: first_number.wrapping_add(index as u64),
                 })
                 .collect();
@@ -114,7 +150,61 @@ pub mod dynamics {
             Ok((
                 arrays::shaped(py, runs.positions.into_flattened(), shape)?,
                 arrays::shaped(py, notes.collect(), [replicas.len(), n_frames, 3])?,
+                arrays::shaped(
+                    py,
+                    runs.velocities.into_flattened(),
+                    [replicas.len(), n_residues, 3],
+                )?,
             ))
+        }
+
+        #[expect(clippy::too_many_arguments, reason = "Python passes them by keyword")]
+        fn shoot<'py>(
+            &self,
+            py: Python<'py>,
+            starts_nm: PyReadonlyArray3<'py, f32>,
+            temperature: f32,
+            time_step: f32,
+            friction: f32,
+            ends: [f32; 2],
+            slab: [f32; 2],
+            max_steps: u64,
+            steps_per_frame: u64,
+            seed: u64,
+            first_number: u64,
+            threads: usize,
+        ) -> PyResult<Vec<Flight<'py>>> {
+            let starts = arrays::points(&starts_nm)?;
+            let langevin = Langevin {
+                time_step,
+                friction,
+            };
+            let shooting = Shooting {
+                temperature,
+                ends,
+                slab,
+                max_steps,
+                steps_per_frame,
+                first_number,
+            };
+            let shots = compute(py, threads, |interrupt| {
+                langevin.shoot(&self.0, starts, shooting, seed, interrupt)
+            })?;
+            let flight = |half: Half| {
+                let (n_frames, n_residues) = (half.energy_and_q.len(), self.0.n_residues());
+                Ok((
+                    half.end.map_or(-1, |end| i8::from(end == End::Folded)),
+                    half.n_steps,
+                    half.slab_time,
+                    arrays::shaped(
+                        py,
+                        half.positions.into_flattened(),
+                        [n_frames, n_residues, 3],
+                    )?,
+                    arrays::shaped(py, half.energy_and_q.into_flattened(), [n_frames, 2])?,
+                ))
+            };
+            shots.into_iter().flatten().map(flight).collect()
         }
     }
 }

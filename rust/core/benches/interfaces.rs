@@ -84,6 +84,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let model = GoModel::new(native, &contacts)?;
     let replica = |number| Replica {
         start: native,
+        velocities: None,
         temperature: 1.0,
         umbrella: None,
         number,

@@ -32,6 +32,7 @@ fn model() -> GoModel {
 fn replicas(start: &[Point], count: u64, temperature: f32) -> Vec<Replica<'_>> {
     let replica = |number| Replica {
         start,
+        velocities: None,
         temperature,
         umbrella: None,
         number,
@@ -109,11 +110,12 @@ fn a_cold_chain_holds_half_a_temperature_in_each_coordinate() {
 #[test]
 fn an_umbrella_holds_q_near_its_centre() {
     let start = helix();
-    for centre in [0.3, 0.8] {
+    for centre in [0.3_f32, 0.8] {
+        let energy = |point: u8| 150.0 * (f32::from(point) / 200.0 - centre).powi(2);
+        let energies: Vec<f32> = (0..=220).map(energy).collect();
         let mut held = replicas(&start, 4, 1.2);
         for replica in &mut held {
-            let stiffness = 300.0;
-            replica.umbrella = Some(Umbrella { stiffness, centre });
+            replica.umbrella = Some(Umbrella(&energies));
         }
         let runs = run(LANGEVIN, &held, 200).unwrap();
         let q = mean(runs.observations.iter().map(|frame| frame.q));

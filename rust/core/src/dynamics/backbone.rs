@@ -1,46 +1,75 @@
-//! The bond, angle and dihedral terms, differentiated with respect to the bond vectors.
+//! The angle and dihedral terms, differentiated with respect to the bond vectors.
 
 use super::real::{Real, Vector};
+use super::topology::Topology;
 
-/// ε/nm², without a factor of one half.
-const BOND_STIFFNESS: f32 = 10_000.0;
 /// ε/rad², without a factor of one half.
 const ANGLE_STIFFNESS: f32 = 20.0;
+/// Near the folding temperature, this gives 110° ± 18°, which spans helix and strand.
+const FLEXIBLE_ANGLE: Angle = Angle {
+    turn: 70.0_f32.to_radians(),
+    stiffness: 6.0,
+};
 /// A dihedral is undefined where three residues are in line, and its force diverges there. So its
 /// term fades to its mean once an angle's squared sine is below this, at 170°.
 const FADE_SINE_SQUARED: f32 = 0.03;
 const TINY: f32 = 1e-12;
 
-/// The native internal coordinates.
-#[derive(Debug, Clone)]
-pub(super) struct Geometry {
-    lengths: Vec<f32>,
-    /// The angle between consecutive bond vectors, which is π minus the bond angle.
-    turns: Vec<f32>,
-    /// The cosine and sine of each dihedral.
-    twists: Vec<[f32; 2]>,
+#[derive(Debug, Clone, Copy)]
+struct Angle {
+    /// The angle between the two bond vectors, which is π minus the bond angle.
+    turn: f32,
+    stiffness: f32,
 }
 
-impl Geometry {
-    pub fn of(native: &[Vector<f64>]) -> Self {
-        let mut chain = Backbone::new(0.0, native.len());
-        chain.measure(native);
-        let twist = |(bond, corners): (&Bond<f64>, &[Corner<f64>])| {
-            dihedral(bond, &corners[0], &corners[1]).map(|value| value as f32)
+#[derive(Debug, Clone, Copy)]
+struct Twist {
+    cosine: f32,
+    sine: f32,
+    strength: f32,
+}
+
+/// The angles and dihedrals along one backbone of three residues or more.
+#[derive(Debug, Clone)]
+pub(super) struct Strand {
+    residues: Vec<usize>,
+    angles: Vec<Angle>,
+    twists: Vec<Twist>,
+}
+
+impl Strand {
+    pub fn new(native: &[Vector<f64>], residues: Vec<usize>, topology: &Topology) -> Self {
+        let mut chain = Backbone::new(0.0, residues.len());
+        chain.measure(&residues, native);
+        let angle = |(index, triple): (usize, &[usize])| {
+            let turn = Real::acos(chain.corners[index].cosine) as f32;
+            // A ring's last corner is its first again.
+            let is_repeated = index > 0 && triple[0] == residues[0];
+            match (is_repeated, topology.any_disordered(triple)) {
+                (true, _) => Angle {
+                    turn,
+                    stiffness: 0.0,
+                },
+                (_, true) => FLEXIBLE_ANGLE,
+                _ => Angle {
+                    turn,
+                    stiffness: ANGLE_STIFFNESS,
+                },
+            }
         };
-        let corners = &chain.corners;
+        let twist = |(index, quadruple): (usize, &[usize])| {
+            let corners = &chain.corners[index..];
+            let [cosine, sine] = dihedral(&chain.bonds[index], &corners[0], &corners[1]);
+            Twist {
+                cosine: cosine as f32,
+                sine: sine as f32,
+                strength: f32::from(!topology.any_disordered(quadruple)),
+            }
+        };
         Self {
-            lengths: chain.bonds.iter().map(|bond| bond.length as f32).collect(),
-            turns: corners
-                .iter()
-                .map(|corner| Real::acos(corner.cosine) as f32)
-                .collect(),
-            twists: chain
-                .bonds
-                .iter()
-                .zip(corners.windows(2))
-                .map(twist)
-                .collect(),
+            angles: residues.windows(3).enumerate().map(angle).collect(),
+            twists: residues.windows(4).enumerate().map(twist).collect(),
+            residues,
         }
     }
 }
@@ -48,7 +77,6 @@ impl Geometry {
 #[derive(Clone, Copy)]
 struct Bond<R> {
     direction: Vector<R>,
-    length: R,
     inverse_length: R,
 }
 
@@ -75,7 +103,7 @@ fn dihedral<R: Real>(bond: &Bond<R>, first: &Corner<R>, second: &Corner<R>) -> [
     [first.normal.dot(second.normal), sine]
 }
 
-/// Working space for the bonded terms of one chain.
+/// Working space for one strand.
 pub(super) struct Backbone<R> {
     zero: R,
     bonds: Vec<Bond<R>>,
@@ -83,10 +111,13 @@ pub(super) struct Backbone<R> {
 }
 
 impl<R: Real> Backbone<R> {
-    pub fn new(zero: R, n_residues: usize) -> Self {
+    pub fn of(zero: R, strand: &Strand) -> Self {
+        Self::new(zero, strand.residues.len())
+    }
+
+    fn new(zero: R, n_residues: usize) -> Self {
         let bond = Bond {
             direction: Vector::splat(zero),
-            length: zero,
             inverse_length: zero,
         };
         let corner = Corner {
@@ -105,26 +136,26 @@ impl<R: Real> Backbone<R> {
         }
     }
 
-    /// Overwrites `forces` with those of the bonded terms, and returns their energy.
+    /// Adds the forces and returns the energy.
     #[inline(always)]
-    pub fn set_forces(
+    pub fn add_forces(
         &mut self,
-        native: &Geometry,
+        strand: &Strand,
         positions: &[Vector<R>],
         forces: &mut [Vector<R>],
     ) -> R {
-        self.measure(positions);
-        let angular = self.bend(native) + self.twist(native);
-        angular + self.stretch_and_spread(native, forces)
+        self.measure(&strand.residues, positions);
+        let energy = self.bend(&strand.angles) + self.twist(&strand.twists);
+        self.spread(&strand.residues, forces);
+        energy
     }
 
     #[inline(always)]
-    fn measure(&mut self, positions: &[Vector<R>]) {
+    fn measure(&mut self, residues: &[usize], positions: &[Vector<R>]) {
         let (one, tiny) = (self.zero.constant(1.0), self.zero.constant(TINY));
-        for (bond, ends) in self.bonds.iter_mut().zip(positions.windows(2)) {
-            let span = ends[1] - ends[0];
-            bond.length = span.dot(span).max(tiny).sqrt();
-            bond.inverse_length = one / bond.length;
+        for (bond, ends) in self.bonds.iter_mut().zip(residues.windows(2)) {
+            let span = positions[ends[1]] - positions[ends[0]];
+            bond.inverse_length = one / span.dot(span).max(tiny).sqrt();
             bond.direction = span * bond.inverse_length;
         }
         for (corner, bonds) in self.corners.iter_mut().zip(self.bonds.windows(2)) {
@@ -140,34 +171,36 @@ impl<R: Real> Backbone<R> {
     }
 
     #[inline(always)]
-    fn bend(&mut self, native: &Geometry) -> R {
-        let mut squares = self.zero;
-        for (corner, &turn) in self.corners.iter_mut().zip(&native.turns) {
-            let strain = corner.cosine.acos() - squares.constant(turn);
-            corner.bending = strain.scaled(-2.0 * ANGLE_STIFFNESS) * corner.inverse_sine;
-            squares = strain.times_plus(strain, squares);
+    fn bend(&mut self, angles: &[Angle]) -> R {
+        let mut energy = self.zero;
+        for (corner, angle) in self.corners.iter_mut().zip(angles) {
+            let strain = corner.cosine.acos() - energy.constant(angle.turn);
+            corner.bending = strain.scaled(-2.0 * angle.stiffness) * corner.inverse_sine;
+            energy = strain.scaled(angle.stiffness).times_plus(strain, energy);
         }
-        squares.scaled(ANGLE_STIFFNESS)
+        energy
     }
 
     /// (1 − cos Δ) + ½ (1 − cos 3Δ) is 3/2 + cos Δ (½ − 2 cos² Δ).
     #[inline(always)]
-    fn twist(&mut self, native: &Geometry) -> R {
-        let zero = self.zero;
-        let mut energy = zero.constant(1.5 * native.twists.len() as f32);
-        for (index, (bond, twist)) in self.bonds.iter().zip(&native.twists).enumerate() {
+    fn twist(&mut self, twists: &[Twist]) -> R {
+        let (zero, mut energy) = (self.zero, self.zero);
+        for (index, (bond, twist)) in self.bonds.iter().zip(twists).enumerate() {
             let [first, second, ..] = &mut self.corners[index..] else {
                 break;
             };
             let [cosine, sine] = dihedral(bond, first, second);
-            let (native_cosine, native_sine) = (zero.constant(twist[0]), zero.constant(twist[1]));
+            let native_cosine = zero.constant(twist.cosine);
+            let native_sine = zero.constant(twist.sine);
             let cos_strain = cosine.times_plus(native_cosine, sine * native_sine);
             let sin_strain = cosine.times_from(native_sine, sine * native_cosine);
             let square = cos_strain * cos_strain;
-            let wave = cos_strain * square.times_from(zero.constant(2.0), zero.constant(0.5));
-            let slope = sin_strain * square.times_plus(zero.constant(6.0), zero.constant(-0.5));
+            let wave = square.times_from(zero.constant(2.0), zero.constant(0.5));
+            let wave = wave * cos_strain.scaled(twist.strength);
+            let slope = square.times_plus(zero.constant(6.0), zero.constant(-0.5));
+            let slope = slope * sin_strain.scaled(twist.strength);
             let fade = first.fade * second.fade;
-            energy = fade.times_plus(wave, energy);
+            energy = fade.times_plus(wave, energy + zero.constant(1.5 * twist.strength));
             first.torques[1] = slope * fade;
             second.torques[0] = slope * fade;
             first.bending = (wave * second.fade).times_plus(first.fade_slope, first.bending);
@@ -178,11 +211,10 @@ impl<R: Real> Backbone<R> {
 
     /// The force on a residue is the gradient by the bond after it less that by the bond before.
     #[inline(always)]
-    fn stretch_and_spread(&self, native: &Geometry, forces: &mut [Vector<R>]) -> R {
-        let mut squares = self.zero;
+    fn spread(&self, residues: &[usize], forces: &mut [Vector<R>]) {
         let mut previous = Vector::splat(self.zero);
         let mut from_last_corner = previous;
-        for (index, (bond, &length)) in self.bonds.iter().zip(&native.lengths).enumerate() {
+        for (index, (bond, &residue)) in self.bonds.iter().zip(residues).enumerate() {
             let mut turning = from_last_corner;
             if let Some(corner) = self.corners.get(index) {
                 let (this, next) = (bond.direction, self.bonds[index + 1].direction);
@@ -196,14 +228,10 @@ impl<R: Real> Backbone<R> {
                 from_last_corner =
                     (corner.normal * next_torque).plus(corner.bending, this.minus(cosine, next));
             }
-            let strain = bond.length - squares.constant(length);
-            squares = strain.times_plus(strain, squares);
-            let tension = strain.scaled(2.0 * BOND_STIFFNESS);
-            let gradient = (turning * bond.inverse_length).plus(tension, bond.direction);
-            forces[index] = gradient - previous;
+            let gradient = turning * bond.inverse_length;
+            forces[residue] += gradient - previous;
             previous = gradient;
         }
-        forces[self.bonds.len()] = Vector::splat(self.zero) - previous;
-        squares.scaled(BOND_STIFFNESS)
+        forces[residues[self.bonds.len()]] -= previous;
     }
 }

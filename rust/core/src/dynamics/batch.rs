@@ -1,192 +1,372 @@
-//! As many replicas as there are SIMD lanes, advanced together.
+//! As many runs as there are SIMD lanes, advanced together.
+//!
+//! The integrator is r-RESPA (Tuckerman, Berne and Martyna, J. Chem. Phys. 97, 1990, 1992), with
+//! the bonds on the inner step and one exact Ornstein-Uhlenbeck update in each stride.
+//!
+//! Where that update falls matters. At a fraction τ of a drift of length h, it holds a vibration
+//! of frequency ω at T (1 + (τ² − τ + 1/6) ω²h²) in terms of the energy that the integrator
+//! conserves. In the middle, as in BAOAB, stiff modes are cold, and the weaker the friction the
+//! more they cool the rest. So the update visits the two Gauss points of each inner step in turn,
+//! which cancels the term for the inner and the outer step alike.
 
-use pulp::Simd;
+use pulp::{Simd, WithSimd};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::contacts::{Umbrella, native_fraction};
-use super::langevin::{Langevin, Observation, Replica};
-use super::model::{ForceField, GoModel};
+use super::fraction::Umbrella;
+use super::langevin::Stride;
+use super::model::{ForceField, GoModel, Walls};
 use super::noise::{self, Noise};
 use super::real::{Lanes, Real, Vector};
-use crate::{Error, Interrupt, Point, Result, rng};
+use crate::rng::Generator;
+use crate::{Error, Point, Result, simd};
 
+/// The most memory that the frames of one call may take.
+pub(super) const MAX_BYTES: usize = 2 << 30;
+/// Every this many strides the chains are centred, as single precision needs, and the thermostat
+/// is back at its first point. A run that starts then does not depend on what came before.
+const CYCLE: u64 = 24;
+const GAUSS_POINTS: [f32; 2] = [0.211_324_87, 0.788_675_1];
+/// The repulsion ends at 0.001 ε. Walls stop steepening at 15 ε, which no thermal collision
+/// passes but once in a million, so that the rare one cannot blow up a run.
+const THERMAL_WALLS: Walls = Walls {
+    repulsion: 0.32..0.7,
+    most: 1.55,
+};
 /// At temperature T a squared speed passes 100 T once in 10²¹ draws.
 const BLOW_UP_SQUARED_SPEED: f32 = 100.0;
-const SETTLING_STEPS: u64 = 400;
-const SETTLING_FRICTION: f32 = 25.0;
+const SETTLING_STRIDES: u64 = 400;
 /// Far above thermal speeds, and yet only 0.02 nm in a step.
 const SETTLING_SPEED: f32 = 5.0;
-/// Single precision needs the chain to stay near the origin.
-const STEPS_BETWEEN_CENTRINGS: u64 = 4096;
+
+type Beads<S> = Vec<Vector<Lanes<S>>>;
+
+/// What a lane starts from.
+pub(super) struct Launch<'a> {
+    pub positions: &'a [Point],
+    pub velocities: Vec<Point>,
+    pub temperature: f32,
+    pub umbrella: Option<Umbrella<'a>>,
+    pub noise: [u32; 4],
+}
+
+pub(super) fn thermal_velocities(
+    generator: &mut Generator,
+    temperature: f32,
+    n_residues: usize,
+) -> Vec<Point> {
+    let mut component = |_| temperature.sqrt() * generator.sample::<f32, _>(StandardNormal);
+    let velocity = |_| std::array::from_fn(&mut component);
+    (0..n_residues).map(velocity).collect()
+}
+
+/// The runs that share a core.
+pub(super) fn n_lanes() -> usize {
+    struct Count;
+    impl WithSimd for Count {
+        type Output = usize;
+
+        fn with_simd<S: Simd>(self, _: S) -> usize {
+            S::F32_LANES
+        }
+    }
+    simd::arch().dispatch(Count)
+}
 
 pub(super) struct Batch<'a, S: Simd> {
-    replicas: &'a [Replica<'a>],
-    langevin: Langevin,
+    model: &'a GoModel,
+    stride: Stride,
+    /// Holds the slow forces at `positions`.
     field: ForceField<'a, Lanes<S>>,
-    umbrella: Option<Umbrella<Lanes<S>>>,
+    umbrellas: Vec<Umbrella<'a>>,
+    slopes: Vec<Lanes<S>>,
     temperature: Lanes<S>,
-    positions: Vec<Vector<Lanes<S>>>,
-    /// Half a step behind the positions, where BAOAB gives them the right temperature.
-    velocities: Vec<Vector<Lanes<S>>>,
+    positions: Beads<S>,
+    /// Half a kick behind the positions.
+    velocities: Beads<S>,
+    bond_forces: Beads<S>,
     noise: Noise<S>,
-    steps_taken: u64,
+    n_strides: u64,
 }
 
 impl<'a, S: Simd> Batch<'a, S> {
-    /// Starts `replicas` with thermal velocities. Spare lanes repeat the last replica.
+    /// A batch whose every lane awaits its [`launch`](Self::launch).
     #[inline(always)]
-    pub fn new(
-        simd: S,
-        model: &'a GoModel,
-        langevin: Langevin,
-        replicas: &'a [Replica<'a>],
-        seed: u64,
-    ) -> Self {
-        let replica = |lane: usize| &replicas[lane.min(replicas.len() - 1)];
-        let stream = |lane| rng::stream(seed, replica(lane).number);
-        let mut generators: Vec<_> = (0..S::F32_LANES).map(stream).collect();
-        let temperature = Lanes::from_fn(simd, |lane| replica(lane).temperature);
-        let (mut positions, mut velocities) = (Vec::new(), Vec::new());
-        for residue in 0..model.n_residues() {
-            let start = |axis| Lanes::from_fn(simd, |lane| replica(lane).start[residue][axis]);
-            positions.push(Vector(start(0), start(1), start(2)));
-            let mut normal =
-                || Lanes::from_fn(simd, |lane| generators[lane].sample(StandardNormal));
-            velocities.push(Vector(normal(), normal(), normal()) * temperature.sqrt());
-        }
-        let bias = |lane| replica(lane).umbrella.unwrap_or_default();
-        let is_biased = replicas.iter().any(|replica| replica.umbrella.is_some());
+    pub fn new(simd: S, model: &'a GoModel, stride: Stride) -> Self {
+        let zero = Lanes::from_fn(simd, |_| 0.0);
+        let beads = vec![Vector::splat(zero); model.n_residues()];
         Self {
-            replicas,
-            langevin,
-            field: ForceField::new(model, &positions),
-            umbrella: is_biased.then_some(Umbrella {
-                stiffness: Lanes::from_fn(simd, |lane| bias(lane).stiffness),
-                centre: Lanes::from_fn(simd, |lane| bias(lane).centre),
-            }),
-            temperature,
-            positions,
-            velocities,
-            noise: Noise::new(simd, &mut generators),
-            steps_taken: 0,
+            model,
+            stride,
+            field: ForceField::with_walls(model, zero, THERMAL_WALLS),
+            umbrellas: vec![Umbrella::default(); S::F32_LANES],
+            slopes: vec![zero; model.fraction.n_pairs()],
+            temperature: zero,
+            positions: beads.clone(),
+            velocities: beads.clone(),
+            bond_forces: beads,
+            noise: Noise::new(simd),
+            n_strides: 0,
+        }
+    }
+
+    pub fn may_launch(&self) -> bool {
+        self.n_strides.is_multiple_of(CYCLE)
+    }
+
+    /// Starts new runs in the given lanes, and changes no bit of the others. Starts that are not
+    /// `thermal` have forces too large to correct for, and must [`settle`](Self::settle).
+    #[inline(always)]
+    pub fn launch(&mut self, launches: &[(usize, Launch<'a>)], thermal: bool) {
+        let zero = self.temperature.constant(0.0);
+        let mut is_new = zero;
+        for (lane, launch) in launches {
+            is_new.set(*lane, 1.0);
+            self.temperature.set(*lane, launch.temperature);
+            self.noise.seed(*lane, launch.noise);
+            write_lane(&mut self.positions, *lane, launch.positions);
+            write_lane(&mut self.velocities, *lane, &launch.velocities);
+            self.umbrellas[*lane] = launch.umbrella.unwrap_or_default();
+        }
+        self.evaluate();
+        if !thermal {
+            return;
+        }
+        self.evaluate_bonds();
+        for i in 0..self.positions.len() {
+            self.positions[i] = self.positions[i].minus(is_new, self.correction(i));
+        }
+        self.evaluate();
+        self.evaluate_bonds();
+        for i in 0..self.positions.len() {
+            self.velocities[i] = self.velocities[i].minus(is_new.scaled(0.5), self.kick(i));
         }
     }
 
     /// Drains the strain of clashes and stretched bonds, under high friction and a speed limit.
     #[inline(always)]
-    pub fn settle(&mut self, interrupt: &Interrupt) -> Result<()> {
-        self.integrate::<true>(SETTLING_STEPS, SETTLING_FRICTION, interrupt)
+    pub fn settle(&mut self, settling: Stride) {
+        let stride = std::mem::replace(&mut self.stride, settling);
+        for _ in 0..SETTLING_STRIDES {
+            self.sweep::<true, true, true>(0.5);
+            self.evaluate();
+        }
+        self.stride = stride;
+    }
+
+    /// Takes one stride.
+    #[inline(always)]
+    pub fn advance(&mut self) {
+        let visit = self.n_strides % (2 * self.stride.n_parts);
+        let point = GAUSS_POINTS[(visit % 2) as usize];
+        for part in 0..self.stride.n_parts {
+            match (part == 0, part == visit / 2) {
+                (true, true) => self.sweep::<true, true, false>(point),
+                (true, false) => self.sweep::<true, false, false>(point),
+                (false, true) => self.sweep::<false, true, false>(point),
+                (false, false) => self.sweep::<false, false, false>(point),
+            }
+        }
+        self.n_strides += 1;
+        if self.may_launch() {
+            centre(&mut self.positions);
+        }
+        self.evaluate();
     }
 
     #[inline(always)]
-    pub fn advance(&mut self, n_steps: u64, interrupt: &Interrupt) -> Result<()> {
-        self.integrate::<false>(n_steps, self.langevin.friction, interrupt)
+    fn evaluate(&mut self) {
+        self.field.evaluate_slow(&self.positions);
+        if self.umbrellas.iter().any(|umbrella| !umbrella.0.is_empty()) {
+            let umbrellas = &self.umbrellas;
+            let bias =
+                |q: Lanes<S>| Lanes::from_fn(q.0, |lane| umbrellas[lane].slope(q.lane(lane)));
+            let (fraction, forces) = (&self.model.fraction, &mut self.field.forces);
+            fraction.add_forces(bias, &self.positions, &mut self.slopes, forces);
+        }
     }
 
-    /// The BAOAB scheme of Leimkuhler and Matthews, with its two half kicks merged.
     #[inline(always)]
-    fn integrate<const SETTLING: bool>(
-        &mut self,
-        n_steps: u64,
-        friction: f32,
-        interrupt: &Interrupt,
-    ) -> Result<()> {
-        let zero = self.temperature.constant(0.0);
-        let step = zero.constant(self.langevin.time_step);
-        let half_step = step.scaled(0.5);
-        let memory = (-f64::from(friction * self.langevin.time_step)).exp() as f32;
+    fn evaluate_bonds(&mut self) {
+        let (zero, forces) = (self.temperature.constant(0.0), &mut self.bond_forces);
+        forces.fill(Vector::splat(zero));
+        self.model.bonds.add_forces(&self.positions, forces);
+    }
+
+    /// One inner step: the kick of the bonds, and of the `SLOW` forces, and then a drift, which the
+    /// `THERMOSTAT` interrupts at the fraction `point`.
+    #[inline(always)]
+    fn sweep<const SLOW: bool, const THERMOSTAT: bool, const LIMITED: bool>(&mut self, point: f32) {
+        let (zero, bonds) = (self.temperature.constant(0.0), &self.model.bonds);
+        let (long, short) = self.times();
+        let memory = (-self.stride.friction * long).exp();
         let variance = (1.0 - memory) * (1.0 + memory) / noise::VARIANCE;
-        let (memory, kick) = (
+        let (memory, spread) = (
             zero.constant(memory),
             self.temperature.scaled(variance).sqrt(),
         );
-        let mut fastest = zero;
-        for _ in 0..n_steps {
-            interrupt.check()?;
-            if self.steps_taken.is_multiple_of(STEPS_BETWEEN_CENTRINGS) {
-                self.check_stability(fastest)?;
-                self.move_to_origin();
+        let before = zero.constant(short * if THERMOSTAT { point } else { 1.0 });
+        let after = zero.constant(short * (1.0 - point));
+        bonds.kick_across(&self.positions, &mut self.velocities, short);
+        let n_residues = self.positions.len();
+        let (positions, forces) = (&mut self.positions[..], &self.field.forces[..n_residues]);
+        let (velocities, along) = (
+            &mut self.velocities[..n_residues],
+            &bonds.along[..n_residues - 1],
+        );
+        let (mut noise, mut previous) = (self.noise, Vector::splat(zero));
+        for i in 0..n_residues {
+            let (mut position, mut velocity) = (positions[i], velocities[i] - previous);
+            if let Some(bond) = along.get(i) {
+                previous = bond.impulse(positions[i + 1] - position, short);
+                velocity += previous;
             }
-            self.steps_taken += 1;
-            self.field.evaluate(&self.positions, self.umbrella);
-            let mut noise = self.noise;
-            let beads = self.positions.iter_mut().zip(&mut self.velocities);
-            for ((position, velocity), &force) in beads.zip(&self.field.forces) {
-                let mut pushed = velocity.plus(step, force);
-                if SETTLING {
-                    pushed = limited(pushed);
-                } else {
-                    fastest = fastest.max(pushed.dot(pushed));
-                }
-                *velocity = (pushed * memory).plus(kick, noise.vector());
-                *position = position.plus(half_step, pushed).plus(half_step, *velocity);
+            if SLOW {
+                velocity = velocity.plus(zero.constant(long), forces[i]);
             }
-            self.noise = noise;
+            if LIMITED {
+                velocity = limited(velocity);
+            }
+            position = position.plus(before, velocity);
+            if THERMOSTAT {
+                velocity = (velocity * memory).plus(spread, noise.vector());
+                position = position.plus(after, velocity);
+            }
+            (positions[i], velocities[i]) = (position, velocity);
         }
-        self.check_stability(fastest)
+        self.noise = noise;
+    }
+
+    /// The outer and the inner step.
+    #[inline(always)]
+    fn times(&self) -> (f32, f32) {
+        let Stride { time, n_parts, .. } = self.stride;
+        (time, time / n_parts as f32)
+    }
+
+    /// The slow forces and those of the bonds on residue `i`, each times a factor.
+    #[inline(always)]
+    fn weighted_force(&self, i: usize, slow: f32, fast: f32) -> Vector<Lanes<S>> {
+        let any = self.temperature;
+        (self.field.forces[i] * any.constant(slow)).plus(any.constant(fast), self.bond_forces[i])
     }
 
     #[inline(always)]
-    fn check_stability(&self, fastest: Lanes<S>) -> Result<()> {
+    fn kick(&self, i: usize) -> Vector<Lanes<S>> {
+        let (long, short) = self.times();
+        self.weighted_force(i, long, short)
+    }
+
+    /// Verlet's positions spread too widely, by ω²h²/12 in variance. Adding h²F/24 undoes that.
+    #[inline(always)]
+    fn correction(&self, i: usize) -> Vector<Lanes<S>> {
+        let (long, short) = self.times();
+        self.weighted_force(i, long * long / 24.0, short * short / 24.0)
+    }
+
+    /// Q of the positions, before their correction.
+    #[inline(always)]
+    pub fn q(&self) -> Lanes<S> {
+        self.model.fraction.of(&self.positions)
+    }
+
+    /// Fills `frame` with the present state, as [`launch`](Self::launch) takes it.
+    #[inline(always)]
+    pub fn capture(&mut self, frame: &mut Frame<S>) {
+        self.evaluate_bonds();
+        let mut squares = self.temperature.constant(0.0);
+        for i in 0..self.positions.len() {
+            let kick = self.kick(i);
+            let velocity = self.velocities[i].plus(squares.constant(0.5), kick);
+            frame.positions[i] = self.positions[i].plus(squares.constant(1.0), self.correction(i));
+            frame.velocities[i] = velocity;
+            // Verlet's velocities are too small, by ω²h²/6 in variance.
+            squares = squares + velocity.dot(velocity) + kick.dot(kick).scaled(1.0 / 6.0);
+        }
+        centre(&mut frame.positions);
+        frame.kinetic_temperature = squares.scaled(1.0 / (3 * self.positions.len()) as f32);
+    }
+
+    /// Fails if a lane for which `number` gives the number of a run is no longer thermal.
+    #[inline(always)]
+    pub fn check(&self, number: impl Fn(usize) -> Option<u64>) -> Result<()> {
+        self.check_speeds(&self.velocities, 1.0, number)
+    }
+
+    /// The same, for speeds that are `factor` times `vectors`.
+    #[inline(always)]
+    pub fn check_speeds(
+        &self,
+        vectors: &[Vector<Lanes<S>>],
+        factor: f32,
+        number: impl Fn(usize) -> Option<u64>,
+    ) -> Result<()> {
         // A maximum can lose a NaN, but a sum cannot.
-        let centre = self.centre();
-        let offset = centre.dot(centre);
-        for (lane, replica) in self.replicas.iter().enumerate() {
-            let limit = BLOW_UP_SQUARED_SPEED * replica.temperature.max(1.0);
-            if fastest.lane(lane) > limit || !offset.lane(lane).is_finite() {
+        let (mut largest, mut sum) = (vectors[0].0.constant(0.0), vectors[0].0.constant(0.0));
+        for &vector in vectors {
+            let square = vector.dot(vector);
+            (largest, sum) = (largest.max(square), sum + square);
+        }
+        for lane in 0..S::F32_LANES {
+            let temperature = self.temperature.lane(lane);
+            let limit = BLOW_UP_SQUARED_SPEED * temperature.max(1.0) / (factor * factor);
+            if let Some(number) = number(lane)
+                && (largest.lane(lane) > limit || !sum.lane(lane).is_finite())
+            {
                 return Err(Error::Unstable(format!(
-                    "run {} blew up within {} steps at temperature {}; check its start for \
-                     overlapping residues, or lower the temperature or the time step of {}",
-                    replica.number, self.steps_taken, replica.temperature, self.langevin.time_step
+                    "run {number} blew up at temperature {temperature}; check its start for \
+                     overlapping residues, or lower the temperature or the time step"
                 )));
             }
         }
         Ok(())
     }
+}
 
+/// The state of every lane, centred on the origin.
+pub(super) struct Frame<S: Simd> {
+    pub positions: Beads<S>,
+    pub velocities: Beads<S>,
+    pub kinetic_temperature: Lanes<S>,
+}
+
+impl<S: Simd> Frame<S> {
     #[inline(always)]
-    fn centre(&self) -> Vector<Lanes<S>> {
-        let mut sum = Vector::splat(self.temperature.constant(0.0));
-        for &position in &self.positions {
-            sum += position;
+    pub fn new(simd: S, n_residues: usize) -> Self {
+        let zero = Lanes::from_fn(simd, |_| 0.0);
+        Self {
+            positions: vec![Vector::splat(zero); n_residues],
+            velocities: vec![Vector::splat(zero); n_residues],
+            kinetic_temperature: zero,
         }
-        sum * sum.0.constant(1.0 / self.positions.len() as f32)
     }
+}
 
-    #[inline(always)]
-    fn move_to_origin(&mut self) {
-        let centre = self.centre();
-        for position in &mut self.positions {
-            *position -= centre;
-        }
+#[inline(always)]
+pub(super) fn write_lane<S: Simd>(beads: &mut [Vector<Lanes<S>>], lane: usize, points: &[Point]) {
+    for (bead, &[x, y, z]) in beads.iter_mut().zip(points) {
+        bead.0.set(lane, x);
+        bead.1.set(lane, y);
+        bead.2.set(lane, z);
     }
+}
 
-    /// Writes frame number `frame` of each replica into arrays that go replica by replica.
-    #[inline(always)]
-    pub fn record(&mut self, frame: usize, positions: &mut [Point], notes: &mut [Observation]) {
-        let (n_residues, n_frames) = (self.positions.len(), notes.len() / self.replicas.len());
-        let energy = self.field.evaluate(&self.positions, None);
-        let q = native_fraction(&self.field.model.wells, &self.positions);
-        let mut squared_speeds = energy.constant(0.0);
-        for &velocity in &self.velocities {
-            squared_speeds = squared_speeds + velocity.dot(velocity);
-        }
-        let centre = self.centre();
-        for (residue, &position) in self.positions.iter().enumerate() {
-            let Vector(x, y, z) = position - centre;
-            for lane in 0..self.replicas.len() {
-                positions[(lane * n_frames + frame) * n_residues + residue] =
-                    [x.lane(lane), y.lane(lane), z.lane(lane)];
-            }
-        }
-        for lane in 0..self.replicas.len() {
-            notes[lane * n_frames + frame] = Observation {
-                energy: energy.lane(lane),
-                q: q.lane(lane),
-                kinetic_temperature: squared_speeds.lane(lane) / (3 * n_residues) as f32,
-            };
-        }
+#[inline(always)]
+pub(super) fn read_lane<S: Simd>(beads: &[Vector<Lanes<S>>], lane: usize, points: &mut [Point]) {
+    for (point, Vector(x, y, z)) in points.iter_mut().zip(beads) {
+        *point = [x.lane(lane), y.lane(lane), z.lane(lane)];
+    }
+}
+
+#[inline(always)]
+fn centre<R: Real>(positions: &mut [Vector<R>]) {
+    let mut sum = Vector::splat(positions[0].0.constant(0.0));
+    for &position in &*positions {
+        sum += position;
+    }
+    let mean = sum * sum.0.constant(1.0 / positions.len() as f32);
+    for position in positions {
+        *position -= mean;
     }
 }
 

@@ -1,114 +1,33 @@
-//! Independent Langevin runs, one in each SIMD lane.
+//! The settings of the integrator, and the steps that follow from them.
 
-use pulp::{Simd, WithSimd};
-use rayon::prelude::*;
-
-use super::batch::Batch;
-use super::{GoModel, Umbrella};
+use crate::Result;
 use crate::error::require;
-use crate::{Error, Interrupt, Point, Result, pairs, simd};
 
-/// The most memory that the frames of one call may take.
-const MAX_BYTES: usize = 2 << 30;
-/// Beyond this share of a velocity lost in a step, uniform kicks no longer add up to a Gaussian.
+/// Beyond this share of a velocity lost at once, uniform kicks no longer add up to a Gaussian.
 const MAX_DAMPING: f32 = 0.2;
+const SETTLING_FRICTION: f32 = 25.0;
 
 /// The settings of the integrator, in reduced units.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Langevin {
-    /// The fastest bond vibration has a period of 0.022.
+    /// The time that counts as one step. In three steps the bonds are integrated four times, and
+    /// the other forces twice. Above 0.005, those come into resonance with the bonds and heat them.
     pub time_step: f32,
     /// The rate at which velocities are forgotten.
     pub friction: f32,
 }
 
-/// One run.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Replica<'a> {
-    /// The first positions. Velocities are drawn at the temperature.
-    pub start: &'a [Point],
-    /// k_B T in ε.
-    pub temperature: f32,
-    /// A bias on Q, for umbrella sampling.
-    pub umbrella: Option<Umbrella>,
-    /// With the seed, this alone decides the run's random numbers.
-    pub number: u64,
-}
-
-/// How long the runs are.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Schedule {
-    /// Whether to drain the strain from the starts first, in 400 damped steps.
-    pub settle: bool,
-    /// The frames of each run. The start is not one of them.
-    pub n_frames: usize,
-    /// The steps before each frame.
-    pub steps_per_frame: u64,
-}
-
-/// What is measured at each frame.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Observation {
-    /// The potential energy in ε, without any umbrella's.
-    pub energy: f32,
-    /// See [`GoModel::native_fraction`].
-    pub q: f32,
-    /// The mean squared component of the velocities.
-    pub kinetic_temperature: f32,
-}
-
-/// The frames of several runs, one run after another.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Runs {
-    /// The positions of each frame, centred on the origin.
-    pub positions: Vec<Point>,
-    /// One for each frame.
-    pub observations: Vec<Observation>,
+/// The time between two evaluations of the slow forces.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Stride {
+    pub time: f32,
+    /// The steps of the bonds within it.
+    pub n_parts: u64,
+    pub friction: f32,
 }
 
 impl Langevin {
-    /// Runs every replica. A run that blows up fails the call with [`Error::Unstable`].
-    pub fn simulate(
-        self,
-        model: &GoModel,
-        replicas: &[Replica],
-        schedule: Schedule,
-        seed: u64,
-        interrupt: &Interrupt,
-    ) -> Result<Runs> {
-        self.check()?;
-        replicas
-            .iter()
-            .try_for_each(|replica| replica.check(model))?;
-        let n_frames = schedule.count_frames(replicas.len(), model.n_residues())?;
-        let mut positions = vec![[0.0; 3]; n_frames * model.n_residues()];
-        let mut observations = vec![Observation::default(); n_frames];
-        let lanes = simd::arch().dispatch(CountLanes);
-        let batch_frames = lanes * schedule.n_frames;
-        replicas
-            .par_chunks(lanes)
-            .zip(positions.par_chunks_mut(batch_frames * model.n_residues()))
-            .zip(observations.par_chunks_mut(batch_frames))
-            .with_max_len(1)
-            .try_for_each(|((replicas, positions), observations)| {
-                simd::arch().dispatch(Job {
-                    langevin: self,
-                    model,
-                    replicas,
-                    schedule,
-                    seed,
-                    interrupt,
-                    positions,
-                    observations,
-                })
-            })?;
-        Ok(Runs {
-            positions,
-            observations,
-        })
-    }
-
-    fn check(self) -> Result<()> {
+    pub(super) fn check(self) -> Result<()> {
         let Self {
             time_step,
             friction,
@@ -124,81 +43,31 @@ impl Langevin {
         );
         Ok(())
     }
-}
 
-impl Replica<'_> {
-    fn check(&self, model: &GoModel) -> Result<()> {
-        model.check_length(self.start.len())?;
-        pairs::check_frames(self.start, model.n_residues())?;
-        require!(
-            self.temperature > 0.0 && self.temperature.is_finite(),
-            "the temperature must be positive, not {}; folding temperatures are near 1",
-            self.temperature
-        );
-        Ok(())
+    /// The longest stride that divides `n_steps`, and how many of it they make.
+    pub(super) fn strides(self, n_steps: u64) -> (Stride, u64) {
+        let count = n_steps - n_steps / 3;
+        let stride = Stride {
+            time: self.time_step * (n_steps as f64 / count as f64) as f32,
+            n_parts: 2,
+            friction: self.friction,
+        };
+        (stride, count)
     }
-}
 
-impl Schedule {
-    /// The frames of all runs together, if there is room for them.
-    fn count_frames(self, n_runs: usize, n_residues: usize) -> Result<usize> {
-        let Self {
-            n_frames,
-            steps_per_frame,
-            ..
-        } = self;
-        require!(
-            n_runs > 0 && n_frames > 0 && steps_per_frame > 0,
-            "a simulation needs at least one run, frame and step, not {n_runs} runs of \
-             {n_frames} frames of {steps_per_frame} steps"
-        );
-        let total = n_runs.saturating_mul(n_frames);
-        if total.saturating_mul(n_residues * size_of::<Point>()) > MAX_BYTES {
-            return Err(Error::Limit(format!(
-                "{n_runs} runs of {n_frames} frames are past the limit of {} GiB for one call; \
-                 keep fewer frames, or simulate in parts",
-                MAX_BYTES >> 30
-            )));
+    pub(super) fn settling(self) -> Stride {
+        Stride {
+            time: self.time_step,
+            n_parts: 1,
+            friction: SETTLING_FRICTION,
         }
-        Ok(total)
     }
 }
 
-struct CountLanes;
-
-impl WithSimd for CountLanes {
-    type Output = usize;
-
-    fn with_simd<S: Simd>(self, _: S) -> usize {
-        S::F32_LANES
-    }
-}
-
-/// One batch of replicas, and the room for its frames.
-struct Job<'a> {
-    langevin: Langevin,
-    model: &'a GoModel,
-    replicas: &'a [Replica<'a>],
-    schedule: Schedule,
-    seed: u64,
-    interrupt: &'a Interrupt,
-    positions: &'a mut [Point],
-    observations: &'a mut [Observation],
-}
-
-impl WithSimd for Job<'_> {
-    type Output = Result<()>;
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
-        let mut batch = Batch::new(simd, self.model, self.langevin, self.replicas, self.seed);
-        if self.schedule.settle {
-            batch.settle(self.interrupt)?;
-        }
-        for frame in 0..self.schedule.n_frames {
-            batch.advance(self.schedule.steps_per_frame, self.interrupt)?;
-            batch.record(frame, self.positions, self.observations);
-        }
-        Ok(())
-    }
+pub(super) fn check_temperature(temperature: f32) -> Result<()> {
+    require!(
+        temperature > 0.0 && temperature.is_finite(),
+        "the temperature must be positive, not {temperature}; folding temperatures are near 1"
+    );
+    Ok(())
 }

@@ -13,7 +13,7 @@
 //! let model = GoModel::new(&helix, &contacts)?;
 //!
 //! let langevin = Langevin { time_step: 0.004, friction: 1.0 };
-//! let replica = Replica { start: &helix, temperature: 0.3, umbrella: None, number: 0 };
+//! let replica = Replica { start: &helix, velocities: None, temperature: 0.3, umbrella: None, number: 0 };
 //! let schedule = Schedule { settle: false, n_frames: 10, steps_per_frame: 100 };
 //! let runs = langevin.simulate(&model, &[replica], schedule, 0, &Interrupt::default())?;
 //! assert!(runs.observations.iter().all(|frame| frame.q > 0.8));
@@ -22,15 +22,24 @@
 
 mod backbone;
 mod batch;
+mod bonds;
 mod contacts;
+mod container;
+mod fraction;
 mod langevin;
 mod model;
 mod noise;
 mod real;
 mod repulsion;
+mod runs;
+mod shots;
+mod topology;
 
-pub use contacts::Umbrella;
-pub use langevin::{Langevin, Observation, Replica, Runs, Schedule};
+pub use fraction::Umbrella;
+pub use langevin::Langevin;
 pub(crate) use model::ForceField;
 pub use model::{Contact, GoModel};
 pub(crate) use real::{Lanes, Real, Vector};
+pub use runs::{Observation, Replica, Runs, Schedule};
+pub use shots::{End, Half, Shooting};
+pub use topology::Topology;

@@ -1,13 +1,11 @@
 //! Thermal kicks, from one xoshiro128+ generator (Blackman and Vigna) in each lane.
 //!
-//! The kicks are uniform. A velocity is the sum of hundreds of them, so only their variance
-//! matters (Dünweg and Paul, Int. J. Mod. Phys. C 2, 817, 1991).
+//! The kicks are uniform. A velocity is the sum of many of them, so only their variance matters
+//! (Dünweg and Paul, Int. J. Mod. Phys. C 2, 817, 1991).
 
 use pulp::Simd;
-use rand::RngExt;
 
 use super::real::{Lanes, Real, Vector};
-use crate::rng::Generator;
 
 /// The variance of each component of [`Noise::vector`].
 pub(super) const VARIANCE: f32 = 1.0 / 12.0;
@@ -19,25 +17,23 @@ pub(super) struct Noise<S: Simd> {
 }
 
 impl<S: Simd> Noise<S> {
-    /// Seeds each lane from its own generator.
     #[inline(always)]
-    pub fn new(simd: S, generators: &mut [Generator]) -> Self {
-        let mut state = [simd.splat_u32s(0); 4];
-        let words: &mut [u32] = bytemuck::cast_slice_mut(&mut state);
-        for (index, word) in words.iter_mut().enumerate() {
-            *word = generators[index % S::U32_LANES].random();
-        }
+    pub fn new(simd: S) -> Self {
+        let state = [simd.splat_u32s(1); 4];
         Self { simd, state }
     }
 
-    /// Three components, each uniform between −½ and ½.
     #[inline(always)]
-    pub fn vector(&mut self) -> Vector<Lanes<S>> {
-        Vector(self.uniform(), self.uniform(), self.uniform())
+    pub fn seed(&mut self, lane: usize, seed: [u32; 4]) {
+        let words: &mut [u32] = bytemuck::cast_slice_mut(&mut self.state);
+        for (index, word) in seed.into_iter().enumerate() {
+            words[index * S::U32_LANES + lane] = word;
+        }
     }
 
+    /// Three components, each uniform between −½ and ½, from the best 30 bits of one draw.
     #[inline(always)]
-    fn uniform(&mut self) -> Lanes<S> {
+    pub fn vector(&mut self) -> Vector<Lanes<S>> {
         let (simd, [a, b, c, d]) = (self.simd, self.state);
         let (ac, bd) = (simd.xor_u32s(a, c), simd.xor_u32s(b, d));
         self.state = [
@@ -46,11 +42,22 @@ impl<S: Simd> Noise<S> {
             simd.xor_u32s(ac, self.left(b, 9)),
             simd.or_u32s(self.left(bd, 11), self.right(bd, 21)),
         ];
-        // The best 23 bits become the mantissa of a number between 1 and 2.
-        let mantissa = self.right(simd.add_u32s(a, d), 9);
+        let draw = simd.add_u32s(a, d);
+        Vector(
+            self.uniform(self.right(draw, 9)),
+            self.uniform(self.left(draw, 1)),
+            self.uniform(self.left(draw, 11)),
+        )
+    }
+
+    /// The ten bits that lie at the top of a mantissa make one of 1,024 numbers between 1 and 2.
+    #[inline(always)]
+    fn uniform(&self, words: S::u32s) -> Lanes<S> {
+        let simd = self.simd;
+        let mantissa = simd.and_u32s(words, simd.splat_u32s(0x3ff << 13));
         let bits = simd.or_u32s(mantissa, simd.splat_u32s(1.0_f32.to_bits()));
         let value = Lanes(simd, simd.transmute_f32s_u32s(bits));
-        value - value.constant(1.5)
+        value - value.constant(1.5 - 0.5 / 1024.0)
     }
 
     #[inline(always)]

@@ -78,6 +78,11 @@ impl<S: Simd> Lanes<S> {
     pub fn lane(&self, lane: usize) -> f32 {
         bytemuck::cast_slice(std::slice::from_ref(&self.1))[lane]
     }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, value: f32) {
+        bytemuck::cast_slice_mut(std::slice::from_mut(&mut self.1))[lane] = value;
+    }
 }
 
 macro_rules! lane_operators {
@@ -161,7 +166,7 @@ impl<S: Simd> Real for Lanes<S> {
 }
 
 /// A vector in space, aligned so that no load straddles two cache lines.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 #[repr(align(64))]
 pub(crate) struct Vector<R>(pub R, pub R, pub R);
 

@@ -1,57 +1,58 @@
-//! The (0.4 nm / r)¹² repulsion of the pairs that are not native contacts.
+//! The (0.4 nm / r)¹² repulsion of the pairs that are neither bonded nor native contacts.
 
-use super::contacts::MIN_SQUARED_DISTANCE;
-use super::model::{GoModel, MIN_SEPARATION};
+use std::ops::Range;
+
 use super::real::{Real, Vector};
 use crate::pairs;
 
 const RADIUS: f32 = 0.4;
-/// The repulsion is 2e-5 ε here, and exactly zero beyond. So listing a far pair for the sake of
-/// one lane changes no bit of another.
-const CUTOFF: f32 = 1.0;
 const SKIN: f32 = 0.4;
 
 /// A Verlet list: the repulsive pairs that are near in at least one lane.
-pub(super) struct Neighbours<R> {
+pub(super) struct Neighbours<'a, R> {
+    /// Whether each pair repels, in the order of [`pairs`].
+    repels: &'a [bool],
+    /// The wall stops steepening at the start of this range, and is exactly zero from its end. So
+    /// listing a far pair for the sake of one lane changes no bit of another.
+    range: Range<f32>,
     partners: Vec<u16>,
     /// Where each residue's partners end.
     ends: Vec<usize>,
-    /// The positions for which the list was made.
+    /// The positions for which the list was made, once it has been.
     anchors: Vec<Vector<R>>,
 }
 
-impl<R: Real> Neighbours<R> {
-    #[inline(always)]
-    pub fn new(model: &GoModel, positions: &[Vector<R>]) -> Self {
-        let mut neighbours = Self {
-            partners: vec![0; pairs::count(positions.len())],
-            ends: vec![0; positions.len()],
-            anchors: positions.to_vec(),
-        };
-        neighbours.list(model);
-        neighbours
+impl<'a, R: Real> Neighbours<'a, R> {
+    pub fn new(repels: &'a [bool], range: Range<f32>, n_residues: usize) -> Self {
+        Self {
+            repels,
+            range,
+            partners: vec![0; repels.len() + 1],
+            ends: vec![0; n_residues],
+            anchors: Vec::new(),
+        }
     }
 
-    /// Lists the pairs again if an unlisted one may have come within the cutoff.
+    /// Lists the pairs again if an unlisted one may have come within range.
     #[inline(always)]
-    pub fn update(&mut self, model: &GoModel, positions: &[Vector<R>]) {
+    fn update(&mut self, positions: &[Vector<R>]) {
         let mut farthest = positions[0].0.constant(0.0);
         for (&position, &anchor) in positions.iter().zip(&self.anchors) {
             let shift = position - anchor;
             farthest = farthest.max(shift.dot(shift));
         }
-        if farthest.constant(SKIN * SKIN / 4.0).any_below(farthest) {
-            self.anchors.copy_from_slice(positions);
-            self.list(model);
+        if self.anchors.is_empty() || farthest.constant(SKIN * SKIN / 4.0).any_below(farthest) {
+            positions.clone_into(&mut self.anchors);
+            self.list();
         }
     }
 
     #[inline(always)]
-    fn list(&mut self, model: &GoModel) {
-        let reach = self.anchors[0].0.constant((CUTOFF + SKIN).powi(2));
+    fn list(&mut self) {
+        let reach = self.anchors[0].0.constant((self.range.end + SKIN).powi(2));
         let mut count = 0;
         for (i, &here) in self.anchors.iter().enumerate() {
-            let row = &model.repels[pairs::count(i)..][..(i + 1).saturating_sub(MIN_SEPARATION)];
+            let row = &self.repels[pairs::count(i)..][..i];
             for (j, (&there, &repels)) in self.anchors.iter().zip(row).enumerate() {
                 let span = here - there;
                 // Always writing, and keeping some, avoids a branch that cannot be predicted.
@@ -64,9 +65,12 @@ impl<R: Real> Neighbours<R> {
 
     /// Adds the repulsive forces and returns their energy.
     #[inline(always)]
-    pub fn add_forces(&self, positions: &[Vector<R>], forces: &mut [Vector<R>]) -> R {
+    pub fn add_forces(&mut self, positions: &[Vector<R>], forces: &mut [Vector<R>]) -> R {
+        self.update(positions);
         let forces = &mut forces[..positions.len()];
         let zero = positions[0].0.constant(0.0);
+        let nearest = zero.constant(self.range.start.powi(2));
+        let cutoff = zero.constant(self.range.end.powi(2));
         // With this numerator, the seventh power of the quotient is the force over the distance.
         let numerator = (12.0 * f64::from(RADIUS).powi(12)).powf(1.0 / 7.0) as f32;
         let (mut virial, mut begin) = (zero, 0);
@@ -75,9 +79,8 @@ impl<R: Real> Neighbours<R> {
             for &j in &self.partners[begin..end] {
                 let j = usize::from(j);
                 let span = here - positions[j];
-                let square = span.dot(span).max(zero.constant(MIN_SQUARED_DISTANCE));
-                let first = zero.constant(numerator) / square;
-                let first = square.below(zero.constant(CUTOFF * CUTOFF), first);
+                let square = span.dot(span).max(nearest);
+                let first = square.below(cutoff, zero.constant(numerator) / square);
                 let third = first * first * first;
                 let push = third * third * first;
                 virial = push.times_plus(square, virial);

@@ -180,8 +180,8 @@ struct Image<'a, R> {
 impl<'a, R: Real> Image<'a, R> {
     #[inline(always)]
     fn new(model: &'a GoModel, anchors: Vec<Vector<R>>, tether: f32) -> Self {
-        let mut field = ForceField::new(model, &anchors);
-        let energy = field.evaluate(&anchors, None);
+        let mut field = ForceField::new(model, anchors[0].0.constant(0.0));
+        let energy = field.evaluate(&anchors);
         let last_steps = vec![Vector::splat(energy.constant(0.0)); anchors.len()];
         Self {
             positions: anchors.clone(),
@@ -195,7 +195,7 @@ impl<'a, R: Real> Image<'a, R> {
 
     #[inline(always)]
     fn evaluate(&mut self) {
-        self.energy = self.field.evaluate(&self.positions, None);
+        self.energy = self.field.evaluate(&self.positions);
         let pull = self.energy.constant(2.0 * self.tether);
         let beads = self.positions.iter().zip(&self.anchors);
         for (force, (&position, &anchor)) in self.field.forces.iter_mut().zip(beads) {
