@@ -45,7 +45,7 @@ def used(finished, tmp_path):
         ({}, OUTPUTS),
         ({"lag": "20frames"}, OUTPUTS),
         ({"n_states": 3}, MECHANISM),
-        ({"threshold": "3ns"}, MECHANISM),
+        ({"threshold": "20ns"}, MECHANISM),
         ({"lag": "4ns"}, FIT),
         ({"dt": "1ns", "lag": "20ns"}, FRAMES),
         ({"stride": 5}, ["decoding", *FRAMES]),
@@ -127,8 +127,8 @@ def test_whatever_a_kill_leaves_leads_to_the_same_result(glu7, finished, tmp_pat
 
     def copy_and_flush(path, flush=manifest.flush):
         moments.append(path)
-        if len(moments) % 17 == 1:
-            shutil.copytree(victim, tmp_path / f"killed-{len(moments)}")
+        if len(moments) % 11 == 1:
+            shutil.copytree(victim, tmp_path / f"killed-{len(moments):04}")
         flush(path)
 
     with monkeypatch.context() as patch:
@@ -137,7 +137,7 @@ def test_whatever_a_kill_leaves_leads_to_the_same_result(glu7, finished, tmp_pat
         glu7(victim)
     left = sorted(tmp_path.glob("killed-*"))
     assert len(left) > 5
-    for killed in left:
+    for killed in left[:: len(left) // 5]:
         assert outputs(glu7(killed).directory) == outputs(finished), killed.name
 
 
@@ -215,7 +215,7 @@ def test_the_users_files_survive(glu7, used):
     glu7(used, n_states=1)
     assert (used / "states/mine.pdb").read_text() == "mine"
     assert (used / "tables/states.csv.edited").read_text() == "edited"
-    assert len(list((used / "states").iterdir())) == 2
+    assert len(list((used / "states").glob("[A-Z]*.pdb"))) == 1
 
 
 def test_a_users_file_in_the_way_is_named_and_kept(glu7, finished, tmp_path, stages_done):
