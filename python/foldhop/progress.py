@@ -1,13 +1,46 @@
 """Progress of long steps. Stages announce it here, and only a caller who asks sees it."""
 
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 from tqdm import tqdm
 
+_TICK_S = 0.5
+_BAR = "{l_bar}{bar}| {elapsed}<{remaining}"
+
+
+class _Job:
+    """One bar that counts seconds, from the first time that something is expected."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack, self._began = stack, time.monotonic()
+        self.bar: Any = None
+
+    def expect(self, seconds: float) -> None:
+        self._ends = time.monotonic() + seconds
+        if self.bar is None:
+            self.bar = self._stack.enter_context(_bar("Starting", 1, smoothing=0))
+            done = threading.Event()
+            # A call of an engine may take minutes, so the bar keeps its own time.
+            ticker = threading.Thread(target=self._tick, args=(done,), daemon=True)
+            ticker.start()
+            self._stack.callback(ticker.join)
+            self._stack.callback(done.set)
+
+    def _tick(self, done: threading.Event) -> None:
+        while not done.wait(_TICK_S):
+            now = time.monotonic()
+            self.bar.total = max(self._ends - self._began, 1.02 * (now - self._began))
+            self.bar.update(now - self._began - self.bar.n)
+
+
 _shown = ContextVar("shown", default=False)
+_job: ContextVar[_Job | None] = ContextVar("job", default=None)
 
 
 @contextmanager
@@ -21,16 +54,28 @@ def show() -> Iterator[None]:
 
 
 @contextmanager
+def job() -> Iterator[None]:
+    """Once something inside calls `expect`, one bar stands for all tasks, which only name it."""
+    with ExitStack() as stack:
+        if _shown.get() and _job.get() is None:
+            stack.callback(_job.reset, _job.set(_Job(stack)))
+        yield
+
+
+def expect(seconds: float) -> None:
+    """Say how much longer the `job` will take, as far as is known now."""
+    if current := _job.get():
+        current.expect(seconds)
+
+
+@contextmanager
 def task(description: str, total: float | None) -> Iterator[Callable[[float], object]]:
     """Announce a step, and yield the function that adds to its finished amount."""
-    with tqdm(
-        desc=description,
-        total=total,
-        disable=None if _shown.get() else True,
-        leave=False,
-        delay=0.3,
-        bar_format="{l_bar}{bar}| {elapsed}<{remaining}" if total else "{desc}: {n_fmt} {elapsed}",
-    ) as bar:
+    if (current := _job.get()) and current.bar is not None:
+        current.bar.set_description_str(description, refresh=False)
+        yield lambda _: None
+        return
+    with _bar(description, total) as bar:
         yield bar.update
 
 
@@ -38,3 +83,15 @@ def note(message: str) -> None:
     """Tell a watching user something that cannot wait for the result, such as a time estimate."""
     if _shown.get():
         tqdm.write(message, file=sys.stderr)
+
+
+def _bar(description: str, total: float | None, **options: Any) -> Any:
+    return tqdm(
+        desc=description,
+        total=total,
+        disable=None if _shown.get() else True,
+        leave=False,
+        delay=0.3,
+        bar_format=_BAR if total else "{desc}: {n_fmt} {elapsed}",
+        **options,
+    )

@@ -1,58 +1,99 @@
-"""An engine whose kinetics are known exactly: a random walk in a double well."""
+"""An engine whose answers are known exactly: a random walk along Q, in a double well."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
-from foldhop.dynamics import Run
+from foldhop.dynamics import UMBRELLA_Q, Shot, Walk
+from foldhop.native import Ends, NativeFraction
 
-SITES = np.linspace(-1.3, 1.3, 15)
-# The first bead's x carries the site.
-SEEDS_NM = (np.arange(12).reshape(4, 3) + SITES[:, None, None]).astype(np.float32)
-
-
-def sites_of(ca_nm):
-    return np.abs(ca_nm[:, 0, :1] - SITES).argmin(axis=1)
-
-
-def featurise(ca_nm):
-    return np.exp(-(((ca_nm[:, 0, :1] - SITES[::2]) / 0.4) ** 2))
+SITES = np.arange(0.0125, 0.96, 0.025)
+TURNS = np.arange(12) * 1.75
+HELIX_NM = np.c_[0.23 * np.cos(TURNS), 0.23 * np.sin(TURNS), 0.15 * np.arange(12)]
+PAIRS = np.c_[np.arange(8), np.arange(4, 12)]
+# A site's conformation is the helix, swollen until it has the site's Q.
+SWELLINGS = 1.3 * ((1 + 1.3**-12) / SITES - 1) ** (1 / 12)
+SITES_NM = (SWELLINGS[:, None, None] * HELIX_NM).astype(np.float32)
+MIDPOINT = 1.2
+GAP = 40
+"""The energy that a unit of Q gains."""
+N_MODES = 20
+"""Each of the fast ones has a heat capacity of 1."""
 
 
 @dataclass(frozen=True)
 class DoubleWell:
+    """``sticky`` slows the walk beside the barrier, which no profile shows."""
+
     barrier: float
+    temperature: float = MIDPOINT
+    sticky: float = 1.0
     max_frames: int = 400_000
     runs_per_thread: int = 64
-    checkpoint_every: int = 1
 
+    boltzmann = 1.0
     frame_time = 0.25
     time_unit = "ns"
     single_threaded = False
+    contacts = PAIRS
 
-    @property
-    def populations(self):
-        weights = np.exp(-self.barrier * (SITES**2 - 1) ** 2 - 0.4 * SITES)
-        return weights / weights.sum()
+    @cached_property
+    def q(self):
+        return NativeFraction(native_nm=HELIX_NM.astype(np.float32), pairs=PAIRS)
 
-    @property
-    def transitions(self):
-        neighbours = np.eye(len(SITES), k=1) + np.eye(len(SITES), k=-1)
-        step = 0.4 * neighbours * np.minimum(self.populations / self.populations[:, None], 1)
-        return np.linalg.matrix_power(step + np.diag(1 - step.sum(axis=1)), 2)
+    def free_energy(self, temperature):
+        well = self.barrier * (((SITES - 0.475) / 0.35) ** 2 - 1) ** 2
+        return well - GAP * SITES * (1 / temperature - 1 / MIDPOINT)
 
-    @property
-    def timescale(self):
-        """In ns."""
-        return -self.frame_time / np.log(np.sort(np.linalg.eigvals(self.transitions).real)[-2])
+    def transitions(self, temperature, umbrella=None):
+        heights = self.free_energy(temperature)
+        if umbrella is not None:
+            heights = heights + np.interp(SITES, UMBRELLA_Q, umbrella)
+        pace = np.where(np.abs(SITES[1:] - 0.58) < 0.04, self.sticky, 1) * 0.4 * temperature / 1.5
+        step = np.diag(pace * np.exp(-np.diff(heights).clip(0)), 1)
+        step += np.diag(pace * np.exp(np.diff(heights).clip(max=0)), -1)
+        return np.linalg.matrix_power(step + np.diag(1 - step.sum(axis=1)), 16)
+
+    def exact(self, temperature, ends=Ends()):  # noqa: B008
+        """The times to fold, to unfold and of a path, in ns, by transition path theory."""
+        chain, weights = self.transitions(temperature), softmax(-self.free_energy(temperature))
+        folds, between = (ends.folded < SITES) * 1.0, ends.sides(SITES) < 0
+        inner = np.eye(between.sum()) - chain[between][:, between]
+        folds[between] = np.linalg.solve(inner, chain[between] @ folds)
+        flux = (weights * (ends.unfolded > SITES)) @ chain @ folds / self.frame_time
+        return np.array([1 - folds, folds, folds * (1 - folds)]) @ weights / flux
 
     def run(self, starts, n_frames, seed):
-        thresholds = self.transitions.cumsum(axis=1)[:, :-1]
-        draws = [np.random.default_rng([seed, start.number]).random(n_frames) for start in starts]
-        visited = [sites_of(np.array([start.ca_nm for start in starts]))]
-        for column in np.transpose(draws):
-            visited.append((column[:, None] > thresholds[visited[-1]]).sum(axis=1))
-        checkpoints = dict.fromkeys(range(n_frames - 1, -1, -self.checkpoint_every), b"")
-        return [
-            Run(ca_nm=SEEDS_NM[run], checkpoints=checkpoints) for run in np.transpose(visited[1:])
-        ]
+        walks, chains = [], {}
+        for start in starts:
+            key = id(start.umbrella)
+            if key not in chains:
+                chains[key] = self.transitions(start.temperature, start.umbrella).cumsum(axis=1)
+            random, sites = np.random.default_rng([seed, start.number]), [self._site(start)]
+            for draw in random.random(n_frames):
+                sites.append(chains[key][sites[-1], :-1].searchsorted(draw))
+            q = SITES[sites[1:]]
+            energy = random.gamma(N_MODES, start.temperature, n_frames) - GAP * q
+            walks.append(Walk(ca_nm=SITES_NM[sites[1:]], q=q, energy=energy))
+        return walks
+
+    def shoot(self, starts, ends, max_frames, seed):
+        chain, sides = self.transitions(starts[0].temperature).cumsum(axis=1), ends.sides(SITES)
+        shots = []
+        for start in starts:
+            random, first = np.random.default_rng([seed, start.number]), self._site(start)
+            back, forth = [first], [first]
+            for half in back, forth:
+                while sides[half[-1]] < 0 and len(half) <= max_frames:
+                    half.append(chain[half[-1], :-1].searchsorted(random.random()))
+            path = back[::-1] + forth[1:]
+            reached = sides[[path[0], path[-1]]]
+            shots.append(
+                Shot(ca_nm=SITES_NM[path], q=SITES[path], origin=len(back) - 1, sides=reached)
+            )
+        return shots
+
+    def _site(self, start):
+        return np.abs(SITES_NM[:, -1, 2] - start.ca_nm[-1, 2]).argmin()

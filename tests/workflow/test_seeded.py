@@ -1,21 +1,23 @@
 """A run with no trajectories."""
 
+import csv
 import pickle
 import shutil
-from dataclasses import dataclass, field
+import signal
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
 
 import foldhop
-from foldhop.dynamics import Run, Start
+from foldhop.dynamics import GoEngine, Start, Walk, strategy
 from foldhop.workflow.kept_runs import KeptRuns
 from jobs import command, quietly
 
 pytestmark = pytest.mark.usefixtures("hurried")
 
 VILLIN = "run", "--example", "villin", "--residues", "12-33", "--paths", 4, "--threads", 1
-SMALL = "--budget", "3000frames", "--target-error", 0.01
+SMALL = "--budget", "8000frames", "--target-error", 0.01
 
 
 @pytest.fixture(scope="module")
@@ -31,20 +33,17 @@ def test_every_output_says_that_times_are_reduced(villin):
     assert run.summary["time_unit"] == "reduced"
     assert "reduced time units" in ended.stdout
     assert f"reduced temperature {run.summary['temperature']}" in ended.stdout
-    for file in ("report.html", "tables/timescales.csv", "tables/sampling_rounds.csv"):
+    for file in ("report.html", "tables/passage_times.csv", "tables/sampling_rounds.csv"):
         assert "reduced time units" in (run.directory / file).read_text("utf-8")
 
 
 def test_the_budget_holds_and_its_end_is_told(villin):
     ended, run = villin
-    assert 2000 < run.sampling.n_frames_simulated <= 3000
+    assert 7000 < run.sampling.n_frames_simulated <= 8000
     assert not run.summary["sampling"]["converged"]
     assert "budget ended" in ended.stdout
     assert "budget ended" in ended.stderr
     assert run.summary["frame_time"] == run.sampling.frame_time
-    assert run.summary["koopman"]["timescales"][0] == pytest.approx(
-        run.sampling.rounds[-1].timescale, rel=0.5
-    )
 
 
 def test_another_lag_reuses_the_runs_and_another_temperature_does_not(
@@ -59,8 +58,72 @@ def test_another_lag_reuses_the_runs_and_another_temperature_does_not(
 
     stages_done.clear()
     command(*VILLIN, "--budget", "1000frames", "--temperature", 1.25, "-o", output)
-    assert stages_done[:2] == ["go-engine", "sampling"]
+    assert stages_done[0] == "sampling"
     assert foldhop.load(output).summary["temperature"] == 1.25
+
+
+def test_shots_give_a_papers_numbers_and_no_timescale_and_outlive_a_kill(
+    data, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(strategy, "_WORTH_PLAIN", 0)
+    monkeypatch.setattr(strategy, "_BREAK_EVEN", 0)
+    line = "run", data / "structures/2HBA.pdb", "--chain", "A", "--residues", "1-39", "--paths", 4
+    line += "--functions", 50, "--target-error", 0.3, "--threads", 1, "-o", tmp_path
+    with monkeypatch.context() as patch:
+        patch.setattr(GoEngine, "shoot", lambda *_: signal.raise_signal(signal.SIGINT))
+        assert command(*line).exit_code != 0
+    made, advance = [], GoEngine.run
+    monkeypatch.setattr(GoEngine, "run", lambda *call: made.append(call[1][0]) or advance(*call))
+    ended = command(*line)
+    assert ended.exit_code == 0, ended.output
+    assert all(start.number > 100 for start in made)
+    assert not (tmp_path / "foldhop-store/go-runs").exists()
+
+    run = foldhop.load(tmp_path)
+    folding, found = run.summary["folding"], run.summary["thermodynamics"]
+    assert run.summary["sampling"]["method"] == "shots"
+    assert folding["mfpt_fold"] == pytest.approx(run.sampling.kinetics.fold.value)
+    assert 0 < folding["mfpt_fold_error"] < 0.35 * folding["mfpt_fold"]
+    assert folding["folded_population"] == pytest.approx(0.5, abs=0.1)
+    assert folding["orders"]
+    assert found["folding_temperature"] == pytest.approx(run.summary["temperature"], rel=0.01)
+    assert 0 < found["barrier_kt_error"] < found["barrier_kt"] < 3
+    assert run.koopman.transform(run.basis.transform(run.sampling.ca_nm[0])).any()
+    assert run.msm
+    assert run.summary["koopman"]["timescales"] == run.summary["msm"]["timescales"] == []
+    assert "half folded by construction" in ended.stdout
+    answer = (tmp_path / "report.html").read_text("utf-8").split("A transition path")[0]
+    assert "near 50% by construction" in answer
+    rows = list(csv.DictReader((tmp_path / "tables/phi.csv").read_text("utf-8").splitlines()))
+    phi = {row["residue"]: (float(row["phi"]), float(row["error"])) for row in rows}
+    assert phi["5"] == pytest.approx((run.sampling.phi.value[4], run.sampling.phi.error[4]))
+
+
+def test_walkers_that_have_not_mixed_leave_no_number(data, tmp_path):
+    options = {"n_paths": 2, "n_functions": 50, "budget": "300frames", "threads": 1}
+    run = quietly(foldhop.run, data / "structures/1PGB.pdb", output=tmp_path, **options)
+    folding, found = run.summary["folding"], run.summary["thermodynamics"]
+    assert folding["mfpt_fold"] is folding["folded_population"] is None
+    assert found["barrier_kt"] is found["folding_temperature"] is None
+    assert all(state["population"] is None for state in run.summary["states"])
+    assert "have not converged" in run.summary["limitation"]
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        (("--paths", 10**6), "paths"),
+        (("--budget", "20frames"), "at least 100 frames"),
+        (("--temperature", 300), "not in kelvin"),
+        (("--ends", "0.9,0.1"), "rising values"),
+        (("--functions", 0), "functions"),
+    ],
+)
+def test_limits_are_checked_before_any_sampling(option, message, tmp_path, monkeypatch):
+    monkeypatch.delattr(GoEngine, "run")
+    ended = command(*VILLIN, *option, "-o", tmp_path)
+    assert ended.exit_code != 0
+    assert message in ended.stderr
 
 
 def test_given_trajectories_leave_no_trace_of_an_earlier_simulation(glu7, tmp_path):
@@ -96,7 +159,7 @@ def test_openmm_runs_are_in_nanoseconds_and_are_never_made_twice(data, tmp_path,
     assert "viscosity" in ended.stderr
 
     shutil.rmtree(tmp_path / "foldhop-store/sampling")
-    monkeypatch.delattr("foldhop.allatom.OpenMMEngine.run")
+    monkeypatch.setattr("foldhop.allatom.OpenMMEngine._begin", None)
     assert command(*line, "-o", tmp_path).exit_code == 0
     assert foldhop.load(tmp_path).summary == summary
 
@@ -109,21 +172,23 @@ class Counting:
     def run(self, starts, n_frames, seed):
         self.asked += [start.number for start in starts]
         states = {n_frames - 1: bytes([seed, 0]), 0: b""}
-        return [Run(ca_nm=np.stack([s.ca_nm] * n_frames), checkpoints=states) for s in starts]
+        walk = Walk(ca_nm=None, q=np.ones(n_frames), energy=np.ones(n_frames), checkpoints=states)
+        return [replace(walk, ca_nm=np.stack([s.ca_nm] * n_frames)) for s in starts]
 
 
 def test_a_kept_run_serves_only_the_very_same_request(tmp_path):
     engine = Counting()
     kept = KeptRuns(engine, tmp_path / "runs", "one engine")
-    same = {"number": 0, "ca_nm": np.ones((4, 3), np.float32)}
+    same = {"number": 0, "temperature": 1.0, "ca_nm": np.ones((4, 3), np.float32)}
     for _ in range(2):
         (run,) = kept.run([Start(**same)], 3, 7)
         assert (run.ca_nm.shape, run.checkpoints) == ((3, 4, 3), {2: b"\x07\x00", 0: b""})
     assert len(engine.asked) == 1
-    for change in {"number": 1}, {"ca_nm": np.zeros((4, 3), np.float32)}, {"checkpoint": b""}:
+    changes = [{"number": 1}, {"ca_nm": np.zeros((4, 3), np.float32)}, {"checkpoint": b""}]
+    for change in [*changes, {"temperature": 1.1}, {"umbrella": np.ones(221)}]:
         kept.run([Start(**same | change)], 3, 7)
     kept.run([Start(**same)], 4, 7)
     kept.run([Start(**same)], 3, 8)
     KeptRuns(engine, tmp_path / "runs", "another engine").run([Start(**same)], 3, 7)
-    assert len(engine.asked) == 7
+    assert len(engine.asked) == 9
     assert pickle.loads(pickle.dumps(kept)).frame_time == 0.5

@@ -1,9 +1,10 @@
-"""All-atom OpenMM as an engine of seeded sampling."""
+"""All-atom OpenMM as an engine of the sampler."""
 
 import math
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -15,24 +16,30 @@ from foldhop.allatom.dynamics import STEP_PS, Dynamics, reporting_failures, runs
 from foldhop.allatom.protocol import backmap_quietly
 from foldhop.allatom.snapshot import Snapshot
 from foldhop.allatom.solvation import check_size
-from foldhop.dynamics.engine import Run, Start
+from foldhop.allatom.umbrella import add_umbrella
+from foldhop.arrays import Integers, Singles
+from foldhop.dynamics import UMBRELLA_Q, Shot, Start, Walk
 from foldhop.errors import InputError
+from foldhop.findings import Finding, Wording
+from foldhop.native import Ends, NativeFraction, native_contacts
+from foldhop.native.ends import NEITHER
 from foldhop.structure import Structure
 from foldhop.times import TimeUnit
 
 _RELAXATION_FRAMES = 5
 _LONGEST_RELAXATION_NS = 1.0
-_CHECKPOINTS_PER_RUN = 4
+_CHECKPOINTS_PER_RUN = 8
 """Few, because each holds all of the water."""
-_NO_VISCOSITY = (
+_NO_VISCOSITY = Wording(
+    "implicit-solvent",
     "implicit solvent lacks the viscosity of water, so these timescales are shorter than real "
-    "ones, often tenfold or more; use explicit solvent to compare them with experiment"
+    "ones, often tenfold or more; use explicit solvent to compare them with experiment",
 )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OpenMMEngine:
-    """Unbiased Langevin dynamics of the all-atom chain of ``structure``.
+    """Langevin dynamics of the all-atom chain of ``structure``.
 
     A run from an intermediate is back-mapped first, for the time of five frames and at most 1 ns.
     """
@@ -42,6 +49,8 @@ class OpenMMEngine:
     frame_time: float = 0.1
     """In ns, and a whole number of 4 fs steps."""
 
+    boltzmann: ClassVar[float] = 0.008314462618
+    """In kJ/mol/K."""
     time_unit: ClassVar[TimeUnit] = "ns"
     max_frames: ClassVar[int] = 20_000
     runs_per_thread: ClassVar[int] = 1
@@ -57,6 +66,18 @@ class OpenMMEngine:
                 f"such as 100ps, not {self.frame_time:g} ns"
             )
 
+    @cached_property
+    def q(self) -> NativeFraction:
+        return NativeFraction.of(self.structure)
+
+    @property
+    def contacts(self) -> Integers:
+        return native_contacts(self.structure)
+
+    @property
+    def temperature(self) -> float:
+        return self.conditions.temperature_k
+
     @property
     def steps_per_frame(self) -> int:
         return round(1000 * self.frame_time / STEP_PS)
@@ -66,36 +87,70 @@ class OpenMMEngine:
         return runs_on_one_core()
 
     @property
-    def warnings(self) -> tuple[str, ...]:
+    def findings(self) -> tuple[Finding, ...]:
         """Caveats that belong beside any kinetics from this engine."""
-        changes = describe(self.structure).warnings
-        return changes if self.conditions.explicit else (*changes, _NO_VISCOSITY)
+        changes = describe(self.structure).findings
+        return changes if self.conditions.explicit else (*changes, _NO_VISCOSITY())
 
     def announce(self, n_frames: int) -> None:
         """Note the platform, and how long ``n_frames`` frames will take."""
         job = f"Simulating up to {n_frames * self.frame_time:g} ns"
         cost.announce(job, self.structure, self.conditions, n_frames, self.steps_per_frame)
 
-    def run(self, starts: Sequence[Start], n_frames: int, seed: int) -> list[Run]:
+    def run(self, starts: Sequence[Start], n_frames: int, seed: int) -> list[Walk]:
         with reporting_failures():
             return [self._run(start, n_frames, (seed, start.number)) for start in starts]
 
-    def _run(self, start: Start, n_frames: int, seed: tuple[int, int]) -> Run:
-        origin = self._origin(start, seed)
-        rng = np.random.default_rng(seed)
-        dynamics = Dynamics(origin.production_system(self.conditions), origin.xyz_nm, rng)
-        dynamics.start(self.conditions.temperature_k)
+    def shoot(self, starts: Sequence[Start], ends: Ends, max_frames: int, seed: int) -> list[Shot]:
+        with reporting_failures():
+            return [self._shoot(start, ends, max_frames, (seed, start.number)) for start in starts]
+
+    def _run(self, start: Start, n_frames: int, seed: tuple[int, int]) -> Walk:
+        origin, dynamics = self._begin(start, seed)
         ca = origin.ca
-        ca_nm = np.empty((n_frames, len(ca), 3), np.float32)
+        ca_nm, energy = np.empty((n_frames, len(ca), 3), np.float32), np.empty(n_frames)
         kept = range(n_frames - 1, -1, -math.ceil(n_frames / _CHECKPOINTS_PER_RUN))
         checkpoints = {}
         for frame in range(n_frames):
             dynamics.advance(self.steps_per_frame)
             now = origin.moved_by(dynamics)
-            ca_nm[frame] = now.xyz_nm[ca]
+            ca_nm[frame], energy[frame] = now.xyz_nm[ca], dynamics.energy_kj_mol()
             if frame in kept:
                 checkpoints[frame] = zlib.compress(now.to_pdb().encode())
-        return Run(ca_nm=ca_nm, checkpoints=checkpoints)
+        q = self.q(ca_nm)
+        if start.umbrella is not None:
+            energy -= self.boltzmann * start.temperature * np.interp(q, UMBRELLA_Q, start.umbrella)
+        return Walk(ca_nm=ca_nm, q=q, energy=energy, checkpoints=checkpoints)
+
+    def _shoot(self, start: Start, ends: Ends, max_frames: int, seed: tuple[int, int]) -> Shot:
+        origin, dynamics = self._begin(start, seed)
+        context, ca = dynamics.context, origin.ca
+        state = context.getState(positions=True, velocities=True)
+        middle = dynamics.positions_nm()[ca]
+        halves: tuple[list[Singles], list[Singles]] = [], []
+        sides = np.full(2, NEITHER)
+        # Velocities are half a step behind, so those of the way back are the next step's, reversed.
+        dynamics.advance(1)
+        backward = -1 * context.getState(velocities=True).getVelocities(asNumpy=True)
+        for half, velocities in enumerate((backward, state.getVelocities(asNumpy=True))):
+            context.setState(state)
+            context.setVelocities(velocities)
+            while sides[half] == NEITHER and len(halves[half]) < max_frames:
+                dynamics.advance(self.steps_per_frame)
+                halves[half].append(dynamics.positions_nm()[ca].astype(np.float32))
+                [sides[half]] = ends.sides(self.q(halves[half][-1]))
+        ca_nm = np.array([*halves[0][::-1], middle, *halves[1]], np.float32)
+        return Shot(ca_nm=ca_nm, q=self.q(ca_nm), origin=len(halves[0]), sides=sides)
+
+    def _begin(self, start: Start, seed: tuple[int, int]) -> tuple[Snapshot, Dynamics]:
+        origin = self._origin(start, seed)
+        system = origin.production_system(replace(self.conditions, temperature_k=start.temperature))
+        if start.umbrella is not None:
+            kt = self.boltzmann * start.temperature
+            add_umbrella(system, origin.ca, self.q, kt * start.umbrella)
+        dynamics = Dynamics(system, origin.xyz_nm, np.random.default_rng(seed))
+        dynamics.start(start.temperature)
+        return origin, dynamics
 
     def _origin(self, start: Start, seed: tuple[int, int]) -> Snapshot:
         if start.checkpoint is not None:

@@ -19,7 +19,7 @@ def command(trajectories: tuple[str, ...], output: Path, **arguments: Any) -> No
     """Find the timescales, states and routes of folding, and write a report.
 
     NATIVE is a PDB, mmCIF or GRO file, or a code such as pdb:2HBA. With no TRAJECTORY, foldhop
-    simulates short runs of its own, by default of a Gō model whose times are in reduced units.
+    simulates on its own, by default a Gō model whose times are in reduced units.
     """
     from foldhop.workflow import run
 

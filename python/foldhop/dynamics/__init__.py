@@ -1,25 +1,43 @@
-"""Folding dynamics from a structure alone: a Gō model, and sampling seeded from intermediates."""
+"""Folding from a structure alone: a Gō model, and sampling by umbrellas and transition paths."""
 
-from foldhop.dynamics.adaptive import Round, Sampling, sample_adaptively
-from foldhop.dynamics.engine import Engine, GoEngine, Run, Start
-from foldhop.dynamics.langevin import Runs, relax, simulate
+from foldhop.dynamics.chevron import Chevron
+from foldhop.dynamics.engine import Engine, Shot, Start, Walk
+from foldhop.dynamics.equilibrium import Equilibrium, sample_equilibrium
+from foldhop.dynamics.go_engine import GoEngine, folding_temperature
+from foldhop.dynamics.langevin import UMBRELLA_Q, Runs, Shots, relax, shoot, simulate
 from foldhop.dynamics.model import GoModel
+from foldhop.dynamics.phi import Conformations, phi_values
 from foldhop.dynamics.plain import PlainRuns
-from foldhop.dynamics.temperature import folding_temperature, rough_folding_temperature
+from foldhop.dynamics.sampling import Kinetics, Sampling, sample_adaptively, sample_folding
+from foldhop.dynamics.temperature import rough_folding_temperature
+from foldhop.dynamics.transitions import TransitionPaths
+from foldhop.dynamics.umbrellas import Round
 
 __all__ = [
+    "UMBRELLA_Q",
+    "Chevron",
+    "Conformations",
     "Engine",
+    "Equilibrium",
     "GoEngine",
     "GoModel",
+    "Kinetics",
     "PlainRuns",
     "Round",
-    "Run",
     "Runs",
     "Sampling",
+    "Shot",
+    "Shots",
     "Start",
+    "TransitionPaths",
+    "Walk",
     "folding_temperature",
+    "phi_values",
     "relax",
     "rough_folding_temperature",
     "sample_adaptively",
+    "sample_equilibrium",
+    "sample_folding",
+    "shoot",
     "simulate",
 ]

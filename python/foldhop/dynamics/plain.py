@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from foldhop import parallel, progress
-from foldhop.dynamics.engine import GoEngine, frame_steps
+from foldhop.dynamics.go_engine import GoEngine, frame_steps
 from foldhop.dynamics.langevin import Runs, simulate
 from foldhop.dynamics.model import GoModel
 from foldhop.errors import InputError, LimitError

@@ -144,6 +144,10 @@ def analyse_mechanism(
         if koopman and modes is not None:
             points = commute_map(modes, _slow_timescales(koopman, modes, None))
         found = survey(contacts.nativeness, data, contacts.ends, points, seed)
+        if folding and not (folding.population or folding.profile) and found.folding.profile:
+            # Whoever made the frames could not tell their equilibrium, so neither can they.
+            sampled = replace(found.folding.profile, at_equilibrium=False)
+            found = replace(found, weights=None, folding=replace(found.folding, profile=sampled))
         advance(1)
         headline = folding or with_paths(found, data, contacts, seed)
         result = Mechanism(

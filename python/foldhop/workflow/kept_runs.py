@@ -1,20 +1,20 @@
 """An engine whose finished runs outlive a kill."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from foldhop.dynamics import Engine, Run, Start
+from foldhop.dynamics import Engine, Shot, Start, Walk
+from foldhop.native import Ends
 from foldhop.store import Cache, codec, fingerprint
 
 
 @dataclass(frozen=True)
 class KeptRuns:
-    """``engine``, which makes no run twice: each is kept in ``folder``, named by all that made it.
+    """``engine``, which answers no call twice: each is kept in ``folder``, named by what made it.
 
-    Seeded sampling asks for the same runs when it is started again, so it goes on where it
-    stopped.
+    The sampler makes the same calls when it is started again, so it goes on where it stopped.
     """
 
     engine: Engine
@@ -27,13 +27,20 @@ class KeptRuns:
             raise AttributeError(name)
         return getattr(self.engine, name)
 
-    def run(self, starts: Sequence[Start], n_frames: int, seed: int) -> list[Run]:
-        cache, keys = Cache(self.folder), [self._key(start, n_frames, seed) for start in starts]
-        if not all(map(cache.find, keys)):
-            for key, run in zip(keys, self.engine.run(starts, n_frames, seed), strict=True):
-                with cache.writing(key) as draft:
-                    codec.save(run, draft)
-        return [codec.load(Run, self.folder / key) for key in keys]
+    def run(self, starts: Sequence[Start], n_frames: int, seed: int) -> Sequence[Walk]:
+        return self._kept(tuple[Walk, ...], self.engine.run, tuple(starts), n_frames, seed)
 
-    def _key(self, start: Start, n_frames: int, seed: int) -> str:
-        return fingerprint((self.key, start, n_frames, seed))
+    def shoot(
+        self, starts: Sequence[Start], ends: Ends, max_frames: int, seed: int
+    ) -> Sequence[Shot]:
+        call = tuple(starts), ends, max_frames, seed
+        return self._kept(tuple[Shot, ...], self.engine.shoot, *call)
+
+    def _kept(self, kind: Any, method: Callable[..., Sequence[Any]], *arguments: Any) -> Any:
+        cache, key = Cache(self.folder), fingerprint((self.key, *arguments))
+        if entry := cache.find(key):
+            return codec.load(kind, entry)
+        results = tuple(method(*arguments))
+        with cache.writing(key) as draft:
+            codec.save(results, draft)
+        return results

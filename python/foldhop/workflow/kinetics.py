@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
-from foldhop import parallel
+from foldhop import parallel, progress
 from foldhop.errors import InputError, warn_all
 from foldhop.io.systems import Source
 from foldhop.store import RunDirectory
@@ -55,7 +55,7 @@ def run(
     options = {name: value for name, value in options.items() if value is not None}
     options = (asdict(simulation) if simulation else {}) | options
     options["top"] = None if top is None else _name(top)
-    with holding_warnings(), parallel.using(threads, client):
+    with holding_warnings(), parallel.using(threads, client), progress.job():
         sources = source.open_sources(native, Settings.of("run", options, **names), listed, top)
         with open_output(output) as directory:
             earlier = remembered_options(directory, sources.structure, options)
@@ -82,6 +82,8 @@ def republish(directory: RunDirectory) -> dict[str, Any]:
 
 def _do(job: Job) -> None:
     """Every stage, and then ``run``, which is there only while all that it rests on is."""
+    if job.get(seeded.simulator):
+        job.get(intermediates.basis)  # Its limits are met before the long work.
     for stage in STAGES.values():
         job.get(stage)
     data, read = job[frames.data], job[source.read]
@@ -92,7 +94,7 @@ def _do(job: Job) -> None:
         clock=data.clock,
         stages=tuple(stage.name for stage in job.stored if not stage.is_cache),
         origins=data.origins,
-        simulation=simulator.settings if simulator else None,
+        simulation=simulator and seeded.used_settings(simulator, job[seeded.sampling]),
         drift_sch=relaxed.drift_sch if relaxed else (),
         findings=(*job.findings, *short),
     )

@@ -196,7 +196,7 @@ def load_frames(directory: str | PathLike[str]) -> Dataset:
     store = RunDirectory(directory)
     provenance = store.load("run", Provenance)
     if provenance.simulation:
-        found = Dataset(segments=seeded.sampling.load(store).ca_nm)
+        found = seeded.sampling.load(store).frames
     elif kept.kept_frames.name in store:
         found = kept.kept_frames.load(store).open(store)
     else:

@@ -155,8 +155,8 @@ class Settings:
         "What simulates: the Cα Gō model, or all-atom OpenMM. [default: go]",
         only="simulation", type=click.Choice(["go", "openmm"]))
     target_error: float = option(
-        0.15, "--target-error", "SHARE",
-        "Stop simulating at this relative error of the slowest timescale. [default: 0.15]",
+        0.1, "--target-error", "SHARE",
+        "Stop simulating at this relative error of the passage times. [default: 0.1]",
         only="simulation", type=float)
     budget: str | None = option(
         None, "--budget", "TIME", "Or stop after this much in all: 50000frames, or 200ns.",
@@ -280,8 +280,8 @@ class SimulationSettings:
     engine: Literal["go", "openmm"] = "go"
     temperature: float | None = None
     """Reduced, by default the folding temperature; for OpenMM in kelvin, by default 300."""
-    target_error: float = 0.15
-    """The relative standard error of the slowest timescale at which to stop."""
+    target_error: float = 0.1
+    """The relative standard error of the passage times at which to stop."""
     budget: str | None = None
     """The most to simulate, in all runs together: ``"50000frames"``, or ``"200ns"`` for OpenMM."""
     solvent: str | None = None

@@ -55,6 +55,7 @@ def answer_section(
         relaxation = " The relaxation below is not a folding time." if facts else ""
         opening = f"This data does not show how the protein folds.{relaxation}"
     blocks: list[Block] = [opening, *([Facts(facts)] if facts else []), _verdict(mechanism, clock)]
+    blocks += [sentence(str(one)) for one in folding.findings if one.code == "midpoint"]
     if profile:
         caption = (
             "The free energy along Q, the fraction of native contacts."

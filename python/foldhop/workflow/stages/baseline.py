@@ -29,7 +29,6 @@ class Baseline(Reported):
 def baseline(fitted: modes.FittedBasis, data: Dataset, koopman: KoopmanModel) -> Baseline:
     if koopman.untimed:
         return Baseline()  # The comparison is one of timescales.
-    # Seeded runs are always reweighted, and the distances only where they drift.
     known = None if koopman.reweighting else koopman.cross_validation
     try:
         return Baseline(

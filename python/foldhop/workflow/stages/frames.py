@@ -8,7 +8,7 @@ from foldhop.continuity import TimeOrder, find_time_order
 from foldhop.dataset import Dataset
 from foldhop.dynamics import Sampling
 from foldhop.io import Trajectories
-from foldhop.times import Clock, Duration
+from foldhop.times import Duration
 from foldhop.workflow.job import stage, step
 from foldhop.workflow.outputs import Outputs
 from foldhop.workflow.stages import seeded, source
@@ -30,24 +30,19 @@ def checked(
     return reweight(read, **weights, seed=seed) if order is None else order.apply(read)
 
 
-@step(checked, seeded.simulator, seeded.sampling)
-def data(
-    read: Trajectories | None, simulator: seeded.Simulator | None, sampling: Sampling | None
-) -> Dataset:
+@step(checked, seeded.sampling)
+def data(read: Trajectories | None, sampling: Sampling | None) -> Dataset:
     if read is not None:
         return read
-    assert simulator and sampling
-    clock = Clock(sampling.frame_time, simulator.engine.time_unit, sampling.stride)
-    return Dataset(segments=sampling.ca_nm, clock=clock)
+    assert sampling
+    return sampling.frames
 
 
-@step(data, checked, seeded.sampling)
-def lagtime(
-    data: Dataset, read: Trajectories | None, sampling: Sampling | None, *, lag: str | None
-) -> int | None:
+@step(data, checked)
+def lagtime(data: Dataset, read: Trajectories | None, *, lag: str | None) -> int | None:
     """In analysed frames, unless the Koopman model is to choose it."""
     if lag is None or data.untimed:
-        return sampling.koopman.lagtime if sampling else None
+        return None
     if read is not None:
         return read.lag_frames(lag)
     clock = data.clock

@@ -11,7 +11,7 @@ from foldhop.native import Ends
 from foldhop.structure import Structure
 from foldhop.workflow.job import stage
 from foldhop.workflow.outputs import Outputs
-from foldhop.workflow.stages import frames, modes, source
+from foldhop.workflow.stages import frames, modes, seeded, source
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
@@ -25,6 +25,7 @@ _PASSED = {"passed": True, "note": True, "inconclusive": None, "warning": False}
     frames.data,
     source.structure,
     frames.cluster_threshold,
+    seeded.sampled_folding,
     revision=2,
 )
 def mechanism(
@@ -33,6 +34,7 @@ def mechanism(
     data: Dataset,
     structure: Structure,
     threshold: float | None,
+    sampled: Folding | None,
     *,
     ends: str | None,
     n_states: int | None,
@@ -44,6 +46,7 @@ def mechanism(
         data,
         structure,
         ends=Ends.parse(ends) if ends else None,
+        folding=sampled,
         n_states=n_states,
         threshold=threshold,
         seed=seed,

@@ -10,14 +10,13 @@ from foldhop import parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.basis import Basis, check_coverage
 from foldhop.dataset import Dataset
-from foldhop.dynamics import Sampling
 from foldhop.errors import DataError
 from foldhop.findings import Reported, Wording
 from foldhop.koopman import KoopmanModel, fit_koopman
 from foldhop.mechanism.analysis import MAX_MODES
 from foldhop.workflow.job import stage, step
 from foldhop.workflow.outputs import Outputs
-from foldhop.workflow.stages import frames, intermediates, seeded
+from foldhop.workflow.stages import frames, intermediates
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
@@ -89,14 +88,10 @@ def features(fitted: FittedBasis, data: Dataset) -> Features:
     return Features(fitted.basis, data)
 
 
-@stage(features, fitted_basis, frames.lagtime, seeded.sampling, revision=2)
-def koopman(
-    features: Features, fitted: FittedBasis, lagtime: int | None, sampling: Sampling | None
-) -> KoopmanModel:
-    if sampling and lagtime == sampling.koopman.lagtime and not fitted.distances_added:
-        return sampling.koopman
+@stage(features, frames.lagtime, revision=2)
+def koopman(features: Features, lagtime: int | None) -> KoopmanModel:
     try:
-        return fit_koopman(features.values, lagtime, reweight=True if sampling else None)
+        return fit_koopman(features.values, lagtime)
     except DataError as error:
         # Principal components still give a landscape, and passage times need no model.
         return fit_koopman(replace(features.values, untimed=_NO_MODEL(why=str(error))))

@@ -1,119 +1,173 @@
-"""The trajectories of a run that was given none: short runs, seeded from the basis."""
+"""The frames, free energies and transition paths of a run that was given no trajectories."""
 
-from collections.abc import Callable
+import shutil
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from foldhop.basis import Basis
-from foldhop.dynamics import Engine, GoEngine, GoModel, Sampling, sample_adaptively
+import numpy as np
+
+from foldhop import progress
+from foldhop.dynamics import GoEngine, GoModel, Sampling, sample_folding
+from foldhop.dynamics.dispatch import USUAL_FRAMES, check_budget
+from foldhop.dynamics.headline import RouteSurface, headline, route_surface
+from foldhop.dynamics.pilot import N_WALKERS
 from foldhop.errors import InputError
+from foldhop.estimates import Estimate
 from foldhop.findings import Reported
+from foldhop.io import pdb_text
+from foldhop.mechanism import Folding
+from foldhop.native import Ends
+from foldhop.paths import PathEnsemble
 from foldhop.store import RunDirectory, fingerprint
 from foldhop.structure import Structure
 from foldhop.times import Duration
-from foldhop.workflow.job import findings_of, stage, step
+from foldhop.workflow.job import stage, step
 from foldhop.workflow.kept_runs import KeptRuns
 from foldhop.workflow.outputs import Outputs
-from foldhop.workflow.settings import Settings, SimulationSettings
+from foldhop.workflow.settings import SimulationSettings
 from foldhop.workflow.stages import intermediates, model, source
 
 if TYPE_CHECKING:
+    from foldhop.allatom import OpenMMEngine
     from foldhop.workflow.results import Run
+
+_REST_OF_JOB = 0.25
+"""The paths, the basis and the analysis, as a share of the time of the sampling."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Simulator(Reported):
-    """An engine that is ready to run."""
+    """An engine that is ready to run, with all that could be refused checked."""
 
-    engine: Engine
-    settings: SimulationSettings
-    """With each default that the engine chose written out."""
-    announce: Callable[[int], None] | None = field(default=None, compare=False)
-    """Tells a watching user how long so many frames will take."""
-
-
-def _uses_go(settings: Settings) -> bool:
-    return not settings.trajectories and settings.engine == "go"
+    engine: Any
+    settings: SimulationSettings = field(compare=False)
+    """With each default that the engine chose written out, but for a temperature to be sought."""
+    budget: int
+    """In the engine's frames."""
+    seek_midpoint: bool = False
 
 
-@stage(model.go_model, revision=1, when=_uses_go, cache=True)
-def go_engine(model: GoModel, *, temperature: float | None, seed: int, dt: str | None) -> GoEngine:
+@step(source.structure, model.go_model, when=lambda settings: not settings.trajectories)
+def simulator(
+    structure: Structure, model: GoModel, *, simulation: SimulationSettings, dt: str | None
+) -> Simulator:
+    if simulation.engine == "openmm":
+        return _all_atom(structure, simulation, dt)
     if dt is not None:
         raise InputError("the Gō model chooses its own frame time; leave out --dt")
-    return GoEngine.for_model(model, temperature, seed)
+    given = simulation.temperature
+    engine = GoEngine.near_midpoint(model) if given is None else GoEngine.for_model(model, given)
+    budget = _budget(engine, simulation)
+    progress.expect((1 + _REST_OF_JOB) * min(budget, USUAL_FRAMES) * engine.seconds_per_frame())
+    return Simulator(engine=engine, settings=simulation, budget=budget, seek_midpoint=given is None)
 
 
-@step(source.structure, go_engine, when=lambda settings: not settings.trajectories)
-def simulator(
-    structure: Structure,
-    go: GoEngine | None,
+@stage(simulator, intermediates.paths, revision=2)
+def sampling(
+    simulator: Simulator,
+    paths: PathEnsemble,
     *,
-    simulation: SimulationSettings,
-    dt: str | None,
+    ends: str | None,
+    target_error: float,
+    seed: int,
     directory: RunDirectory,
-) -> Simulator:
-    if go:
-        return Simulator(engine=go, settings=replace(simulation, temperature=go.temperature))
-    from foldhop.allatom import OpenMMEngine
-
-    conditions = simulation.conditions()
-    timing = {} if dt is None else {"frame_time": Duration.parse(dt, "--dt").ns}
-    engine = OpenMMEngine(structure=structure, conditions=conditions, **timing)
-    return Simulator(
-        engine=KeptRuns(engine, directory.cache("openmm-runs"), fingerprint(engine)),
-        settings=replace(
-            simulation,
-            temperature=conditions.temperature_k,
-            solvent=conditions.solvent,
-            force_field=conditions.force_field,
-        ),
-        findings=findings_of(engine),
-        announce=engine.announce,
-    )
-
-
-@stage(simulator, intermediates.basis, revision=1)
-def sampling(simulator: Simulator, basis: Basis, *, seed: int) -> Sampling:
-    engine, settings = simulator.engine, simulator.settings
-    budget = engine.max_frames
-    if settings.budget is not None:
-        budget = round(
-            Duration.parse(settings.budget).in_frames(engine.frame_time, engine.time_unit)
-        )
-    if simulator.announce:
-        simulator.announce(budget)
-    done = sample_adaptively(
-        engine,
-        basis.intermediates_nm,
-        basis.transform,
-        target_error=settings.target_error,
-        max_frames=budget,
+) -> Sampling:
+    engine, is_dear = simulator.engine, simulator.settings.engine == "openmm"
+    if is_dear:
+        engine.announce(simulator.budget)
+    folder = directory.cache(f"{simulator.settings.engine}-runs")
+    done = sample_folding(
+        KeptRuns(engine, folder, fingerprint(engine)),
+        np.concatenate([path.ca_nm for path in paths[: N_WALKERS // 2]]),
+        seek_midpoint=simulator.seek_midpoint,
+        ends=Ends.parse(ends) if ends else None,
+        target_error=target_error,
+        max_frames=simulator.budget,
         seed=seed,
     )
-    # The caveats of the sampler's own fit do not hold for a fit at another lag.
-    own = tuple(text for text in done.warnings if text not in done.koopman.warnings)
-    return replace(done, warnings=own)
+    if not is_dear:  # They were kept only in case of an interruption.
+        shutil.rmtree(folder, ignore_errors=True)
+    return done
+
+
+@stage(sampling, source.structure, revision=1, cache=True)
+def sampled_folding(done: Sampling, structure: Structure, *, seed: int) -> Folding:
+    return headline(done, structure, seed)
+
+
+@stage(sampling, sampled_folding, source.structure, revision=1)
+def surface(done: Sampling, folding: Folding, structure: Structure) -> RouteSurface | None:
+    return (
+        route_surface(done, folding.order, structure) if folding.order and folding.profile else None
+    )
+
+
+def used_settings(simulator: Simulator, done: Sampling) -> SimulationSettings:
+    """The settings, with the temperature that the sampling ended at."""
+    assert done.equilibrium
+    return replace(simulator.settings, temperature=done.equilibrium.temperature)
 
 
 def show(run: "Run", out: Outputs) -> None:
-    from foldhop.report.sampling import sampling_section
+    from foldhop.report import sampling as report
 
-    assert run.provenance
+    assert run.provenance and run.structure
     asked, done = run.provenance.simulation, run.get(sampling)
     out.summary["temperature"] = asked.temperature if asked and asked.engine == "go" else None
     if not (asked and done):
         return
     out.summary["sampling"] = asdict(asked) | {
+        "method": done.method,
         "converged": done.converged,
         "outcome": done.outcome,
         "relative_error": done.relative_error,
         "n_rounds": len(done.rounds),
         "simulated_time": done.simulated_time,
     }
-    out.rows |= {"Simulation": asked.describe(), "Sampling": done.outcome}
-    out.sections.append(sampling_section(done, run.clock))
+    out.rows |= report.rows(run.structure, done, asked.describe())
+    out.sections += report.sections(run.structure, done, run.get(surface))
     out.settings |= {
         "engine": asked.describe(),
         "wanted error": f"{asked.target_error:.0%}",
         "budget": asked.budget or "default",
     }
+    if done.equilibrium:
+        out.summary["thermodynamics"] = out.summary.get("thermodynamics", {}) | _free_energies(done)
+    if done.phi:
+        out.files["states/phi.pdb"] = pdb_text(run.structure, run.structure.ca_nm, done.phi.value)
+
+
+def _free_energies(done: Sampling) -> dict[str, Any]:
+    found = done.equilibrium
+    assert found
+    melting = found.melting if found.is_resolved else None
+    estimates: dict[str, Estimate | None] = {
+        "folding_temperature": melting and melting.folding_temperature,
+        "stability_kt": found.stability_kt if found.is_resolved else None,
+    }
+    keys = {"half_folded_by_construction": done.at_midpoint, "n_passages": found.n_passages}
+    for name, one in estimates.items():
+        keys |= {name: one and one.value, f"{name}_error": one and one.error}
+    return keys
+
+
+def _budget(engine: "GoEngine | OpenMMEngine", asked: SimulationSettings) -> int:
+    if asked.budget is None:
+        return engine.max_frames
+    budget = round(Duration.parse(asked.budget).in_frames(engine.frame_time, engine.time_unit))
+    check_budget(budget)
+    return budget
+
+
+def _all_atom(structure: Structure, asked: SimulationSettings, dt: str | None) -> Simulator:
+    from foldhop.allatom import OpenMMEngine
+
+    conditions = asked.conditions()
+    timing = {} if dt is None else {"frame_time": Duration.parse(dt, "--dt").ns}
+    engine = OpenMMEngine(structure=structure, conditions=conditions, **timing)
+    return Simulator(
+        engine=engine,
+        settings=replace(asked, solvent=conditions.solvent, force_field=conditions.force_field),
+        budget=_budget(engine, asked),
+        findings=engine.findings,
+    )

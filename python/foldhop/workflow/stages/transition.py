@@ -5,23 +5,34 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from foldhop.dataset import Dataset
+from foldhop.dynamics import Sampling
 from foldhop.io import pdb_text
 from foldhop.mechanism import Mechanism
 from foldhop.structure import Structure
 from foldhop.transition import Transition, find_transition_states
 from foldhop.workflow.job import stage
 from foldhop.workflow.outputs import Outputs
-from foldhop.workflow.stages import frames, mechanism, source
+from foldhop.workflow.stages import frames, mechanism, seeded, source
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
 
 
-@stage(frames.data, source.structure, mechanism.mechanism, revision=2)
-def transition(data: Dataset, structure: Structure, found: Mechanism, *, seed: int) -> Transition:
+@stage(frames.data, source.structure, mechanism.mechanism, seeded.sampling, revision=2)
+def transition(
+    data: Dataset, structure: Structure, found: Mechanism, sampling: Sampling | None, *, seed: int
+) -> Transition:
     assert found.frames
     ends, sides, weights = found.headline.ends, found.frames.sides, found.frames.weights
-    return find_transition_states(data, structure, ends, sides=sides, weights=weights, seed=seed)
+    return find_transition_states(
+        data,
+        structure,
+        ends,
+        sides=sides,
+        weights=weights,
+        shots=sampling and sampling.shots,
+        seed=seed,
+    )
 
 
 def show(run: "Run", out: Outputs) -> None:

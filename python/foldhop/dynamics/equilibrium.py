@@ -1,0 +1,171 @@
+"""The thermodynamics of folding, from umbrellas."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from foldhop.arrays import Floats
+from foldhop.dynamics.dispatch import check_error, dispatching
+from foldhop.dynamics.engine import Engine
+from foldhop.dynamics.phi import N_DRAWS, Conformations, phi_values
+from foldhop.dynamics.umbrellas import AGREEMENT, TRUSTED_PASSAGES, Umbrellas
+from foldhop.errors import DataError, warn_all
+from foldhop.estimates import Estimate, draw_frames
+from foldhop.findings import Finding, Reported, Wording
+from foldhop.mechanism.profile import Profile
+from foldhop.native import Ends, diffusion
+from foldhop.native.ends import FOLDED, UNFOLDED
+from foldhop.thermodynamics import Melting, melt
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+LEAST_PASSAGES = 16
+_N_TEMPERATURES = 41
+
+_UNRESOLVED = Wording(
+    "umbrellas-unresolved",
+    "the free energies have not converged: the walkers passed between unfolded and folded "
+    "{n} times, and {least} are the least that give a barrier, a stability or a rate; "
+    "give a larger --budget",
+)
+_UNMIXED = Wording(
+    "umbrellas-unmixed",
+    "the free energies have not converged: the walkers passed between unfolded and folded only "
+    "{n} times, so the barrier, the stability and the rates may be off by more than their errors; "
+    "give a larger --budget",
+)
+_STARTS = (
+    "the stability is {unfolded:.2f} kT from the walkers that began unfolded, and {folded:.2f} kT "
+    "from those that began folded, a difference of {score:.1f} errors"
+)
+_DISAGREE = Wording(
+    "starts", f"the free energies have not converged: {_STARTS}; give a larger --budget"
+)
+_AGREE = Wording("starts", _STARTS + ", after {n:,} passages from end to end", "passed")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Equilibrium(Reported):
+    """Folding at one temperature, as far as free energies tell it."""
+
+    temperature: float
+    ends: Ends
+    profile: Profile
+    """F(Q) and its barrier."""
+    stability_kt: Estimate
+    """ln(folded / unfolded). The barrier divides the two, and a mirror image is not folded."""
+    melting: Melting | None
+    unfolded: Conformations | None
+    """This and the next two are ``None`` where no walker came."""
+    transition: Conformations | None
+    """The top of the barrier along Q."""
+    folded: Conformations | None
+    phi: Estimate | None
+    """(N,) from those three: see `phi_values`."""
+    n_passages: int
+    """From end to end, by all walkers under the umbrella."""
+    stability_by_start: Estimate
+    """(2,) ln(folded / unfolded) from the walkers that began unfolded, and from the others."""
+    n_frames_simulated: int
+
+    @property
+    def population(self) -> Estimate:
+        """The folded share."""
+        return self.stability_kt.map(expit)
+
+    @property
+    def is_resolved(self) -> bool:
+        """Whether the walkers crossed often enough for the free energies to be quoted at all."""
+        return self.n_passages >= LEAST_PASSAGES
+
+    def __repr__(self) -> str:
+        return f"<Equilibrium at {self.temperature:g}, from {self.n_passages:,} passages>"
+
+
+def sample_equilibrium(
+    engine: Engine,
+    intermediates_nm: ArrayLike | None = None,
+    *,
+    seek_midpoint: bool = False,
+    ends: Ends | None = None,
+    target_error: float = 0.1,
+    max_frames: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    client: "Client | None" = None,
+) -> Equilibrium:
+    """Sample under umbrellas until the stability has the error ``target_error``, in kT.
+
+    The other arguments are those of `sample_folding`.
+    """
+    check_error(target_error)
+    with dispatching(engine, max_frames, seed, threads, client) as dispatcher:
+        umbrellas = Umbrellas(dispatcher, intermediates_nm, ends, seek_midpoint=seek_midpoint)
+        umbrellas.refine(lambda: umbrellas.stability_error / target_error, dispatcher.budget)
+        result = describe_equilibrium(umbrellas)
+    warn_all(result.warnings)
+    return result
+
+
+def describe_equilibrium(umbrellas: Umbrellas) -> Equilibrium:
+    """What the frames so far give."""
+    weighing, engine = umbrellas.weighing, umbrellas.dispatcher.engine
+    sides = weighing.record.sides(weighing.ends).ravel()
+    on_top = diffusion.bottleneck(weighing.shares.value, weighing.ends)[weighing.bins]
+    unfolded, transition, folded = (
+        _draw(umbrellas, amounts)
+        for amounts in (
+            sides == UNFOLDED,
+            on_top * ~weighing.record.mirrored.ravel(),
+            sides == FOLDED,
+        )
+    )
+    melting = phi = None
+    with suppress(DataError):
+        temperatures = weighing.around(_N_TEMPERATURES)
+        energy = weighing.record.energy.ravel()
+        melting = melt(weighing.mixture, energy, weighing.folded, temperatures, engine.boltzmann)
+    if unfolded and transition and folded:
+        phi = phi_values(engine.q, engine.contacts, unfolded, transition, folded)
+    return Equilibrium(
+        temperature=weighing.temperature,
+        ends=weighing.ends,
+        profile=weighing.profile,
+        stability_kt=weighing.stability_kt,
+        melting=melting,
+        unfolded=unfolded,
+        transition=transition,
+        folded=folded,
+        phi=phi,
+        n_passages=umbrellas.n_passages,
+        stability_by_start=umbrellas.stability_by_start,
+        n_frames_simulated=umbrellas.dispatcher.spent,
+        findings=(_convergence(umbrellas),),
+    )
+
+
+def _draw(umbrellas: Umbrellas, amounts: Floats) -> Conformations | None:
+    weighing = umbrellas.weighing
+    if not (weights := weighing.frames.weights * amounts).any():
+        return None
+    frames, shares = draw_frames(weights, N_DRAWS, umbrellas.random)
+    return Conformations(
+        ca_nm=weighing.record.ca_nm[np.unravel_index(frames, weighing.record.q.shape)],
+        weights=(shares * weighing.frames.factors(frames)).astype(np.float32),
+    )
+
+
+def _convergence(umbrellas: Umbrellas) -> Finding:
+    n, score = umbrellas.n_passages, umbrellas.disagreement
+    unfolded, folded = umbrellas.stability_by_start.value
+    if n < LEAST_PASSAGES:
+        return _UNRESOLVED(n=n, least=LEAST_PASSAGES)
+    if score <= AGREEMENT and n < TRUSTED_PASSAGES:
+        return _UNMIXED(n=n)
+    wording = _AGREE if score <= AGREEMENT else _DISAGREE
+    return wording(unfolded=unfolded, folded=folded, score=score, n=n)

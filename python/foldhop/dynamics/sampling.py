@@ -1,0 +1,308 @@
+"""From an engine to the rates and the transition state of folding, by whichever way is cheaper."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import log_softmax
+
+from foldhop import parallel
+from foldhop.arrays import Floats, Singles
+from foldhop.dataset import Dataset
+from foldhop.dynamics.chevron import Chevron, carry_rates
+from foldhop.dynamics.dispatch import check_error, dispatching
+from foldhop.dynamics.engine import Engine
+from foldhop.dynamics.equilibrium import (
+    LEAST_PASSAGES,
+    Equilibrium,
+    describe_equilibrium,
+)
+from foldhop.dynamics.phi import Conformations, phi_values
+from foldhop.dynamics.pilot import search_limits
+from foldhop.dynamics.strategy import measure_transitions
+from foldhop.dynamics.transitions import Counting, Shooting, Tally, TransitionPaths
+from foldhop.dynamics.umbrellas import Round, Umbrellas
+from foldhop.errors import FoldhopWarning, warn_all
+from foldhop.estimates import Estimate
+from foldhop.findings import Finding, Reported, Wording
+from foldhop.frames import Frames
+from foldhop.koopman import KoopmanModel, fit_koopman
+from foldhop.native import Ends, diffusion
+from foldhop.times import Clock
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+TARGET_ERROR = 0.1
+_LEAST_PATHS = 5
+_USELESS_ERROR = 1.0
+_MOST_UNFINISHED = 0.05
+
+_BIASED = Wording(
+    "umbrella-frames",
+    "these frames come from umbrellas, so their Koopman and Markov models give coordinates and "
+    "states but no times; the rates come from transition paths",
+    "note",
+)
+_MIDPOINT = Wording(
+    "midpoint",
+    "the temperature was chosen so that half is folded, so the folded share is near 50% by "
+    "construction, and says nothing of the real protein's stability",
+    "note",
+)
+_NO_MIDPOINT = Wording(
+    "no-midpoint",
+    "there is no temperature within reach at which half is folded, so the run is at the limit of "
+    "the search, {limit:g}; give --temperature for another, or --ends that the chain reaches",
+)
+_IMPRECISE = Wording(
+    "sampling-budget",
+    "the sampling's budget ended with an error of {error:.0%} in the passage times, above the "
+    "wanted {wanted:.0%}; give a larger --budget",
+)
+_NO_RATES = Wording(
+    "sampling-no-rates",
+    "the sampling's budget ended with {n} transition paths, and with too large an error to quote "
+    "a rate; give a larger --budget",
+)
+_UNFINISHED = Wording(
+    "shots-unfinished",
+    "{share:.0%} of the shots lingered between the ends until they were stopped, so the passage "
+    "times may be too long; give a larger --budget, or --ends on either side of one barrier",
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Kinetics:
+    """What the transition paths give. Times are in the engine's unit."""
+
+    paths: TransitionPaths
+    n_foldings: int
+    """This and the next count the paths, by the way in which each was run."""
+    n_unfoldings: int
+    fold: Estimate | None
+    """The mean first passage time; ``None`` if the sampling cannot support it."""
+    unfold: Estimate | None
+    path_time: Estimate
+    chevron: Chevron | None
+    transition: Conformations | None
+    """The frames of the paths on the top of the barrier."""
+    phi: Estimate | None
+    """(N,) from that transition state: see `phi_values`."""
+
+    @property
+    def has_enough_paths(self) -> bool:
+        """Whether what they have in common is worth quoting."""
+        return len(self.paths.lengths) >= _LEAST_PATHS
+
+    def __repr__(self) -> str:
+        return f"<Kinetics from {self.n_foldings + self.n_unfoldings:,} transition paths>"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Sampling(Reported):
+    """The frames that a sampling keeps, and what it found."""
+
+    method: Literal["plain", "shots", "seeded"]
+    """Where the transitions came from. Seeded runs are those of release 0.1."""
+    frames: Dataset
+    """The plain runs or, with shots, the umbrella's walkers, weighted if they have mixed."""
+    shots: Dataset | None = None
+    """Both halves of the first shots, whatever ends they reached, each from its start."""
+    at_midpoint: bool = False
+    """Whether the temperature was chosen so that half is folded."""
+    equilibrium: Equilibrium | None = None
+    kinetics: Kinetics | None = None
+    """``None`` if there was no transition path."""
+    koopman: KoopmanModel | None = None
+    """From `sample_adaptively` alone."""
+    rounds: tuple[Round, ...]
+    n_frames_simulated: int
+    """The engine's frames of all dynamics, the search for a temperature included."""
+    relative_error: float | None
+    """The larger of those of the two passage times."""
+    converged: bool
+    outcome: str
+    """A sentence that says whether the wanted error was reached or the budget ended."""
+
+    @property
+    def phi(self) -> Estimate | None:
+        """(N,) `Kinetics.phi`, if there are enough paths for it and some residue has one."""
+        found = self.kinetics
+        if not (found and found.phi and found.has_enough_paths):
+            return None
+        return found.phi if np.isfinite(found.phi.value).any() else None
+
+    @property
+    def ca_nm(self) -> tuple[Frames, ...]:
+        """(F, N, 3) for each segment of `frames`."""
+        return self.frames.segments
+
+    @property
+    def frame_time(self) -> float:
+        """The time between two of `frames`, in the engine's unit."""
+        return self.frames.clock.frame_time
+
+    @property
+    def stride(self) -> int:
+        """One of `frames` is this many of the engine's."""
+        return self.frames.clock.stride
+
+    @property
+    def simulated_time(self) -> float:
+        """`n_frames_simulated` in the engine's unit."""
+        return self.n_frames_simulated * self.frame_time / self.stride
+
+    def __repr__(self) -> str:
+        return f"<Sampling of {self.n_frames_simulated:,} frames: {self.outcome}>"
+
+
+def sample_folding(
+    engine: Engine,
+    intermediates_nm: ArrayLike | None = None,
+    *,
+    seek_midpoint: bool = False,
+    ends: Ends | None = None,
+    target_error: float = TARGET_ERROR,
+    max_frames: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    client: "Client | None" = None,
+) -> Sampling:
+    """Sample until the times to fold and to unfold have the relative error ``target_error``.
+
+    The same arguments ask ``engine`` for the same runs. So an engine that keeps its runs resumes
+    an interrupted sampling.
+
+    Parameters
+    ----------
+    intermediates_nm
+        (S, N, 3) conformations of several folding paths, from which the walkers of low Q start.
+        Without them, those walkers are pulled open from the native structure.
+    seek_midpoint
+        Move from the engine's temperature to the one at which half is folded, if that lies
+        between a third of it and one and a half times it.
+    ends
+        By default those of `Ends.fitted`.
+    max_frames
+        The budget, in the engine's frames of all runs together. By default the engine's own.
+    """
+    check_error(target_error)
+    with dispatching(engine, max_frames, seed, threads, client) as dispatcher:
+        umbrellas = Umbrellas(dispatcher, intermediates_nm, ends, seek_midpoint=seek_midpoint)
+        result = _conclude(measure_transitions(umbrellas, target_error), target_error)
+    found = result.equilibrium
+    if seek_midpoint and found and found.temperature in search_limits(engine):
+        result = replace(result, findings=(*result.findings, _NO_MIDPOINT(limit=found.temperature)))
+    elif seek_midpoint and found and found.is_resolved:
+        result = replace(result, at_midpoint=True, findings=(*result.findings, _MIDPOINT()))
+    warn_all(result.warnings)
+    return result
+
+
+def sample_adaptively(
+    engine: Engine,
+    seeds_nm: ArrayLike,
+    featurise: Callable[[Singles], Floats],
+    *,
+    target_error: float = TARGET_ERROR,
+    max_frames: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    client: "Client | None" = None,
+) -> Sampling:
+    """`sample_folding`, with a Koopman model of ``featurise``, such as `Basis.transform`.
+
+    Over a high barrier that model has coordinates and no timescales: see `Sampling.kinetics`.
+    """
+    with parallel.using(threads, client):
+        done = sample_folding(
+            engine, seeds_nm, target_error=target_error, max_frames=max_frames, seed=seed
+        )
+        features = done.frames.with_rows([featurise(np.asarray(ca_nm)) for ca_nm in done.ca_nm])
+        with warnings.catch_warnings(action="ignore", category=FoldhopWarning):
+            return replace(done, koopman=fit_koopman(features))
+
+
+def _conclude(tally: Tally, target_error: float) -> Sampling:
+    umbrellas, engine = tally.umbrellas, tally.umbrellas.dispatcher.engine
+    equilibrium, is_plain = describe_equilibrium(umbrellas), isinstance(tally, Counting)
+    # Counting rests on no free energy, so it stands even where they do not.
+    is_founded = is_plain or equilibrium.is_resolved
+    is_quoted = is_founded and tally.n_events.sum() >= _LEAST_PATHS and tally.error < _USELESS_ERROR
+    findings = [*equilibrium.findings]
+    if is_quoted and tally.error > target_error:
+        findings.append(_IMPRECISE(error=tally.error, wanted=target_error))
+    if is_founded and not is_quoted:
+        findings.append(_NO_RATES(n=tally.n_events.sum()))
+    if isinstance(tally, Shooting) and tally.n_unfinished > _MOST_UNFINISHED * tally.n_shots:
+        findings.append(_UNFINISHED(share=tally.n_unfinished / tally.n_shots))
+    doubts = [finding for finding in findings if finding.severity == "warning"]
+    halves = tally.halves if isinstance(tally, Shooting) else []
+    each_frame = Clock(engine.frame_time, engine.time_unit)
+    return Sampling(
+        method="plain" if is_plain else "shots",
+        frames=_frames(umbrellas, is_plain),
+        shots=Dataset(segments=tuple(halves), clock=each_frame) if halves else None,
+        equilibrium=equilibrium,
+        kinetics=_kinetics(tally, equilibrium, tally.times() if is_quoted else None),
+        rounds=tuple(umbrellas.rounds),
+        n_frames_simulated=umbrellas.dispatcher.spent,
+        relative_error=tally.error if is_quoted else None,
+        converged=not doubts,
+        outcome=_outcome(doubts, tally.error, target_error),
+        findings=tuple(findings),
+    )
+
+
+def _frames(umbrellas: Umbrellas, is_plain: bool) -> Dataset:
+    engine, weighing, stride = (
+        umbrellas.dispatcher.engine,
+        umbrellas.weighing,
+        umbrellas.walkers.stride,
+    )
+    clock = Clock(stride * engine.frame_time, engine.time_unit, stride)
+    if is_plain:
+        return Dataset(segments=tuple(umbrellas.released.ca_nm), clock=clock)
+    is_resolved = umbrellas.n_passages >= LEAST_PASSAGES
+    log_weights = log_softmax(weighing.frames.log_weights) if is_resolved else None
+    segments = tuple(weighing.record.ca_nm)
+    return Dataset(segments=segments, log_weights=log_weights, clock=clock, untimed=_BIASED())
+
+
+def _kinetics(tally: Tally, equilibrium: Equilibrium, times: Estimate | None) -> Kinetics | None:
+    if (paths := tally.paths()) is None:
+        return None
+    weighing, engine = tally.umbrellas.weighing, tally.umbrellas.dispatcher.engine
+    times = times and times.map(lambda frames: frames * engine.frame_time)
+    on_top = diffusion.bottleneck(weighing.shares.value, weighing.ends)
+    transition, phi = paths.within(on_top, tally.umbrellas.random), None
+    if equilibrium.unfolded and transition and equilibrium.folded:
+        ensembles = equilibrium.unfolded, transition, equilibrium.folded
+        phi = phi_values(engine.q, engine.contacts, *ensembles)
+    return Kinetics(
+        paths=paths,
+        n_foldings=int(tally.n_events[0]),
+        n_unfoldings=int(tally.n_events[1]),
+        fold=times and times[0],
+        unfold=times and times[1],
+        path_time=paths.duration.map(lambda frames: frames * engine.frame_time),
+        chevron=carry_rates(weighing, times) if times and equilibrium.is_resolved else None,
+        transition=transition,
+        phi=phi,
+    )
+
+
+def _outcome(doubts: list[Finding], error: float, target_error: float) -> str:
+    if not doubts:
+        wanted = f"{100 * target_error:g}%"
+        return f"The passage times reached an error of {error:.1%}, within the wanted {wanted}."
+    cause = doubts[0].text().rpartition(";")[0].removeprefix("the sampling's budget ended ")
+    return (
+        f"The budget ended {cause}."
+        if cause.startswith("with")
+        else f"The budget ended, and {cause}."
+    )

@@ -1,0 +1,91 @@
+"""How the budget is shared among umbrellas, plain runs and shots."""
+
+import numpy as np
+
+from foldhop.dynamics.transitions import Counting, Shooting, Tally
+from foldhop.dynamics.umbrellas import TRUSTED_PASSAGES, Umbrellas
+
+_UMBRELLA_BUDGET = 0.75
+_UMBRELLA_ERROR = 0.8
+"""The umbrellas' part of the wanted error. They cost more than shots, so they get the larger."""
+_MIDPOINT_ERROR = 1.5
+"""Of the stability before plain runs, as a multiple of the wanted error."""
+_BREAK_EVEN, _WORTH_PLAIN = 2.5, 4
+"""Umbrellas and shots cost as much as plain runs whose passages take this many times as long as
+under the umbrella. Up to the second, plain runs are worth it for their Markov model."""
+_LEAST_PATHS = 50
+"""For the transition state and the order of events, whatever the rates need."""
+_SHOT_ROUND = 64, 512
+_LONGEST_HALF = 2000
+_ROOM_PER_SHOT, _FIRST_SHOT_FRAMES = 15, 40
+"""A half may take this many times the mean, so that the budget cuts off no slow kind of path."""
+
+
+def measure_transitions(umbrellas: Umbrellas, target: float) -> Tally:
+    """Go on until the passage times have the relative error ``target``, or the budget ends."""
+
+    def excess() -> float:
+        if _is_plain_cheaper(umbrellas, target):
+            return umbrellas.stability_error / (_MIDPOINT_ERROR * target)
+        return umbrellas.error / (_UMBRELLA_ERROR * target)
+
+    umbrellas.refine(excess, _UMBRELLA_BUDGET * umbrellas.dispatcher.budget, surcharge=1.6)
+    if _is_plain_cheaper(umbrellas, target):
+        return _count(Counting(umbrellas), target)
+    return _shoot(Shooting(umbrellas), target)
+
+
+def _is_plain_cheaper(umbrellas: Umbrellas, target: float) -> bool:
+    if umbrellas.n_passages < TRUSTED_PASSAGES / 4:
+        return False
+    is_affordable = _plain_frames(umbrellas, target) < umbrellas.dispatcher.left
+    return umbrellas.barrier_cost < (_WORTH_PLAIN if is_affordable else _BREAK_EVEN)
+
+
+def _plain_frames(umbrellas: Umbrellas, target: float) -> float:
+    """What plain runs would take: n transitions give each time the relative error √(2 / n)."""
+    return 2 / target**2 * umbrellas.barrier_cost * umbrellas.held / umbrellas.n_passages
+
+
+def _count(tally: Counting, target: float) -> Counting:
+    umbrellas, dispatcher = tally.umbrellas, tally.umbrellas.dispatcher
+    n_walkers, needed = len(umbrellas.walkers), _plain_frames(umbrellas, target)
+    wanted = 0.6 * needed
+    while True:
+        dispatcher.expected = dispatcher.spent + needed - tally.spent
+        least = 4 * umbrellas.walkers.stride
+        tally.extend(min(max(int(wanted / n_walkers), least), dispatcher.left // n_walkers))
+        excess = max((tally.error / target) ** 2, _LEAST_PATHS / max(tally.n_events.sum(), 1))
+        if excess <= 1 or dispatcher.left < n_walkers:
+            break
+        needed = tally.spent * min(excess, 4)
+        wanted = tally.spent * np.clip(excess - 1, 0.15, 1)
+    umbrellas.review()
+    return tally
+
+
+def _shoot(tally: Shooting, target: float) -> Shooting:
+    umbrellas, dispatcher = tally.umbrellas, tally.umbrellas.dispatcher
+    n_walkers = len(umbrellas.walkers)
+    while (n_paths := tally.n_events.sum()) < _LEAST_PATHS or tally.error > target:
+        cost = tally.spent / tally.n_shots if tally.n_shots else _FIRST_SHOT_FRAMES
+        excess = min(max((tally.error / target) ** 2, _LEAST_PATHS / max(n_paths, 1)), 4)
+        dispatcher.expected = dispatcher.spent + (excess - 1) * (tally.spent + umbrellas.held / 2)
+        # A frame is best spent where it takes most off the variance.
+        by_umbrella = (tally.error**2 - tally.own_error**2) / umbrellas.held if n_paths else 0
+        if n_paths >= _LEAST_PATHS and by_umbrella > tally.own_error**2 / tally.spent:
+            wanted = umbrellas.held * np.clip(excess - 1, 0.12, 0.5)
+            n_frames = int(min(wanted, dispatcher.left)) // n_walkers
+            if n_frames < umbrellas.walkers.stride:
+                break
+            umbrellas.extend(n_frames)
+            continue
+        affordable = int(dispatcher.left / (_ROOM_PER_SHOT * cost))
+        if tally.n_shots and affordable < n_walkers / 2:
+            break
+        wanted = np.clip(tally.n_shots * min(excess - 1, 1), *_SHOT_ROUND)
+        n_shots = max(min(int(wanted), affordable), 1)
+        tally.extend(n_shots, min(dispatcher.left // (2 * n_shots), _LONGEST_HALF))
+        if not tally.spent:  # No walker stopped between the ends, so there is nothing to shoot.
+            break
+    return tally

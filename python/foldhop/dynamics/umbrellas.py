@@ -1,0 +1,248 @@
+"""Walkers that roam between the ends, under one broad umbrella that cancels the barrier.
+
+They share nothing but the umbrella, so their scatter is an honest error even where Q hides a
+barrier, and each passage from end to end lets a walker change its route.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.dynamics.dispatch import Dispatcher, Place
+from foldhop.dynamics.langevin import UMBRELLA_Q
+from foldhop.dynamics.pilot import balance, energy_slope, fly_pilot
+from foldhop.dynamics.walkers import Stretch, Walkers, visits
+from foldhop.dynamics.weighing import Weighing
+from foldhop.errors import DataError
+from foldhop.estimates import draw_frames
+from foldhop.native import Ends, diffusion
+from foldhop.native.basins import Q_EDGES, centres, smoothed
+from foldhop.thermodynamics import Mixture, combine
+
+TRUSTED_PASSAGES = 64
+"""Two for each walker. With fewer, the walkers remember their starts, and errors are too small."""
+AGREEMENT = 3
+"""The folded and the unfolded starts agree while they are within this many errors."""
+_FIRST_FRAMES = 40
+_LEAST_GROWTH, _MOST_GROWTH = 0.12, 0.7
+_LEAST_CROWD = 0.05
+"""A gap in the histogram is taken to hold this share of the mean, which bounds each correction."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Round:
+    """New runs, and what was known after them. Times are in the engine's unit."""
+
+    kind: str = ""
+    """``"windows"``, ``"umbrella"``, ``"plain"`` or ``"shots"``."""
+    n_runs: int
+    run_time: float
+    """Their mean length."""
+    temperature: float | None = None
+    relative_error: float | None = None
+    """The larger of those of the two passage times, as far as it is known."""
+    timescale: float | None = None
+    """Of the slowest relaxation."""
+    error: float | None = None
+    lag: float | None = None
+    """Of the fit that gave ``timescale``, in the rounds of release 0.1."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Ensemble:
+    until: int
+    temperature: float
+    umbrella: Floats
+
+
+class Umbrellas:
+    """A sampling of equilibrium under way."""
+
+    weighing: Weighing
+    n_passages: int
+    """Under the umbrella, once the walkers have spread. Each needs one the other way to count."""
+
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        intermediates_nm: ArrayLike | None,
+        ends: Ends | None,
+        *,
+        seek_midpoint: bool,
+    ) -> None:
+        self.dispatcher, self.random = dispatcher, np.random.default_rng(dispatcher.seed)
+        self._seeks_midpoint, self._fits_ends = seek_midpoint, ends is None
+        self.ends = ends or Ends()
+        pilot = fly_pilot(dispatcher, intermediates_nm, self.ends, seek_midpoint=seek_midpoint)
+        self.temperature, self._umbrella = pilot.temperature, self._flattening(pilot.free_energy)
+        self.walkers = Walkers(dispatcher, pilot.places)
+        self._ensembles: list[_Ensemble] = []
+        self._released: int | None = None
+        self.rounds: list[Round] = []
+        self.note("windows", len(self.walkers), dispatcher.spent)
+        self.extend(min(_FIRST_FRAMES, dispatcher.left // (2 * len(self.walkers))))
+
+    @property
+    def held(self) -> int:
+        """The engine's frames that `weighing` spans."""
+        return self.weighing.record.q.size * self.walkers.stride
+
+    @property
+    def error(self) -> float:
+        """What the error of the free energies adds to that of a passage time."""
+        return float(self.weighing.waits().map(np.log).error.max())
+
+    @property
+    def stability_error(self) -> float:
+        return float(self.weighing.stability_kt.error)
+
+    @property
+    def disagreement(self) -> float:
+        """Between the stabilities from the two kinds of start, in errors."""
+        gap = self.stability_by_start.map(np.diff)[0]
+        return float(abs(gap.value) / (gap.error + 1e-9))
+
+    @property
+    def barrier_cost(self) -> float:
+        """How many times longer a passage takes without the umbrella."""
+        flat = np.bincount(self.weighing.bins, minlength=len(Q_EDGES) - 1) / len(self.weighing.bins)
+        plain, biased = diffusion.resistances(
+            np.array([self.weighing.shares.value, flat]), self.ends
+        )
+        return float(plain.sum() / biased.sum())
+
+    def refine(self, excess: Callable[[], float], limit: float, surcharge: float = 1) -> None:
+        """Run on until ``excess``, an error over the wanted one, is 1 and the walkers have mixed.
+
+        It stops once ``limit`` frames are spent. The whole job takes ``surcharge`` times as long.
+        """
+        dispatcher = self.dispatcher
+        while True:
+            needed = max(excess() ** 2, TRUSTED_PASSAGES / max(self.n_passages, 1))
+            if needed <= 1 and self.disagreement <= AGREEMENT:
+                return
+            if self.n_passages > len(self.walkers) / 2:
+                dispatcher.expected = surcharge * (dispatcher.spent + (needed - 1) * self.held)
+            wanted = self.held * np.clip(needed - 1, _LEAST_GROWTH, _MOST_GROWTH)
+            n_frames = max(int(wanted / len(self.walkers)), _FIRST_FRAMES)
+            n_frames = min(n_frames, int(limit - dispatcher.spent) // len(self.walkers))
+            if n_frames < self.walkers.stride:
+                return
+            self.extend(n_frames)
+
+    def extend(self, n_frames: int) -> None:
+        """One more round under the umbrella, which is then corrected."""
+        for _ in self._advance(n_frames, self._umbrella):
+            pass
+        self.note("umbrella", len(self.walkers), len(self.walkers) * n_frames)
+        self.review()
+        before = self.temperature
+        if self._seeks_midpoint:
+            reach = self.weighing.reach**0.5
+            self.temperature = balance(
+                self.weighing.stability, before, reach, self.dispatcher.engine
+            )
+            self.weighing = replace(self.weighing, temperature=self.temperature)
+        if self._fits_ends:
+            self.ends = Ends.for_shares(self.weighing.shares.value)
+            self.weighing = replace(self.weighing, ends=self.ends)
+        self.stability_by_start = self.weighing.stability_by_start()
+        self._correct((1 / self.temperature - 1 / before) / self.weighing.boltzmann)
+        self.rounds[-1] = replace(self.rounds[-1], relative_error=self.error)
+
+    def freeze(self) -> None:
+        """Keep the temperature and the ends from now on."""
+        self._seeks_midpoint = self._fits_ends = False
+
+    def release(self, n_frames: int) -> Iterator[Stretch]:
+        """Run with no umbrella, at first from frames that are drawn from equilibrium."""
+        if self._released is None:
+            self._released = self.walkers.time
+            self.walkers.places = self.draw(np.ones(len(Q_EDGES) - 1), len(self.walkers))[0]
+        return self._advance(n_frames, None)
+
+    @property
+    def released(self) -> Stretch:
+        """The kept frames since `release`."""
+        return self.walkers.record[self.walkers.record.times[0] > self._released]
+
+    def draw(self, by_bin: Floats, count: int) -> tuple[list[Place], Integers]:
+        """Starts from equilibrium times a weight for each bin of Q, and the walker of each."""
+        weighing = self.weighing
+        with np.errstate(divide="ignore"):
+            logs = weighing.frames.log_weights + np.log(by_bin + 1e-200)[weighing.bins]
+        logs[np.equal(weighing.record.checkpoints.ravel(), np.array(None))] = -np.inf
+        frames, shares = draw_frames(np.exp(logs - logs.max()), count, self.random)
+        frames = np.repeat(frames, np.rint(shares * count).astype(int))
+        return weighing.record.places(frames), weighing.frames.blocks[frames]
+
+    def review(self) -> None:
+        """Weigh the frames so far, but for those in which the walkers were still spreading."""
+        record = self.walkers.record
+        times, last = record.times[0], self._released or self.walkers.time
+        seen = visits(record.sides(self.ends)[:, times <= last])
+        reached = seen.crossings()[1]
+        arrivals = times[reached % (times <= last).sum()]
+        first = min([*np.sort(arrivals)[len(self.walkers) // 2 :][:1], last // 3])
+        each_way = np.bincount(seen.core[reached][arrivals > first], minlength=2)
+        self.n_passages = 2 * int(each_way.min())
+        while True:
+            try:
+                mixture = self._combine(record, times > first)
+                break
+            except DataError:  # An early umbrella was far off, and shares nothing with later ones.
+                first = min(one.until for one in self._ensembles if one.until > first)
+        self.weighing = Weighing(
+            record=record[times > first],
+            mixture=mixture,
+            boltzmann=self.dispatcher.engine.boltzmann,
+            temperature=self.temperature,
+            ends=self.ends,
+        )
+
+    def note(self, kind: str, n_runs: int, n_frames: int, **known: float | None) -> None:
+        """Add a line to `rounds`."""
+        run_time = n_frames / n_runs * self.dispatcher.engine.frame_time
+        line = Round(kind=kind, n_runs=n_runs, run_time=run_time, temperature=self.temperature)
+        self.rounds.append(replace(line, **known))  # type: ignore[arg-type]
+
+    def _advance(self, n_frames: int, umbrella: Floats | None) -> Iterator[Stretch]:
+        table = np.zeros_like(UMBRELLA_Q) if umbrella is None else umbrella
+        self._ensembles.append(_Ensemble(self.walkers.time + n_frames, self.temperature, table))
+        return self.walkers.advance(n_frames, self.temperature, umbrella)
+
+    def _combine(self, record: Stretch, kept: Booleans) -> Mixture:
+        q, energy = record.q[:, kept].ravel(), record.energy[:, kept].ravel()
+        rounds = np.searchsorted([one.until for one in self._ensembles], record.times[0, kept])
+        used, sampled = np.unique(rounds, return_inverse=True)
+        potentials = [
+            energy / (self.dispatcher.engine.boltzmann * one.temperature)
+            + np.interp(q, UMBRELLA_Q, one.umbrella)
+            for one in (self._ensembles[index] for index in used)
+        ]
+        blocks = np.repeat(np.arange(len(self.walkers)), len(sampled))
+        sampled = np.tile(sampled, len(self.walkers))
+        return combine(np.array(potentials), sampled, blocks, self.dispatcher.seed)
+
+    def _correct(self, change_of_beta: float) -> None:
+        """Raise the umbrella where all frames so far say that the walkers would crowd under it."""
+        weighing = self.weighing
+        tilted = self._umbrella - change_of_beta * energy_slope(weighing.record) * UMBRELLA_Q
+        biases = np.interp(weighing.record.q.ravel(), UMBRELLA_Q, tilted)
+        weights = weighing.frames.at(biases).weights
+        crowds = smoothed(np.bincount(weighing.bins, weights, len(Q_EDGES) - 1), Q_EDGES)
+        excess = np.log(crowds + _LEAST_CROWD / len(crowds))
+        self._umbrella = self._flattening(-tilted - np.interp(UMBRELLA_Q, centres(Q_EDGES), excess))
+
+    def _flattening(self, free_energy: Floats) -> Floats:
+        """The umbrella that levels the profile, out to the ends and to any well beyond them."""
+        low, high = (
+            np.where(beyond, free_energy, np.inf).argmin()
+            for beyond in (self.ends.unfolded >= UMBRELLA_Q, self.ends.folded <= UMBRELLA_Q)
+        )
+        levelled = free_energy[np.arange(len(UMBRELLA_Q)).clip(low, high)]
+        # Rounding keeps the last digits of a sum from sending a resumed sampling another way.
+        return np.round(levelled.max() - levelled, 3)

@@ -1,0 +1,49 @@
+"""Equilibrium and rates against temperature."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from foldhop.arrays import Floats
+from foldhop.estimates import Estimate
+from foldhop.plots.style import COLOURS, GREY, INK
+from foldhop.thermodynamics import Melting
+
+if TYPE_CHECKING:
+    from foldhop.dynamics import Chevron
+
+
+def plot_melting(ax: Axes, melting: Melting, unit: str) -> None:
+    """The folded share against temperatures in ``unit``."""
+    ax.axhline(0.5, color=GREY, linewidth=0.5)
+    _band(ax, melting.temperatures, melting.folded_share, "folded")
+    ax.set(xlabel=f"temperature ({unit})", ylabel="folded share", ylim=(0, 1))
+
+
+def plot_heat_capacity(ax: Axes, melting: Melting, unit: str) -> None:
+    """The heat capacity against temperatures in ``unit``."""
+    _band(ax, melting.temperatures, melting.heat_capacity, "heat capacity")
+    ax.set(xlabel=f"temperature ({unit})", ylabel="heat capacity (k)", ylim=(0, None))
+
+
+def plot_chevron(ax: Axes, chevron: "Chevron", time_unit: str) -> None:
+    """Both rates and their sum, with the stability falling to the right as with a denaturant."""
+    stability, middle = chevron.stability_kt.value, len(chevron.temperatures) // 2
+    rates = {"folding": chevron.fold_rate, "unfolding": chevron.unfold_rate}
+    for colour, (name, rate) in zip(COLOURS, rates.items(), strict=False):
+        logs = rate.map(np.log)
+        _band(ax, stability, logs, name, colour)
+        point = stability[middle], logs.value[middle], logs.error[middle]
+        ax.errorbar(*point, fmt="o", color=colour, label=f"_{name}, measured")
+    total = np.log(chevron.fold_rate.value + chevron.unfold_rate.value)
+    ax.plot(stability, total, "--", color=INK, label="relaxation")
+    ax.set(xlabel="stability, ln(folded / unfolded)", ylabel=f"ln k, in 1 / {time_unit}")
+    ax.invert_xaxis()
+    ax.legend()
+
+
+def _band(ax: Axes, x: Floats, y: Estimate, name: str, colour: str = COLOURS[0]) -> None:
+    ax.plot(x, y.value, color=colour, label=name)
+    low, high = y.value - y.error, y.value + y.error
+    ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0, label=f"_{name}")

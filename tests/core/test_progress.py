@@ -1,0 +1,31 @@
+import threading
+
+from foldhop import progress
+
+
+def test_one_bar_stands_for_all_tasks_once_a_time_is_expected(monkeypatch):
+    bars, ticked = [], threading.Event()
+
+    class Bar(progress.tqdm):
+        def __init__(self, **options):
+            super().__init__(**options | {"disable": False})
+            bars.append(self)
+
+        def update(self, amount):
+            super().update(amount)
+            ticked.set()
+
+    monkeypatch.setattr(progress, "tqdm", Bar)
+    monkeypatch.setattr(progress, "_TICK_S", 0.001)
+    before = threading.active_count()
+    with progress.show(), progress.job():
+        progress.expect(10_000)
+        with progress.task("Paths", 3) as advance, progress.job(), progress.task("Shots", None):
+            advance(3)
+            ticked.wait()
+    [bar] = bars
+    assert bar.desc == "Shots"
+    assert 0 < bar.n < 10_000 <= bar.total
+    assert threading.active_count() <= before + 1  # tqdm keeps a monitor of its own.
+    progress.expect(5)
+    assert len(bars) == 1

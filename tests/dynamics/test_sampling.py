@@ -1,0 +1,236 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from dynamics.double_well import GAP, MIDPOINT, N_MODES, SITES, SITES_NM, DoubleWell
+from foldhop import FoldhopWarning, InputError
+from foldhop.basis.distances import inverse_distances
+from foldhop.dynamics import (
+    GoEngine,
+    Sampling,
+    sample_adaptively,
+    sample_equilibrium,
+    sample_folding,
+    simulate,
+    strategy,
+    walkers,
+)
+from foldhop.native import Ends
+from foldhop.store import codec, fingerprint
+from foldhop.workflow.kept_runs import KeptRuns
+
+pytestmark = pytest.mark.filterwarnings("ignore::foldhop.FoldhopWarning")
+
+
+def sample(engine, **options):
+    return sample_folding(engine, SITES_NM, **{"target_error": 0.2} | options)
+
+
+def times(sampling):
+    found = sampling.kinetics
+    return found.fold, found.unfold, found.path_time
+
+
+def codes(sampling):
+    return [finding.code for finding in sampling.findings if finding.severity == "warning"]
+
+
+@pytest.mark.parametrize(
+    ("engine", "method"),
+    [
+        (DoubleWell(barrier=1), "plain"),
+        (DoubleWell(barrier=7, sticky=0.2), "shots"),
+        (DoubleWell(barrier=4, temperature=1.0), "shots"),
+    ],
+    ids=["low", "hidden bottleneck", "far below the midpoint"],
+)
+def test_times_are_right_and_their_errors_honest(engine, method):
+    samplings = [sample(engine, seed=seed) for seed in range(8)]
+    assert {(each.method, each.converged) for each in samplings} == {(method, True)}
+    logs = [[one.map(np.log) for one in times(each)] for each in samplings]
+    misses = [[one.value for one in row] for row in logs] - np.log(engine.exact(engine.temperature))
+    assert np.abs(misses.mean(axis=0)).max() < 0.17
+    scores = misses / [[one.error for one in row] for row in logs]
+    assert 0.6 < np.sqrt(np.mean(scores**2)) < 1.5
+
+
+@pytest.fixture(scope="module")
+def slow():
+    engine = DoubleWell(barrier=12, temperature=0.9)
+    return engine, sample(engine, seek_midpoint=True, target_error=0.1)
+
+
+def test_the_midpoint_and_its_thermodynamics_are_found_from_far_off(slow):
+    engine, sampling = slow
+    found = sampling.equilibrium
+    assert found.temperature == pytest.approx(MIDPOINT, abs=0.02)
+    assert found.population.value == pytest.approx(0.5, abs=0.04)
+    assert found.profile.barrier.value == pytest.approx(12, abs=0.4)
+    midpoint = found.melting.folding_temperature
+    assert abs(midpoint.value - MIDPOINT) < 3 * midpoint.error < 0.03
+    temperatures = found.melting.temperatures
+    shares = softmax([-engine.free_energy(one) for one in temperatures], axis=1)
+    capacity = N_MODES + (GAP / temperatures) ** 2 * (shares @ SITES**2 - (shares @ SITES) ** 2)
+    assert found.melting.heat_capacity.value == pytest.approx(capacity, rel=0.3)
+    assert np.diff(found.stability_by_start.value) == pytest.approx(0, abs=1)
+
+
+def test_a_high_barrier_costs_a_small_share_of_one_wait(slow):
+    engine, sampling = slow
+    exact = engine.exact(sampling.equilibrium.temperature)
+    assert [one.value for one in times(sampling)] == pytest.approx(exact, rel=0.3)
+    assert sampling.simulated_time < exact[0] / 5
+    assert sampling.frames.untimed.code == "umbrella-frames"
+    q = engine.q(np.concatenate(sampling.ca_nm))
+    assert sampling.frames.weights @ (q > 0.5) == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_chevron_follows_the_rates_at_other_temperatures(slow):
+    engine, sampling = slow
+    chevron = sampling.kinetics.chevron
+    exact = np.array([engine.exact(one)[:2] for one in chevron.temperatures])
+    assert np.ptp(chevron.stability_kt.value) > 5
+    assert chevron.fold_rate.value == pytest.approx(1 / exact[:, 0], rel=0.35)
+    assert chevron.unfold_rate.value == pytest.approx(1 / exact[:, 1], rel=0.35)
+
+
+def test_phi_says_where_the_barrier_is_and_paths_run_upward(slow):
+    engine, sampling = slow
+    inner = slice(4, 8)  # The other residues have one contact, and gain less than one.
+    assert np.isnan(np.delete(sampling.phi.value, inner)).all()
+    for phi in sampling.phi, sampling.equilibrium.phi:
+        assert phi.value[inner] == pytest.approx(0.5, abs=0.02)
+    cold = sample(DoubleWell(barrier=4, temperature=1.0))
+    assert cold.phi.value[inner] == pytest.approx(0.43, abs=0.04)
+    for path in sampling.kinetics.paths.frames:
+        assert Ends().sides(engine.q(path))[[0, -1]].tolist() == [0, 1]
+
+
+def test_a_sampling_is_stored_whole(slow, tmp_path):
+    codec.save(slow[1], tmp_path)
+    assert fingerprint(codec.load(Sampling, tmp_path)) == fingerprint(slow[1])
+    assert len(repr(slow[1])) < 150
+
+
+class Mirroring(DoubleWell):
+    """Every other walker has the other hand."""
+
+    def run(self, starts, n_frames, seed):
+        walks = zip(starts, super().run(starts, n_frames, seed), strict=True)
+        hands = np.float32([[1, 1, 1], [-1, 1, 1]])
+        return [replace(one, ca_nm=one.ca_nm * hands[start.number % 2]) for start, one in walks]
+
+
+def test_a_mirror_image_is_not_folded():
+    found = sample_equilibrium(Mirroring(barrier=5), SITES_NM, target_error=0.25)
+    assert found.population.value == pytest.approx(0.25, abs=0.1)
+    assert (Mirroring(barrier=5).q.hand(found.folded.ca_nm) > 0).all()
+
+
+def test_walkers_that_cannot_cross_give_no_rate():
+    with pytest.warns(FoldhopWarning, match="have not converged"):
+        sampling = sample(DoubleWell(barrier=5, sticky=1e-4), max_frames=20_000)
+    assert codes(sampling)[0] == "umbrellas-unresolved"
+    assert not sampling.converged
+    assert sampling.relative_error is None
+    assert sampling.kinetics is None or sampling.kinetics.fold is None
+
+
+class Remembering(DoubleWell):
+    """A walker that began folded keeps a more stable fold, however often it unfolds."""
+
+    def run(self, starts, n_frames, seed):
+        tilts = [4 * np.linspace(0, 1.1, 221) * (start.number % 32 >= 16) for start in starts]
+        pairs = zip(starts, tilts, strict=True)
+        return super().run([replace(s, umbrella=s.umbrella - t) for s, t in pairs], n_frames, seed)
+
+
+def test_starts_that_disagree_are_reported():
+    found = sample_equilibrium(Remembering(barrier=5), SITES_NM, max_frames=30_000)
+    [warning] = found.warnings
+    assert "have not converged: the stability is" in warning
+    assert np.diff(found.stability_by_start.value) == pytest.approx(2.8, abs=1)
+
+
+class Sparing(DoubleWell):
+    """As with all atoms, few frames can start a run."""
+
+    def run(self, starts, n_frames, seed):
+        kept = dict.fromkeys(range(n_frames - 1, -1, -7), b"\0")
+        assert all(start.checkpoint in (None, b"\0") for start in starts)
+        return [replace(one, checkpoints=kept) for one in super().run(starts, n_frames, seed)]
+
+
+@pytest.mark.parametrize("budget", [100, 777, 5000, 20_000])
+@pytest.mark.parametrize("barrier", [0.5, 6])
+def test_the_budget_is_kept_and_its_end_is_reported(barrier, budget):
+    with pytest.warns(FoldhopWarning, match="give a larger --budget"):
+        sampling = sample(Sparing(barrier), target_error=0.01, max_frames=budget)
+    assert 0.7 * budget < sampling.n_frames_simulated <= budget
+    rounds = sum(done.n_runs * done.run_time for done in sampling.rounds)
+    assert sampling.simulated_time == pytest.approx(rounds)
+    assert not sampling.converged
+    assert sampling.outcome.startswith("The budget ended")
+
+
+@pytest.mark.parametrize("barrier", [1.5, 6])
+def test_thinning_the_frames_leaves_the_times(barrier, monkeypatch):
+    monkeypatch.setattr(walkers, "_KEPT_FRAMES", 5000)
+    engine = DoubleWell(barrier)
+    sampling = sample(engine, target_error=0.1)
+    assert sampling.stride >= 4
+    assert sampling.frames.n_frames <= 5000
+    assert sampling.frame_time == sampling.stride * engine.frame_time
+    assert [one.value for one in times(sampling)] == pytest.approx(engine.exact(1.2), rel=0.3)
+
+
+def test_an_engine_that_keeps_its_runs_resumes(tmp_path, monkeypatch):
+    engine = DoubleWell(barrier=6)
+    expected, kept = sample(engine), KeptRuns(engine, tmp_path, "well")
+    with monkeypatch.context() as patch, pytest.raises(AttributeError, match="shoot"):
+        patch.delattr(DoubleWell, "shoot")
+        sample(kept)
+    made, run = [], DoubleWell.run
+    monkeypatch.setattr(DoubleWell, "run", lambda *call: made.append(1) or run(*call))
+    assert fingerprint(sample(kept)) == fingerprint(expected)
+    assert len(made) < len(list(tmp_path.iterdir())) / 3
+
+
+def test_both_ways_agree_with_counting_in_the_go_model_at_any_thread_count(ww, monkeypatch):
+    plain = sample_folding(GoEngine.near_midpoint(ww), seek_midpoint=True, target_error=0.12)
+    engine = GoEngine.for_model(ww, plain.equilibrium.temperature)
+    q = simulate(ww, [ww.native_nm] * 16, engine.temperature, 2500, engine.steps_per_frame).q
+    visited = [row[row >= 0] for row in plain.equilibrium.ends.sides(q)]
+    cycle = 2 * q.size * engine.frame_time / sum(np.count_nonzero(np.diff(row)) for row in visited)
+
+    monkeypatch.setattr(strategy, "_WORTH_PLAIN", 0)
+    shot, again = (sample_folding(engine, target_error=0.15, threads=count) for count in (1, 2))
+    assert fingerprint(shot) == fingerprint(again)
+    assert (plain.method, shot.method) == ("plain", "shots")
+    for found in plain.kinetics, shot.kinetics:
+        assert found.fold.value + found.unfold.value == pytest.approx(cycle, rel=0.35)
+    assert np.sqrt(np.nanmean((plain.phi.value - shot.phi.value) ** 2)) < 0.1
+
+
+def test_a_peptide_with_no_barrier_melts_and_has_a_koopman_model(chignolin):
+    engine = GoEngine.for_model(chignolin)
+    sampling = sample_adaptively(engine, chignolin.native_nm, inverse_distances)
+    assert (sampling.method, sampling.converged) == ("plain", True)
+    assert sampling.equilibrium.population.value == pytest.approx(0.5, abs=0.12)
+    slowest = sampling.koopman.timescales[0] * sampling.frame_time
+    assert slowest == pytest.approx(sampling.rounds[-1].timescale, rel=0.5)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target_error": 15}, "between 0 and 1, such as 0.1"),
+        ({"max_frames": 60}, "at least 100 frames"),
+        ({"seed": -1}, "seed must be"),
+    ],
+)
+def test_bad_settings_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        sample(DoubleWell(barrier=1), **options)
