@@ -130,6 +130,14 @@ class GoModel:
         energies, forces = self.compile().evaluate(frames, thread_count())
         return energies.reshape(shape)[()], forces.reshape(*shape, *frames.shape[1:])
 
+    def contact_energies(self, ca_nm: ArrayLike) -> Floats:
+        """(..., C) the energy that each contact would have at strength 1."""
+        frames, shape = self._flatten(ca_nm)
+        beads = np.ascontiguousarray(np.concatenate([frames, self.native_nm[None]]).transpose(1, 2, 0))
+        squares = np.array([((beads[i] - beads[j]) ** 2).sum(axis=0) for i, j in self.contacts]).T
+        ratios = squares[-1] / squares[:-1]
+        return (np.square(ratios * ratios) * ratios * (5 * ratios - 6)).reshape(*shape, -1)
+
     def native_fraction(self, ca_nm: ArrayLike) -> Floats:
         """(...) Q of (..., N, 3) positions over `q_pairs`, as umbrellas and shots see it."""
         frames, shape = self._flatten(ca_nm)

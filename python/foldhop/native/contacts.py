@@ -22,7 +22,7 @@ def native_contacts(structure: Structure) -> Integers:
     too few pairs, and Cα atoms within 8 Å decide.
     """
     atoms = structure.atoms
-    if atoms is not None and _has_side_chains(structure):
+    if atoms is not None and has_side_chains(structure):
         near = KDTree(atoms.xyz_nm).query_pairs(HEAVY_ATOM_CUTOFF_NM, output_type="ndarray")
         pairs = np.sort(atoms.residue_indices[near], axis=1)
     else:
@@ -45,6 +45,7 @@ def separations(pairs: Integers, breaks: tuple[int, ...] = ()) -> Integers:
     return np.where(chains[:, 0] == chains[:, 1], along, np.iinfo(np.int32).max)
 
 
-def _has_side_chains(structure: Structure) -> bool:
+def has_side_chains(structure: Structure) -> bool:
+    """Whether the file has atoms beyond Cβ."""
     names = structure.atoms.names if structure.atoms else ()
     return any(name not in ("N", "CA", "C", "O", "OXT", "CB") for name in names)

@@ -46,7 +46,7 @@ def native_pairs(structure: Structure) -> Integers:
 
 def find_elements(structure: Structure, limit: int = MAX_ELEMENTS) -> tuple[Element, ...]:
     """The largest helices, packings of two helices, and other patches, in chain order."""
-    pairs, helices = native_pairs(structure), _helices(structure)
+    pairs, helices = native_pairs(structure), find_helices(structure)
     smallest = np.clip(MIN_ELEMENT_SHARE * len(pairs), MIN_ELEMENT_CONTACTS, AMPLE_ELEMENT_CONTACTS)
     names = [f"helix {_span(structure, first, last)}" for first, last in helices]
     helix_of, found = np.full(len(structure), -1), []
@@ -75,8 +75,8 @@ def find_elements(structure: Structure, limit: int = MAX_ELEMENTS) -> tuple[Elem
     return tuple(kept[:limit])
 
 
-def _helices(structure: Structure) -> list[tuple[int, int]]:
-    """The first and last residue of each."""
+def find_helices(structure: Structure) -> list[tuple[int, int]]:
+    """The first and last residue of each α helix."""
     ca_nm, chains, starts = structure.ca_nm, structure.chain_of, np.arange(len(structure) - 4)
     is_turn = chains[starts] == chains[starts + 4]
     for step, limit_nm in HELIX_NM.items():
