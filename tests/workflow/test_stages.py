@@ -1,6 +1,9 @@
 """The table of stages is sound, and a job keys each stage on all that it is given."""
 
+import ast
+from collections import Counter
 from dataclasses import dataclass, replace
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Union, get_args, get_origin, get_type_hints
 
@@ -103,3 +106,10 @@ def test_a_run_has_short_forms_in_which_names_stay_text(glu7, data, tmp_path):
     assert len(repr(run)) < 100 + len(str(tmp_path))
     assert "Basis: " in str(run) and len(str(run)) < 4000
     assert "&lt;b&gt;" in run._repr_html_() and "<b>" not in run._repr_html_()
+
+
+def test_no_two_public_types_share_a_name():
+    files = Path(foldhop.__file__).parent.rglob("*.py")
+    nodes = (node for file in files for node in ast.parse(file.read_bytes()).body)
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == []

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-_REMARKS = {"findings", "warnings", "origins"}
+_REMARKS = {"findings", "origins"}
 """These quote files as they were typed, and nothing is computed from them."""
 
 

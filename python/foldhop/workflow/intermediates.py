@@ -16,7 +16,7 @@ from foldhop.io.systems import Source
 from foldhop.paths import PathEnsemble, Routes, find_routes
 from foldhop.store import RunDirectory
 from foldhop.structure import Structure
-from foldhop.workflow.job import Job, findings_of, stage
+from foldhop.workflow.job import Job, stage
 from foldhop.workflow.outputs import Outputs, holding_warnings, open_output, publish, worded
 from foldhop.workflow.results import Run, read_run
 from foldhop.workflow.settings import Settings
@@ -70,7 +70,7 @@ def explore_paths(
             done = Exploration(
                 settings=settings,
                 basis_summary=intermediates.describe_basis(basis),
-                findings=(*job.findings, *findings_of(paths), *findings_of(basis)),
+                findings=(*job.findings, *paths.findings, *basis.findings),
             )
             directory.begin("exploration", done, after=["routes"]).save(done)
             # Without a stage before it, this outlasts a run that replaces the paths and is killed.

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from types import NoneType
 from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
-from foldhop.findings import Finding, Reported
+from foldhop.findings import Finding
 from foldhop.store import RunDirectory
 from foldhop.workflow.settings import Settings
 
@@ -70,7 +70,7 @@ class Job:
 
     def __init__(self, directory: RunDirectory, settings: Settings, **given: object) -> None:
         self.directory, self.settings = directory, settings
-        self._values = vars(settings) | given | {"directory": directory}
+        self._given = given | {"directory": directory}
         self._results: dict[Stage[Any], Any] = {}
 
     def __getitem__(self, stage: Stage[Result]) -> Result:
@@ -100,7 +100,7 @@ class Job:
         for upstream, kind in zip(stage.inputs, stage.types.values(), strict=False):
             if self[upstream] is None and NoneType not in get_args(kind):
                 return None
-        options = {name: self._values[name] for name in stage.options}
+        options = {name: self._option(name) for name in stage.options}
         compute = partial(stage.function, *map(self.get, stage.inputs), **options)
         if stage.revision is None:
             return compute()
@@ -116,6 +116,9 @@ class Job:
             revision=stage.revision,
         )
 
+    def _option(self, name: str) -> object:
+        return self._given[name] if name in self._given else getattr(self.settings, name)
+
     def _rests_on(self, stage: Stage[Any]) -> list[str]:
         """The nearest stored stages upstream."""
         used = (upstream for upstream in stage.inputs if self[upstream] is not None)
@@ -127,10 +130,5 @@ class Job:
 
 
 def findings_of(result: object) -> tuple[Finding, ...]:
-    if isinstance(result, Reported):
-        return result.findings
-    sentences = getattr(result, "warnings", ())  # BRIDGE
-    return tuple(
-        Finding(code="text", severity="warning", template="{text}", values={"text": text})
-        for text in sentences
-    )
+    """None, for a result such as a number or an engine."""
+    return getattr(result, "findings", ())
