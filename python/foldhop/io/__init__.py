@@ -6,7 +6,7 @@ from foldhop.io.results import Trajectories
 from foldhop.io.structures import load_structure
 from foldhop.io.trajectories import read_ca
 from foldhop.io.trajectory_set import TrajectorySet, open_trajectories
-from foldhop.io.writers import pdb_text, write_pdb, write_xtc
+from foldhop.io.writers import native_pdb_text, pdb_text, write_pdb, write_xtc
 
 __all__ = [
     "Origin",
@@ -14,6 +14,7 @@ __all__ = [
     "TrajectorySet",
     "example_path",
     "load_structure",
+    "native_pdb_text",
     "open_trajectories",
     "pdb_text",
     "read_ca",

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from foldhop.arrays import Floats
+from foldhop.arrays import Booleans, Floats
 from foldhop.errors import InputError
 
 MAX_BOND_NM = 0.48
@@ -35,6 +35,11 @@ def box_vectors(lengths: Floats, degrees: Floats) -> Floats:
     return np.stack(directions, axis=1).reshape(-1, 3, 3) * lengths[:, :, None]
 
 
+def is_periodic(box_nm: Floats) -> Booleans:
+    """Which of (..., 3, 3) boxes are more than a placeholder."""
+    return np.abs(np.linalg.det(np.nan_to_num(box_nm))) > _MIN_BOX_NM3
+
+
 def image_shifts(vectors_nm: Floats, box_nm: Floats | None) -> Floats:
     """The lattice translations that, subtracted, restore (..., V, 3) vectors that a box has split.
 
@@ -45,7 +50,7 @@ def image_shifts(vectors_nm: Floats, box_nm: Floats | None) -> Floats:
     is_wrapped = np.einsum("...k,...k->...", vectors_nm, vectors_nm) > _MIN_WRAPPED_NM**2
     if box_nm is None or not is_wrapped.any():
         return np.zeros_like(vectors_nm)
-    periodic = (np.abs(np.linalg.det(np.nan_to_num(box_nm))) > _MIN_BOX_NM3)[..., None, None]
+    periodic = is_periodic(box_nm)[..., None, None]
     box = np.where(periodic, box_nm, np.eye(3, dtype=box_nm.dtype))
     return (np.rint(vectors_nm @ np.linalg.inv(box)) * (periodic & is_wrapped[..., None])) @ box
 
@@ -78,7 +83,7 @@ def assemble(ca_nm: Floats, box_nm: Floats | None, breaks: Sequence[int]) -> Flo
     gaps = np.full((n_frames, len(chains), len(chains)), np.inf)
     shifts = np.zeros((*gaps.shape, 3))
     for a, b in combinations(range(len(chains)), 2):
-        gaps[:, a, b], shifts[:, a, b] = _closest_image(chains[a], chains[b], box_nm)
+        gaps[:, a, b], shifts[:, a, b] = closest_image(chains[a], chains[b], box_nm)
         gaps[:, b, a], shifts[:, b, a] = gaps[:, a, b], -shifts[:, a, b]
     # Prim's tree, in all frames at once: the chain nearest to those in place joins them next.
     is_placed, moves = np.zeros(gaps.shape[:2], bool), np.zeros((n_frames, len(chains), 3))
@@ -92,7 +97,7 @@ def assemble(ca_nm: Floats, box_nm: Floats | None, breaks: Sequence[int]) -> Flo
     return np.concatenate(moved, axis=1, dtype=ca_nm.dtype)
 
 
-def _closest_image(a: Floats, b: Floats, box_nm: Floats) -> tuple[Floats, Floats]:
+def closest_image(a: Floats, b: Floats, box_nm: Floats) -> tuple[Floats, Floats]:
     """(F,) how near chain ``b`` comes to ``a``, and (F, 3) what to subtract from it for that.
 
     The centres would not do: those of two long chains that touch can be half a box apart.

@@ -85,6 +85,18 @@ class Trajectories(Dataset):
             [(self.files[file].digest, rows.start, rows.stop) for file, rows in self._places()]
         )
 
+    @property
+    def start_times(self) -> tuple[float, ...]:
+        """The stamp of each segment's first frame, in `time_unit`, if they keep that clock."""
+        places = [(self.files[file], rows.start) for file, rows in self._places()]
+        if self.time_unit == "frames" or not all(file.is_timed for file, _ in places):
+            return ()
+        scale = 1e-3 if self.time_unit == "ns" else 1
+        steps = [scale * np.median(np.diff(file.stamps)) for file in self.files if file.is_timed]
+        if not np.allclose(steps, self.frame_time, rtol=0.02, atol=0):
+            return ()
+        return tuple(scale * float(file.stamps[row]) for file, row in places)
+
     def pick(self, values: Sequence[NDArray[Any]]) -> NDArray[Any]:
         """(T, ...) rows of these frames, from one array for each of `files` with all its frames."""
         return np.concatenate([values[file][:: self.stride][rows] for file, rows in self._places()])

@@ -33,12 +33,16 @@ class System:
 
     name: str
     residues: list[Residue]
-    n_atoms: int
+    atoms: list[Atom]
     xyz_nm: Floats | None = None
     box_nm: Floats | None = None
     """(3, 3), one vector a row."""
     b_factors: Floats | None = None
     header: Header = field(default_factory=Header)
+
+    @property
+    def n_atoms(self) -> int:
+        return len(self.atoms)
 
     def subset(self, atoms: Iterable[int]) -> "System":
         """The topology of a file that holds only these atoms, in the same order."""
@@ -48,7 +52,7 @@ class System:
             for residue in self.residues
             if (kept := {name: places[i] for name, i in residue.atoms.items() if i in places})
         ]
-        return System(name=self.name, residues=residues, n_atoms=len(places))
+        return System(name=self.name, residues=residues, atoms=[self.atoms[i] for i in places])
 
     def without_other_atoms(self) -> "System":
         """The same file, of whose amino acids only the Cα atoms are known."""
@@ -99,9 +103,7 @@ def _assemble(
     name: str, atoms: Iterable[Atom], xyz_nm: Floats | None, box_nm: Floats | None = None
 ) -> System:
     listed = list(atoms)
-    return System(
-        name=name, residues=gather(listed), n_atoms=len(listed), xyz_nm=xyz_nm, box_nm=box_nm
-    )
+    return System(name=name, residues=gather(listed), atoms=listed, xyz_nm=xyz_nm, box_nm=box_nm)
 
 
 def as_positions(source: object, role: str, axes: tuple[str, ...]) -> Floats:

@@ -28,7 +28,7 @@ from foldhop.structure import Structure
 from foldhop.times import Duration
 
 _PART = Wording("part-of-topology", "the {count} atoms of {file} were taken for {part}")
-_OTHER_ORDER = Wording(
+OTHER_ORDER = Wording(
     "atom-order",
     "the Cα atoms of {file} are where its topology has them, and other atoms are not; "
     "only the Cα atoms were used",
@@ -43,6 +43,8 @@ class OpenTrajectory:
     name: str
     source: Source
     reader: Reader
+    system: System
+    """What its atoms are, with a first frame of them."""
     residues: list[Residue]
     """The residues that stand for those of the structure, one for one."""
 
@@ -96,7 +98,7 @@ def open_trajectories(
         Leave out this much of the start of each trajectory, such as ``"100ns"`` or ``"50frames"``.
     """
     frame_time = _check_timing(dt, stride)
-    listed = _as_list(sources)
+    listed = as_list(sources)
     choice = Choice(chain=chain, residues=residues, reduce=reduce, min_plddt=min_plddt)
     topology = None if top is None else read_system(top, "topology")
     structure, native_system = _load_native(
@@ -107,12 +109,14 @@ def open_trajectories(
     readers = [open_reader(source, topology) for source in listed]
 
     matches: list[Match] = []
+    systems: list[System] = []
     findings = [note for file in readers if isinstance(file, BinaryFile) for note in file.findings]
-    by_atom_count: dict[int, Match] = {}
+    by_atom_count: dict[int, int] = {}
     for name, source, reader in zip(names, listed, readers, strict=True):
         own = read_system(source) if has_topology(source) else None
         if not own and reader.n_atoms in by_atom_count:
-            matches.append(by_atom_count[reader.n_atoms])
+            matches.append(matches[by_atom_count[reader.n_atoms]])
+            systems.append(systems[by_atom_count[reader.n_atoms]])
             continue
         system, notes = (own, []) if own else _fit_topology(name, reader, topology, structure)
         system = _with_first_frame(system, name, reader)
@@ -120,13 +124,14 @@ def open_trajectories(
         if not own and not has_atoms_in_order(chains):
             system = system.without_other_atoms()
             chains = find_chains(system)
-            notes.append(_OTHER_ORDER(file=name))
+            notes.append(OTHER_ORDER(file=name))
         structure = structure or structure_of(system, choice)
         matches.append(match_chains(structure, chains))
+        systems.append(system)
         structure, on_links = _without_open_links(structure, matches[-1], system)
         findings += [*notes, *matches[-1].findings, *on_links]
         if not own:
-            by_atom_count[reader.n_atoms] = matches[-1]
+            by_atom_count[reader.n_atoms] = len(matches) - 1
     assert structure is not None
 
     shared = sorted(set.intersection(*(set(match.residues) for match in matches)))
@@ -136,9 +141,13 @@ def open_trajectories(
         )
     members = (
         OpenTrajectory(
-            name=name, source=source, reader=reader, residues=[match.residues[i] for i in shared]
+            name=names[k],
+            source=listed[k],
+            reader=readers[k],
+            system=systems[k],
+            residues=[match.residues[i] for i in shared],
         )
-        for name, source, reader, match in zip(names, listed, readers, matches, strict=True)
+        for k, match in enumerate(matches)
     )
     return TrajectorySet(
         structure=structure.select(np.array(shared)),
@@ -159,7 +168,7 @@ def _check_timing(dt: str | Duration | None, stride: int) -> Duration | None:
     return frame_time
 
 
-def _as_list(sources: "Source | Sequence[Source]") -> list[Source]:
+def as_list(sources: "Source | Sequence[Source]") -> list[Source]:
     listed = list(sources) if isinstance(sources, list | tuple | Iterator) else [sources]
     if not listed:
         raise InputError("there are no trajectories; give at least one")

@@ -2,18 +2,18 @@
 
 import os
 import shutil
-from itertools import cycle, islice
+from collections.abc import Sequence
 from pathlib import Path
-from string import ascii_lowercase, ascii_uppercase, digits
 from tempfile import TemporaryDirectory
 
-import gemmi
 import numpy as np
 from numpy.typing import ArrayLike
 
+from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
 from foldhop.io.formats.xdr import REDUCED_MARK, TIMED_MARK, open_xdr
-from foldhop.io.residues import split_label
+from foldhop.io.models import NamedAtom, chain_letters, gemmi_models, pdb_string
+from foldhop.io.residues import element, split_label
 from foldhop.maps import as_frames
 from foldhop.structure import Structure
 
@@ -22,29 +22,47 @@ def pdb_text(structure: Structure, ca_nm: ArrayLike, b_factors: ArrayLike | None
     """A PDB file of (F, N, 3) Cα positions, one model a frame, in the structure's numbering.
 
     It has the chains, and the bonds between beads. Added residues have an occupancy of 0.
-    ``b_factors`` are (N,) values to colour the residues by. NaN is written as 0.
+    ``b_factors`` are (N,) values to colour the residues by. NaN is 0, with an occupancy of 0.
     """
     frames = as_frames(ca_nm)
     if frames.shape[1] != len(structure):
         raise InputError(f"{structure.name} has {len(structure)} residues, not {frames.shape[1]}")
-    chains = _bead_chains(structure, _per_residue(b_factors, len(structure)))
-    beads = [residue[0] for chain in chains for residue in chain]
-    models = gemmi.Structure()
-    for number, frame in enumerate(frames, start=1):
-        for bead, position in zip(beads, (10 * frame).tolist(), strict=True):
-            bead.pos = gemmi.Position(*position)
-        model = gemmi.Model(number)
-        for chain in chains:
-            model.add_chain(chain)
-        models.add_model(model)
-    models.setup_entities()
+    values = np.zeros(len(structure)) if b_factors is None else _per_residue(b_factors, structure)
+    is_real = ~np.isin(np.arange(len(structure)), structure.missing)
+    models = gemmi_models(bead_atoms(structure), frames, values, is_real)
     serials = np.arange(len(structure)) + structure.chain_of + 1  # Each TER takes a number.
     for first, second in serials[structure.bonds].tolist():
         models.add_conect(first, second, 1)
-    options = gemmi.PdbWriteOptions(
-        minimal=True, cryst1_record=False, conect_records=True, end_record=True
-    )
-    return _link_records(structure) + models.make_pdb_string(options)
+    return _link_records(structure) + pdb_string(models)
+
+
+def native_pdb_text(structure: Structure, b_factors: ArrayLike) -> str:
+    """A PDB file of the structure with all its heavy atoms, to colour by (N,) ``b_factors``.
+
+    A residue whose value is NaN has a B-factor and an occupancy of 0.
+    """
+    values = _per_residue(b_factors, structure)
+    if (heavy := structure.atoms) is None:
+        return pdb_text(structure, structure.ca_nm, values)
+    owners = heavy.residue_indices
+    atoms = _atoms_of(structure, heavy.names, owners)
+    models = gemmi_models(atoms, heavy.xyz_nm[None], values[owners])
+    return _link_records(structure) + pdb_string(models)
+
+
+def bead_atoms(structure: Structure) -> list[NamedAtom]:
+    """The Cα atoms."""
+    return _atoms_of(structure, ["CA"] * len(structure), np.arange(len(structure)))
+
+
+def _atoms_of(structure: Structure, names: Sequence[str], owners: Integers) -> list[NamedAtom]:
+    """Atoms in the residues at the positions ``owners``."""
+    letters, chain_of = chain_letters(structure.chain_names), structure.chain_of
+    kinds, numbers = structure.residue_names, structure.numbers
+    return [
+        NamedAtom(name, element(name), kinds[i], numbers[i], letters[k], i, k, True)
+        for name, i, k in zip(names, owners.tolist(), chain_of[owners].tolist(), strict=True)
+    ]
 
 
 def write_pdb(
@@ -86,39 +104,17 @@ def write_xtc(
             shutil.copyfileobj(source, target)
 
 
-def _per_residue(b_factors: ArrayLike | None, n_residues: int) -> list[float]:
-    values = np.zeros(n_residues) if b_factors is None else np.asarray(b_factors, float)
-    if values.shape != (n_residues,):
-        raise InputError(f"{n_residues} residues need as many B-factors, not {values.shape}")
-    return np.nan_to_num(values).clip(-99.99, 999.99).tolist()  # The column is six wide.
-
-
-def _chain_letters(structure: Structure) -> list[str]:
-    """The format has one column for the name of a chain."""
-    letters = [name[:1] or "A" for name in structure.chain_names]
-    if len(set(letters)) == len(letters):
-        return letters
-    return list(islice(cycle(ascii_uppercase + ascii_lowercase + digits), len(letters)))
-
-
-def _bead_chains(structure: Structure, b_factors: list[float]) -> list[gemmi.Chain]:
-    atom = gemmi.Atom()
-    atom.name, atom.element = "CA", gemmi.Element("C")
-    chains = [gemmi.Chain(name) for name in _chain_letters(structure)]
-    for i, (label, owner) in enumerate(zip(structure.numbers, structure.chain_of, strict=True)):
-        residue = gemmi.Residue()
-        number, code = split_label(label)
-        residue.name, residue.het_flag = structure.residue_names[i][:3], "A"
-        residue.seqid = gemmi.SeqId(number, code or " ")
-        atom.occ, atom.b_iso = float(i not in structure.missing), b_factors[i]
-        residue.add_atom(atom)
-        chains[owner].add_residue(residue)
-    return chains
+def _per_residue(b_factors: ArrayLike, structure: Structure) -> Floats:
+    values = np.asarray(b_factors, float)
+    if values.shape != (len(structure),):
+        raise InputError(f"{len(structure)} residues need as many B-factors, not {values.shape}")
+    return values
 
 
 def _link_records(structure: Structure) -> str:
     """gemmi writes none for atoms that a file of beads does not hold."""
-    letters, owners, numbers = _chain_letters(structure), structure.chain_of, structure.numbers
+    letters = chain_letters(structure.chain_names)
+    owners, numbers = structure.chain_of, structure.numbers
 
     def place(i: int, gap: str = "") -> str:
         number, code = split_label(numbers[i])

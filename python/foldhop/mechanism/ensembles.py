@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from foldhop.arrays import Floats, Integers
 from foldhop.estimates import draw_frames
@@ -12,6 +11,7 @@ from foldhop.frames import Frames, locate, take
 from foldhop.maps import contact_maps, square
 from foldhop.native import NativeFraction
 from foldhop.structure import Structure
+from foldhop.superposition import superpose
 
 SAMPLE_SIZE = 4000
 N_REPRESENTATIVES = 10
@@ -54,11 +54,3 @@ def describe_ensemble(
         ca_nm=superpose(positions[shown], structure.ca_nm),
         frames=np.column_stack(locate(ca_nm, frames[shown])),
     )
-
-
-def superpose(ca_nm: Floats, reference_nm: Floats) -> Floats:
-    """(M, N, 3) structures, each turned and moved onto the (N, 3) reference."""
-    centre = reference_nm.mean(axis=0)
-    centred = ca_nm - ca_nm.mean(axis=1, keepdims=True)
-    turned = [Rotation.align_vectors(reference_nm - centre, one)[0].apply(one) for one in centred]
-    return np.asarray(turned, np.float32) + centre

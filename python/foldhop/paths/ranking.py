@@ -11,8 +11,8 @@ from foldhop import _core, parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.dynamics import GoModel
 from foldhop.errors import InputError
-from foldhop.mechanism.ensembles import superpose
 from foldhop.paths.ensemble import PathEnsemble
+from foldhop.superposition import superpose
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from os import PathLike, fspath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foldhop import parallel, progress
@@ -94,6 +95,8 @@ def _do(job: Job) -> None:
         clock=data.clock,
         stages=tuple(stage.name for stage in job.stored if not stage.is_cache),
         origins=data.origins,
+        start_times=() if read is None else job[frames.checked].start_times,
+        working_directory=str(Path.cwd()),
         simulation=simulator and seeded.used_settings(simulator, job[seeded.sampling]),
         drift_sch=relaxed.drift_sch if relaxed else (),
         findings=(*job.findings, *short),

@@ -17,7 +17,6 @@ from foldhop.errors import InputError, warn_all
 from foldhop.io import Trajectories, open_trajectories, pdb_text, read_ca
 from foldhop.io.confidence import MIN_PLDDT
 from foldhop.io.systems import Source
-from foldhop.mechanism.ensembles import superpose
 from foldhop.network import Network, NetworkAnalysis, NetworkSettings, analyse_network, to_networkx
 from foldhop.network.ends import NamedNodes
 from foldhop.network.graph import spread
@@ -25,6 +24,7 @@ from foldhop.network.results import Between, Census
 from foldhop.report import render
 from foldhop.report.network import NetworkSource, network_report
 from foldhop.store import RunDirectory
+from foldhop.superposition import superpose
 from foldhop.workflow.outputs import holding_warnings, open_output, publish, worded
 
 if TYPE_CHECKING:

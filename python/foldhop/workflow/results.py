@@ -46,6 +46,10 @@ class Provenance(Reported):
     """Those that belong to this run. The directory may keep others, from earlier ones."""
     origins: tuple[Origin, ...] = ()
     """The file of each trajectory, unless they were simulated."""
+    start_times: tuple[float, ...] = ()
+    """Of each of those, where the clock is that of the files' own stamps."""
+    working_directory: str = "."
+    """What the names of the inputs are relative to."""
     simulation: SimulationSettings | None = None
     """With the temperature that was used."""
     drift_sch: tuple[float, ...] = ()

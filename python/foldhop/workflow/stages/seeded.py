@@ -14,7 +14,7 @@ from foldhop.dynamics.pilot import N_WALKERS
 from foldhop.errors import InputError
 from foldhop.estimates import Estimate
 from foldhop.findings import Reported
-from foldhop.io import pdb_text
+from foldhop.io import native_pdb_text
 from foldhop.mechanism import Folding
 from foldhop.native import Ends
 from foldhop.paths import PathEnsemble
@@ -134,7 +134,7 @@ def show(run: "Run", out: Outputs) -> None:
     if done.equilibrium:
         out.summary["thermodynamics"] = out.summary.get("thermodynamics", {}) | _free_energies(done)
     if done.phi:
-        out.files["states/phi.pdb"] = pdb_text(run.structure, run.structure.ca_nm, done.phi.value)
+        out.files["states/phi.pdb"] = native_pdb_text(run.structure, done.phi.value)
 
 
 def _free_energies(done: Sampling) -> dict[str, Any]:

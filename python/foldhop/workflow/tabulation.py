@@ -1,0 +1,102 @@
+"""What a run knows of each frame, as the columns of a table."""
+
+from collections.abc import Iterator
+from os import PathLike
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldhop.arrays import Floats, Integers
+from foldhop.dataset import Origin
+from foldhop.errors import StoreError
+from foldhop.markov import Visits
+from foldhop.native import FOLDED, UNFOLDED
+from foldhop.report.tables import csv_text
+from foldhop.workflow.results import Run, load
+
+Columns: TypeAlias = dict[str, NDArray[Any]]
+HEADER = "file,frame,time,"
+"""How every table of frames begins."""
+_ROWS_AT_ONCE = 20_000
+
+
+def frame_table(directory: "str | PathLike[str] | Run") -> Columns:
+    """One row for each frame that ``foldhop run`` analysed, as columns for `pandas.DataFrame`.
+
+    They are ``file``, ``frame`` (from 0, in that file), ``time`` (in the run's unit), ``state``,
+    ``end``, ``path``, ``q``, ``committor``, ``weight`` and ``mode_1`` onwards. What the data do not
+    give is NaN, or empty text. The trajectories are not read.
+    """
+    run = directory if isinstance(directory, Run) else load(directory)
+    if not (run.provenance and run.mechanism and run.coordinates):
+        raise StoreError(f"{run.directory} holds no frames; give the directory of a `foldhop run`")
+    lengths, known = np.array(list(map(len, run.coordinates))), run.mechanism.frames
+    unknown = np.full(lengths.sum(), np.nan, np.float32)
+    states, weights = (known.states, known.weights) if known else _from_markov_model(run)
+    committors = run.transition.committors if run.transition else None
+    ends, paths = np.full(len(unknown), "", object), np.zeros(len(unknown), np.int32)
+    if known:
+        ends[known.sides == FOLDED], ends[known.sides == UNFOLDED] = "folded", "unfolded"
+    for number, (left, reached) in enumerate(transition_paths(run), start=1):
+        paths[left + 1 : reached + 1] = number
+    return {
+        **places(run, lengths),
+        "state": np.array([*(state.name for state in run.states), ""], object)[states],
+        "end": ends,
+        "path": paths,
+        "q": known.q if known else unknown,
+        "committor": unknown if committors is None else committors,
+        "weight": unknown if weights is None else weights,
+        **{f"mode_{k}": mode for k, mode in enumerate(np.concatenate(run.coordinates).T, start=1)},
+    }
+
+
+def places(run: Run, lengths: Integers) -> Columns:
+    """The file, the frame and the time of each frame."""
+    assert run.provenance
+    clock, origins = run.clock, run.provenance.origins
+    origins = origins or tuple(Origin(f"simulation {k + 1}", 0) for k in range(len(lengths)))
+    firsts = np.array([origin.first_frame for origin in origins])
+    starts = run.provenance.start_times or firsts * clock.frame_time / clock.stride
+    steps = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    return {
+        "file": np.repeat(np.array([origin.name for origin in origins], object), lengths),
+        "frame": np.repeat(firsts, lengths) + steps * clock.stride,
+        "time": np.repeat(starts, lengths) + steps * clock.frame_time,
+    }
+
+
+def transition_paths(run: Run) -> Integers:
+    """(P, 2) the last frame at one end and the first at the other, where frames follow dynamics."""
+    known = run.mechanism and run.mechanism.frames
+    if not known or (run.koopman and run.koopman.untimed):
+        return np.empty((0, 2), int)
+    return np.column_stack(Visits(known.sides, known.lengths).crossings())
+
+
+def csv_chunks(columns: Columns) -> Iterator[str]:
+    """The table as CSV text, a few megabytes at a time. Only the first column holds users' text."""
+    files, *others = columns.values()
+    kinds = {"f": "%.7g", "i": "%d", "O": "%s"}
+    formats = ["%.12g" if name == "time" else kinds[v.dtype.kind] for name, v in columns.items()]
+    row = ",".join(["", *formats[1:]]) + "\n"
+    yield ",".join(columns) + "\n"
+    changes = np.flatnonzero(files[1:] != files[:-1]) + 1
+    starts = np.union1d(changes, np.arange(0, len(files), _ROWS_AT_ONCE)).tolist()
+    for start, stop in zip(starts, [*starts[1:], len(files)], strict=True):
+        cells = zip(*(column[start:stop].tolist() for column in others), strict=True)
+        lines = "".join(map(row.__mod__, cells)).replace(",nan", ",").splitlines(keepends=True)
+        name = csv_text([[files[start]]]).removesuffix("\r\n")
+        yield name + name.join(lines)
+
+
+def _from_markov_model(run: Run) -> tuple[Integers, Floats | None]:
+    """Format 1 kept no states or weights of frames, but the model that gives them."""
+    found = run.mechanism
+    assert found and run.coordinates
+    if not (found.clustering and found.msm and found.decomposition):
+        return np.full(found.n_frames, -1), None
+    clusters = found.clustering.assign(run.coordinates)
+    states = found.decomposition.state_of(found.msm.microstates(clusters))
+    return states, found.msm.weights(clusters)
