@@ -1,5 +1,6 @@
 """Numbers that an MD program printed beside a trajectory, and which row belongs to which frame."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -75,9 +76,13 @@ def _rows(series: Series, file: FileRecord, clock: Clock) -> Integers:
         if is_stamped:
             _refuse_shift(series, file, clock.stride)
         return numbers
-    rows = _by_time(times, stamps, clock) if is_stamped else None
+    are_times = is_stamped and clock.time_unit == "ns"
+    are_times = are_times and math.isclose(_step(stamps), 1e3 * clock.frame_time, rel_tol=1e-3)
+    rows = _by_time(times, stamps, are_times) if is_stamped else None
     if rows is None:
         rows = _by_count(times, file.n_frames, numbers)
+        if rows is not None and are_times and abs(_step(times[rows]) / _step(stamps) - 1) > 1e-3:
+            rows = None
     if rows is None:
         raise _mismatch(series, file)
     return rows
@@ -96,14 +101,13 @@ def _refuse_shift(series: Series, file: FileRecord, stride: int) -> None:
         )
 
 
-def _by_time(times: Floats, stamps: Floats, clock: Clock) -> Integers | None:
+def _by_time(times: Floats, stamps: Floats, are_times: bool) -> Integers | None:
     row_step, frame_step = _step(times), _step(stamps)
     rounding = float(np.spacing(np.float32(np.abs(stamps).max())))
     tolerance = rounding + _TOLERANCE * min(row_step, frame_step)
-    is_vouched = clock.time_unit == "ns" and np.isclose(frame_step, 1e3 * clock.frame_time, 1e-3)
     # Stamps that may only number the frames count as times if the rows begin and end with them.
     early, late = stamps.min() - times.min(), times.max() - stamps.max()
-    if not is_vouched and (early > frame_step + tolerance or late > frame_step - tolerance):
+    if not are_times and (early > frame_step + tolerance or late > frame_step - tolerance):
         return None
     if _parts(stamps)[-1]:
         if _parts(stamps)[-1] != _parts(times)[-1]:
