@@ -94,8 +94,8 @@ def exchange(folder):
     sampler.simulate(400)
 
 
-def weighted(files, top, **options):
-    return reweight(read_ca(open_trajectories(files, NATIVE, top=top)), **options)
+def weighted(files, top, skip=None, **options):
+    return reweight(read_ca(open_trajectories(files, NATIVE, top=top, skip=skip)), **options)
 
 
 def mean_length(frames):
@@ -126,8 +126,9 @@ def main(folder):
         gromacs(folder, name, 25_000, bias=f"b: RESTRAINT ARG=d AT={centre:g} KAPPA={SPRING}")
     colvars = [folder / f"{name}.cv" for name in names]
     files = [folder / f"{name}.xtc" for name in names]
-    ours = weighted(files, top, bias=colvars, temperature=KELVIN).mixture.free_energies.value
-    lengths = np.array([np.loadtxt(colvar)[::5, 1] for colvar in colvars])
+    frames = weighted(files, top, "10ps", bias=colvars, temperature=KELVIN)
+    ours = frames.mixture.free_energies.value
+    lengths = np.array([np.loadtxt(colvar)[100::5, 1] for colvar in colvars])
     theirs = mbar(
         SPRING / 2 * (lengths.ravel() - CENTRES[:, None]) ** 2 / kt, [len(row) for row in lengths]
     )
@@ -139,7 +140,7 @@ def main(folder):
     files = [folder / f"at{kelvin}.xtc" for kelvin in LADDER]
     binary, text = (
         weighted(
-            files, top, energies=[file.with_suffix(kind) for file in files], temperatures=LADDER
+            files, top, "10ps", energies=[f.with_suffix(kind) for f in files], temperatures=LADDER
         )
         for kind in (".edr", ".xvg")
     )

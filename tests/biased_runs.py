@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldhop.dynamics import simulate
-from foldhop.native import Ends
+from foldhop.native import Ends, NativeFraction
 
-STEPS_PER_FRAME = 400
+
+def frame_steps(model):
+    """Close enough for frames to resolve the passages of Trp-cage and the WW domain."""
+    return 10 * len(model.native_nm)
 
 
 def save_colvar(path, **columns):
@@ -23,18 +26,30 @@ def save_colvar(path, **columns):
     return path
 
 
+def save_windows(folder, variables, umbrellas):
+    """The runs past the (K, 2) springs and centres of ``umbrellas`` are plain."""
+    lines = []
+    for index, values in enumerate(variables):
+        np.save(folder / f"{index}.npy", values)
+        spring, centre = umbrellas[index] if index < len(umbrellas) else (0, 0)
+        lines.append(f"{index}.npy {centre} {spring}\n")
+    (folder / "windows").write_text("".join(lines))
+    return folder / "windows"
+
+
 def plain_runs(model, temperature, n_frames, seed=0, n_runs=16, umbrellas=None):
     """Equilibrated, so without their first 200 frames."""
     starts = [model.native_nm] * n_runs
     runs = simulate(
-        model, starts, temperature, n_frames + 200, STEPS_PER_FRAME, seed, umbrellas=umbrellas
+        model, starts, temperature, n_frames + 200, frame_steps(model), seed, umbrellas=umbrellas
     )
     return runs.ca_nm[:, 200:], runs.q[:, 200:], runs.energy[:, 200:]
 
 
-def counted(q, ends=None):
-    """The folding time, the unfolding time and the folded share of (R, F) values of Q."""
-    sides = (ends or Ends()).sides(q)
+def counted(structure, ca_nm):
+    """The folding time, the unfolding time and the folded share of (R, F, N, 3) positions."""
+    q = np.array([*map(NativeFraction.of(structure), ca_nm)])
+    sides = Ends().sides(q)
     last = np.take_along_axis(
         sides, np.maximum.accumulate((sides >= 0) * np.arange(q.shape[1]), 1), 1
     )
@@ -61,7 +76,7 @@ class Exchange:
         ca_nm = simulate(model, [model.native_nm] * len(rungs), temperatures, 1, 80_000, seed).ca_nm
         for period in range(n_periods):
             runs = simulate(
-                model, ca_nm[:, -1], temperatures[rungs], interval, STEPS_PER_FRAME, seed,
+                model, ca_nm[:, -1], temperatures[rungs], interval, frame_steps(model), seed,
                 settle=False, first_number=(period + 1) * len(rungs),
             )  # fmt: skip
             ca_nm, replicas = runs.ca_nm, np.argsort(rungs)

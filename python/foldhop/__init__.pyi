@@ -16,6 +16,7 @@ from .paths import sample_paths as sample_paths
 from .structure import Structure as Structure
 from .workflow import Run as Run
 from .workflow import SimulationSettings as SimulationSettings
+from .workflow import compare as compare
 from .workflow import explore_paths as explore_paths
 from .workflow import load as load
 from .workflow import run as run

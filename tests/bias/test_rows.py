@@ -50,7 +50,7 @@ def test_coarser_rows_lengthen_the_stride(tmp_path, still, reading, row_ps, stri
     times = 2.0 * np.arange(121)
     runs = still(121)
     path = colvar(tmp_path / "COLVAR", np.arange(0, 241, row_ps))
-    frames = reweight(reading(runs, times, stride=stride, skip="8ps"), bias=path, **REDUCED)
+    frames = reweight(reading(runs, times, stride=stride, skip="4frames"), bias=path, **REDUCED)
     kept = np.arange(0, 121, expected)[np.arange(0, 121, expected) >= 4]
     assert frames.stride == expected
     assert_bias(frames, times[kept])
@@ -96,9 +96,9 @@ def test_other_counts_are_refused_with_both(tmp_path, still, reading, n_rows):
 
 
 def test_a_cut_file_that_divides_by_chance_is_refused(tmp_path, still, reading):
-    path = colvar(tmp_path / "COLVAR", np.arange(5 * 99 + 1))
-    with pytest.raises(InputError, match=r"496 rows \(times 0 to 495\).* 100 frames"):
-        reweight(reading(still(100), 10.0 * np.arange(100)), bias=path, **REDUCED)
+    path = colvar(tmp_path / "COLVAR", np.arange(5 * 99 + 1) / 4)
+    with pytest.raises(InputError, match=r"496 rows \(times 0 to 123.75\).* 100 frames"):
+        reweight(reading(still(100), 2.5 * np.arange(100)), bias=path, **REDUCED)
 
 
 def test_rows_that_are_a_frame_early_are_refused(tmp_path, still, reading):

@@ -10,8 +10,8 @@ from foldhop.bias.series import frame_numbers
 from foldhop.errors import InputError
 from foldhop.io import Trajectories
 
-_CHECKED_SWAPS = 200
-_CLEARLY_NEARER = 0.8
+_CHECKED_SWAPS = 400
+_SIGMAS = 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -30,21 +30,10 @@ def follow(swaps: Swaps, frames: Trajectories) -> Followed:
     by_file = [swaps.periods_of(file, frames.stride) for file in frames.files]
     firsts = np.cumsum([0, *map(len, by_file)])
     periods = np.concatenate(by_file)[firsts[files] + numbers // frames.stride]
-    replicas_by_rung = np.argsort(swaps.rungs)
-    guests, hosts = swaps.rungs, replicas_by_rung
-    if not swaps.files_are_replicas:
-        guests, hosts = hosts, guests
+    _check_layout(swaps, frames, files, numbers, periods)
+    guests = swaps.rungs if swaps.files_are_replicas else np.argsort(swaps.rungs)
     guest = guests[periods, files]
     n_swaps = np.cumsum(np.diff(guests, axis=0, prepend=guests[:1]) != 0, axis=0)[periods, files]
-
-    arrivals = 1 + np.flatnonzero((np.diff(guest) != 0) & (np.diff(files) == 0))
-    arrivals = arrivals[:: len(arrivals) // _CHECKED_SWAPS + 1]
-    span = numbers.max() + 1
-    codes = files * span + numbers
-    wanted = hosts[periods[arrivals - 1], guest[arrivals]] * span + numbers[arrivals - 1]
-    elsewhere = np.searchsorted(codes, wanted).clip(max=len(codes) - 1)
-    is_there = codes[elsewhere] == wanted
-    _check_layout(swaps, frames, arrivals[is_there], elsewhere[is_there])
     return Followed(
         rungs=guest if swaps.files_are_replicas else files,
         replicas=files if swaps.files_are_replicas else guest,
@@ -53,28 +42,35 @@ def follow(swaps: Swaps, frames: Trajectories) -> Followed:
 
 
 def _check_layout(
-    swaps: Swaps, frames: Trajectories, arrivals: Integers, elsewhere: Integers
+    swaps: Swaps, frames: Trajectories, files: Integers, numbers: Integers, periods: Integers
 ) -> None:
-    """After a swap, a frame must be no less like its replica's last than like the other's."""
-    if len(arrivals) < 10:
+    """If files stay on their rungs, a frame after a swap resembles another file's last frame."""
+    replicas = np.argsort(swaps.rungs)[periods, files]
+    arrivals = 1 + np.flatnonzero((np.diff(replicas) != 0) & (np.diff(files) == 0))
+    arrivals = arrivals[:: len(arrivals) // _CHECKED_SWAPS + 1]
+    span = numbers.max() + 1
+    codes = files * span + numbers
+    wanted = swaps.rungs[periods[arrivals - 1], replicas[arrivals]] * span + numbers[arrivals - 1]
+    is_there = np.isin(wanted, codes)
+    arrivals, elsewhere = arrivals[is_there], np.searchsorted(codes, wanted[is_there])
+    if not len(arrivals):
         return
 
-    def shapes(numbers: Integers) -> Floats:
-        distinct, places = np.unique(numbers, return_inverse=True)
+    def shapes(chosen: Integers) -> Floats:
+        distinct, places = np.unique(chosen, return_inverse=True)
         ca_nm = frames.take(distinct)[places][:, :: len(frames.structure) // 20 + 1]
         return np.linalg.norm(ca_nm[:, :, None] - ca_nm[:, None], axis=-1)
 
     now = shapes(arrivals)
-    staying, moving = (
-        np.median(np.abs(now - shapes(before)).mean(axis=(1, 2)))
-        for before in (arrivals - 1, elsewhere)
-    )
-    if swaps.files_are_replicas and moving < _CLEARLY_NEARER * staying:
+    staying, moving = (np.abs(now - shapes(x)).mean(axis=(1, 2)) for x in (arrivals - 1, elsewhere))
+    # Frames that are too far apart to tell give a score near 0.
+    score = np.sign(staying - moving).sum() / np.sqrt(len(arrivals))
+    if swaps.files_are_replicas and score > _SIGMAS:
         raise InputError(
             f"the trajectories jump at the swaps of {swaps.name}, so they were sorted by "
             "temperature; give those that the run wrote, or leave out --exchange"
         )
-    if not swaps.files_are_replicas and staying < _CLEARLY_NEARER * moving:
+    if not swaps.files_are_replicas and score < -_SIGMAS:
         raise InputError(
             f"the trajectories do not jump at the swaps of {swaps.name}, so they follow replicas; "
             "give those that the run wrote, under their own names and in its order"

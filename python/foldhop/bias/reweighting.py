@@ -202,7 +202,8 @@ def _finished(given: Trajectories, frames: Weighted) -> Weighted:
     if effective < min(LEAST_EFFECTIVE_FRAMES, frames.n_frames / 10):
         raise DataError(
             f"the weights leave {effective:.1f} effective frames of {frames.n_frames:,}, too few "
-            "for any population; check --bias-unit and --temperature, which is in kelvin"
+            "for any population; check --bias-unit and --temperature (in kelvin), and leave out "
+            "equilibration with --skip"
         )
     if effective < min(_FEW_EFFECTIVE_FRAMES, frames.n_frames / 2):
         findings.append(_FEW(effective=effective, total=frames.n_frames))

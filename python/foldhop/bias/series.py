@@ -1,6 +1,5 @@
 """Numbers that an MD program printed beside a trajectory, and which row belongs to which frame."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +9,6 @@ from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
 from foldhop.io.results import FileRecord, Trajectories
 from foldhop.store import fingerprint
-from foldhop.times import Clock
 
 _NO_ROW = -1
 _TOLERANCE = 0.01
@@ -43,7 +41,7 @@ def keep_frames_with_rows(frames: Trajectories, *kinds: Sequence[Series]) -> Tra
     every = 1
     for series in filter(None, kinds):
         for one, file in zip(series, frames.files, strict=True):
-            found = np.flatnonzero(_rows(one, file, frames.clock) != _NO_ROW)
+            found = np.flatnonzero(_rows(one, file, frames.stride) != _NO_ROW)
             every = int(np.lcm(every, np.gcd.reduce(found) or 1))
     return frames if every == 1 else _thinned(frames, every)
 
@@ -54,17 +52,17 @@ def by_file(series: Sequence[Series], frames: Trajectories) -> list[Floats]:
     parts = np.split(numbers, np.searchsorted(files, np.arange(1, len(frames.files))))
     picked = []
     for one, file, part in zip(series, frames.files, parts, strict=True):
-        rows = _rows(one, file, frames.clock)[part // frames.stride]
+        rows = _rows(one, file, frames.stride)[part // frames.stride]
         if (rows == _NO_ROW).any():
             raise _mismatch(one, file)
         picked.append(one.values[rows])
     return picked
 
 
-def _rows(series: Series, file: FileRecord, clock: Clock) -> Integers:
+def _rows(series: Series, file: FileRecord, stride: int) -> Integers:
     """The row of every ``stride``-th frame of ``file``, where it has one."""
     n_rows, times, stamps = len(series.values), series.times, file.stamps
-    numbers = np.arange(0, file.n_frames, clock.stride)
+    numbers = np.arange(0, file.n_frames, stride)
     if times is None or min(n_rows, len(stamps)) < 2:
         if n_rows != file.n_frames:
             raise _mismatch(series, file)
@@ -74,14 +72,16 @@ def _rows(series: Series, file: FileRecord, clock: Clock) -> Integers:
     repeats = ((np.diff(times) <= 0) & (times[1:] > times[0])).any()
     if n_rows == file.n_frames and not (repeats and is_stamped):
         if is_stamped:
-            _refuse_shift(series, file, clock.stride)
+            _refuse_shift(series, file, stride)
         return numbers
-    are_times = is_stamped and clock.time_unit == "ns"
-    are_times = are_times and math.isclose(_step(stamps), 1e3 * clock.frame_time, rel_tol=1e-3)
-    rows = _by_time(times, stamps, are_times) if is_stamped else None
+    rows = _by_time(times, stamps, file.is_timed) if is_stamped else None
     if rows is None:
         rows = _by_count(times, file.n_frames, numbers)
-        if rows is not None and are_times and abs(_step(times[rows]) / _step(stamps) - 1) > 1e-3:
+        if (
+            rows is not None
+            and file.is_timed
+            and abs(_step(times[rows]) / _step(stamps) - 1) > 1e-3
+        ):
             rows = None
     if rows is None:
         raise _mismatch(series, file)

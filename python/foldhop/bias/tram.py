@@ -1,28 +1,20 @@
-"""Equilibrium and passage times from several ensembles whose dynamics is known.
+"""deeptime's TRAM (Wu, Paul, Wehmeyer and Noé, PNAS 113, E3221, 2016) on bins of Q.
 
-deeptime's TRAM (Wu, Paul, Wehmeyer and Noé, PNAS 113, E3221, 2016), on bins of Q, gives each
-ensemble's equilibrium and committor, also from runs too short to reach equilibrium. Its own
-passage times grow with the lag and never level off, as Q is not Markovian. So the flux between the
-ends is counted in the unbiased ensembles, and TRAM's populations turn it into both times.
+It gives each ensemble's equilibrium and transition probabilities. Unlike MBAR, it does not need
+each run to be in equilibrium.
 """
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logsumexp, softmax
 
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.bias.ensembles import Ensembles
-from foldhop.estimates import Estimate, waiting_time
 from foldhop.findings import Finding, Wording
-from foldhop.markov import Visits, committor
-from foldhop.native.ends import FOLDED, UNFOLDED
-from foldhop.thermodynamics import Mixture, Reweighted
+from foldhop.thermodynamics import Mixture
 
-LEAST_PASSAGES = 5
-LEAST_WHOLE = 0.6
-"""The share of passages that must run from end to end between two swaps."""
 _BINS_PER_Q = 20
 _RAREST = 0.002
 """Bins beyond this share of the frames, at either side, join their neighbour."""
@@ -58,21 +50,6 @@ class Tram:
         return self.verdict.severity == "passed"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Passages:
-    """What one unbiased ensemble shows of folding. Times are in frames."""
-
-    temperature: float
-    n_foldings: int
-    n_unfoldings: int
-    whole_share: float
-    """Of all arrivals at the other end, those that no swap came into."""
-    population: Estimate | None = None
-    """Of the frames that were last at the folded end."""
-    fold: Estimate | None = None
-    unfold: Estimate | None = None
-
-
 def solve_tram(ensembles: Ensembles, mixture: Mixture, q: Floats, starts: Booleans) -> Tram:
     """``starts`` marks the (T,) frames that do not follow from the last by one ensemble's steps."""
     from deeptime.markov.msm import TRAM, TRAMDataset, TRAMModel
@@ -102,8 +79,8 @@ def solve_tram(ensembles: Ensembles, mixture: Mixture, q: Floats, starts: Boolea
         start = TRAMModel([], [], zeros, multipliers, zeros)
         model = estimator.fit(data, model=start).fetch_model()
 
-    # The weights of all frames, and not only of the used ones.
-    offsets = (model.modified_state_counts_log + model.biased_conf_energies).T
+    # As deeptime's own weights, which need the potentials of all frames in memory at once.
+    offsets = model.modified_state_counts_log.T
     log_weights = mixture.unbiased.log_weights - np.concatenate(
         [
             logsumexp(offsets[bins[part]] - _relative(ensembles, mixture, part), axis=1)
@@ -127,66 +104,3 @@ def _relative(ensembles: Ensembles, mixture: Mixture, frames: Integers) -> Float
     """(F, K) potentials against MBAR's mixture, which are small where the energies are not."""
     potentials = ensembles.potentials(frames).T - mixture.free_energies.value
     return np.ascontiguousarray(potentials - mixture.unbiased.log_weights[frames, None])
-
-
-def count_passages(
-    ensembles: Ensembles,
-    equilibrium: Reweighted,
-    tram: Tram,
-    sides: Integers,
-    starts: Booleans,
-    ensemble: int,
-) -> Passages:
-    """Both times in an unbiased ``ensemble``, whose frames `equilibrium` weighs.
-
-    A run counts from its first touch of an end. A replica that a swap brings in between the ends
-    is in equilibrium, so it was last at the folded end with the probability of its committor.
-    """
-    assert ensembles.swapped is not None
-    frames = np.flatnonzero(ensembles.sampled == ensemble)
-    firsts = np.flatnonzero(starts[frames])
-    visits = Visits(sides[frames], np.diff(firsts, append=len(frames)))
-    n_foldings, n_unfoldings = visits.counts()[[UNFOLDED, FOLDED], [FOLDED, UNFOLDED]].tolist()
-    seen = Passages(
-        temperature=float(ensembles.temperatures[ensemble]),
-        n_foldings=n_foldings,
-        n_unfoldings=n_unfoldings,
-        whole_share=1.0,
-    )
-    if n_foldings + n_unfoldings < LEAST_PASSAGES:
-        return seen
-
-    chances = _committors(tram.flows[ensemble], tram.bins, sides)
-    entered = frames[visits.first_frames]
-    before_touch = np.where(ensembles.swapped[entered], chances[entered], np.nan)
-    folded = np.where(visits.last_core < 0, before_touch, visits.last_core)
-    steps = np.flatnonzero(~starts[frames[1:]] & np.isfinite(folded[:-1]))
-    amounts = np.abs(np.diff(folded))[steps], 1 - folded[steps], folded[steps]
-    blocks, resampled = equilibrium.blocks[frames[steps]], equilibrium.block_weights
-    arrivals, unfolded_time, folded_time = (
-        resampled @ np.bincount(blocks, amount, resampled.shape[1]) for amount in amounts
-    )
-    seen = replace(seen, whole_share=(n_foldings + n_unfoldings) / float(arrivals[0]))
-    if seen.whole_share < LEAST_WHOLE:
-        return seen
-    population = equilibrium.mean(chances)
-    share = population.replicates
-    # The most likely flux, given that detailed balance ties the two rates to the populations.
-    period = Estimate((unfolded_time / (1 - share) + folded_time / share) / arrivals)
-    period = waiting_time(period, n_foldings + n_unfoldings)
-    return replace(
-        seen,
-        population=population,
-        fold=Estimate(period.replicates * (1 - share)),
-        unfold=Estimate(period.replicates * share),
-    )
-
-
-def _committors(flows: Floats, bins: Integers, sides: Integers) -> Floats:
-    """(T,) from the bins that lie mostly beyond each end, and always the outermost."""
-    sizes, numbers = np.bincount(bins), np.arange(len(flows))
-    source, target = (np.bincount(bins, sides == end) > sizes / 2 for end in (UNFOLDED, FOLDED))
-    source[0] = target[-1] = True
-    values = committor(flows, source, target)
-    values = np.interp(numbers, numbers[np.isfinite(values)], values[np.isfinite(values)])
-    return np.where(sides < 0, values[bins], sides)

@@ -11,7 +11,7 @@ import click
 from foldhop import _core
 from foldhop.errors import FoldhopError
 
-_COMMANDS = ["run", "paths", "simulate", "backmap", "network", "funnel", "report"]
+_COMMANDS = ["run", "compare", "paths", "simulate", "backmap", "network", "funnel", "report"]
 _INTERRUPTED = 130
 
 

@@ -1,4 +1,5 @@
 from .backmap import run_backmap as run_backmap
+from .comparison import compare as compare
 from .funnel import run_funnel as run_funnel
 from .intermediates import explore_paths as explore_paths
 from .kinetics import run as run

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from foldhop import _core
 from foldhop.errors import FoldhopWarning, StoreError
+from foldhop.estimates import Estimate
 from foldhop.findings import Finding, caveats
 from foldhop.store import FORMAT, RunDirectory, Slot, codec
 from foldhop.times import FRAMES, Clock
@@ -35,6 +36,12 @@ class Outputs:
     """Rows of the report's table of settings."""
     files: dict[str, str | bytes] = field(default_factory=dict)
     """By their paths in the directory."""
+
+
+def error_keys(key: str, estimate: Estimate | None, scale: float = 1) -> dict[str, Any]:
+    """The keys ``key`` and ``key_error`` of a summary, which are null without an estimate."""
+    value, error = (estimate.value * scale, estimate.error * scale) if estimate else (None, None)
+    return {key: value, f"{key}_error": error}
 
 
 def worded(findings: Iterable[Finding], clock: Clock = FRAMES) -> dict[str, Any]:

@@ -11,6 +11,7 @@ _ANALYSES = {
     "paths": ("intermediates", "exploration"),
     "network": ("network", "network"),
     "funnel": ("funnel", "funnel"),
+    "compare": ("comparison", "compare"),
     "run": ("kinetics", "run"),
 }
 """For each command, the module whose ``republish`` writes its outputs, and its last stage."""

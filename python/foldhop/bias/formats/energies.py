@@ -18,6 +18,7 @@ from foldhop.errors import InputError
 from foldhop.io.files import extension, reading
 
 _HEADER_LINES = 200
+_EDR_MAGIC = -55555
 _ROUNDING = 1e-3
 _AMBER_FIELD = re.compile(r"(TIME\(PS\)|EPtot)\s*=\s*(\S+)|(A V E R A G E S|R M S  F L U C)")
 
@@ -73,6 +74,10 @@ def _converted(series: Series, own: EnergyUnit, wanted: EnergyUnit) -> Series:
 def _gromacs(path: Path) -> Series:
     import pyedr
 
+    # pyedr takes any other start for a count of terms, and fills the memory with them.
+    with path.open("rb") as file:
+        if int.from_bytes(file.read(4), signed=True) != _EDR_MAGIC:
+            raise InputError(f"{path} is no energy file of GROMACS 4 or later; check its name")
     with reading(path):
         terms = pyedr.edr_to_dict(str(path))
         return Series(name=str(path), values=terms["Potential"], times=terms["Time"])

@@ -42,7 +42,8 @@ class Swaps:
             elapsed = np.arange(1, file.n_frames + 1, stride) * n_periods
             return (elapsed - 1) // file.n_frames
         interval = np.diff(self.ends_ps, prepend=self.ends_ps[0] - 1)[-1]
-        reach = np.maximum(0.01 * interval, np.spacing(file.stamps.astype(np.float32)))
+        step = np.ptp(file.stamps) / max(len(file.stamps) - 1, 1)
+        reach = np.maximum(0.01 * min(interval, step), np.spacing(file.stamps.astype(np.float32)))
         if not (file.stamps - reach <= self.ends_ps[-1] + interval).all():
             raise InputError(
                 f"the exchanges in {self.name} end at {self.ends_ps[-1]:g} ps, but the frames of "

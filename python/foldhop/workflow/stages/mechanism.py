@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from foldhop.bias import EnsembleStudy
 from foldhop.dataset import Dataset
-from foldhop.estimates import Estimate
 from foldhop.io import pdb_text
 from foldhop.koopman import KoopmanModel
 from foldhop.mechanism import Folding, Mechanism, PassageTimes, State, analyse_mechanism
@@ -12,6 +12,8 @@ from foldhop.structure import Structure
 from foldhop.workflow.job import stage
 from foldhop.workflow.outputs import Outputs
 from foldhop.workflow.stages import frames, modes, seeded, source
+from foldhop.workflow.outputs import Outputs, error_keys
+from foldhop.workflow.stages import frames, modes, source, weights
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
@@ -26,6 +28,7 @@ _PASSED = {"passed": True, "note": True, "inconclusive": None, "warning": False}
     source.structure,
     frames.cluster_threshold,
     seeded.sampled_folding,
+    weights.ensembles,
     revision=2,
 )
 def mechanism(
@@ -35,6 +38,7 @@ def mechanism(
     structure: Structure,
     threshold: float | None,
     sampled: Folding | None,
+    study: EnsembleStudy | None,
     *,
     ends: str | None,
     n_states: int | None,
@@ -46,7 +50,7 @@ def mechanism(
         data,
         structure,
         ends=Ends.parse(ends) if ends else None,
-        folding=sampled,
+        folding=study.folding if study else sampled,
         n_states=n_states,
         threshold=threshold,
         seed=seed,
@@ -78,7 +82,7 @@ def show(run: "Run", out: Outputs) -> None:
         ],
         "limitation": folding.cause and folding.cause.text(clock),
     }
-    barrier = _with_error("barrier_kt", folding.profile and folding.profile.barrier)
+    barrier = error_keys("barrier_kt", folding.profile and folding.profile.barrier)
     out.summary["thermodynamics"] = barrier | out.summary.get("thermodynamics", {})
     out.rows |= headline(found, frame_time, clock.time_unit)
     if ends := folding.ends:
@@ -92,20 +96,15 @@ def show(run: "Run", out: Outputs) -> None:
         out.files[f"states/{state.name}.pdb"] = pdb_text(run.structure, state.ensemble.ca_nm)
 
 
-def _with_error(key: str, estimate: Estimate | None, scale: float = 1) -> dict[str, float | None]:
-    value, error = (estimate.value * scale, estimate.error * scale) if estimate else (None, None)
-    return {key: value, f"{key}_error": error}
-
-
 def _of_folding(folding: Folding, frame_time: float) -> dict[str, Any]:
     order, former = folding.order, folding.former_cores
     ends = folding.ends and [folding.ends.unfolded, folding.ends.folded]
     limits, times = (former.limits, former.times) if former else (ends, folding.between_states)
     return {
         "ends": ends,
-        **_with_error("folded_population", folding.population),
+        **error_keys("folded_population", folding.population),
         **_of_passage(folding.between_states, frame_time),
-        **_with_error("path_time", folding.path_time, frame_time),
+        **error_keys("path_time", folding.path_time, frame_time),
         "q_cores": {"limits": limits, **_of_passage(times, frame_time)},
         "orders": [
             {

@@ -1,0 +1,209 @@
+"""ΔΔG, the ratios of the times, φ and the changed contacts, of each variant against the first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+
+import numpy as np
+from scipy.special import logit
+
+from foldhop.arrays import Floats
+from foldhop.differences.common import find_common
+from foldhop.differences.variants import Measured, Variant, mean_contacts, measure_folding
+from foldhop.errors import DataError, InputError
+from foldhop.estimates import Estimate
+from foldhop.findings import Finding, Reported, Wording
+from foldhop.mechanism import Folding
+from foldhop.native import Ends, Nativeness
+from foldhop.times import FRAMES, Clock
+
+SIGMAS = 2.5
+"""Three numbers are tested, and equal systems should differ in one of them once in twenty."""
+SIGMAS_FOR_PHI = 4
+"""Of ΔΔG. Nearer to zero, a ratio has no useful error."""
+
+_UNKNOWN_SPACING = Wording(
+    "frame-spacing",
+    "the runs count time in frames, so the ratios hold only if all files have their frames equally "
+    "far apart; give each run its --dt",
+)
+_MISSING = Wording("not-comparable", "{name} gives no {what} between the shared ends{why}")
+_TWO_CHANGES = Wording(
+    "two-changes", "{name} differs from {first} in both sequence and temperature"
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Contrast:
+    """One variant against the first. What either cannot support is ``None``."""
+
+    name: str
+    ddg_kt: Estimate | None
+    """ln(folded / unfolded) of the first less that of this one. A positive value destabilises."""
+    fold_ratio: Estimate | None
+    """This one's mean folding time over the first's."""
+    unfold_ratio: Estimate | None
+    contacts: Floats
+    """(3, pairs) how much more often each pair touches, in each of `variants.PARTS`, or NaN."""
+    contact_errors: Floats
+
+    @property
+    def sigmas(self) -> dict[str, float]:
+        """By how many errors ``"ddg"``, ``"fold"`` and ``"unfold"`` differ, of those there are."""
+        ratios = {"fold": self.fold_ratio, "unfold": self.unfold_ratio}
+        changes = {"ddg": self.ddg_kt} | {k: r and r.map(np.log) for k, r in ratios.items()}
+        return {k: float(abs(c.value) / max(c.error, 1e-12)) for k, c in changes.items() if c}
+
+    @property
+    def within_noise(self) -> bool:
+        """Whether neither the stability nor a time differs by more than chance would have it."""
+        return max(self.sigmas.values()) < SIGMAS
+
+    @property
+    def phi(self) -> Estimate | None:
+        """The share of ΔΔG that slows folding, where ΔΔG is clear of its error."""
+        if not (self.ddg_kt and self.fold_ratio) or self.sigmas["ddg"] < SIGMAS_FOR_PHI:
+            return None
+        return self.fold_ratio.map(np.log).map(np.divide, self.ddg_kt)
+
+    def __repr__(self) -> str:
+        return f"<Contrast of {self.name}: ΔΔG {self.ddg_kt}>"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Differences(Reported):
+    """Variants of one protein, on one Q and between one pair of ends."""
+
+    ends: Ends
+    labels: tuple[str, ...]
+    """Of the residues that all have, in the first's numbering."""
+    n_contacts: int
+    """Over which Q is taken."""
+    clock: Clock
+    """Its unit is that of the times."""
+    variants: tuple[Measured, ...]
+    contrasts: tuple[Contrast, ...]
+    """Of each variant after the first."""
+
+    def __repr__(self) -> str:
+        return f"<Differences of {', '.join(variant.name for variant in self.variants)}>"
+
+
+def find_differences(
+    variants: Sequence[Variant], ends: Ends | None = None, seed: int = 0
+) -> Differences:
+    """Set each of ``variants``, which are taken to be independent, against the first.
+
+    By default the ends are those that all have used, or else the innermost that any needs.
+    """
+    if len(variants) < 2:
+        raise InputError(f"a comparison needs two runs or more, not {len(variants)}")
+    common = find_common([v.structure for v in variants], [v.name for v in variants])
+    natives = [
+        common.q.measure(variant.frames.map(itemgetter(np.s_[:, residues])))
+        for variant, residues in zip(variants, common.residues, strict=True)
+    ]
+    ends = ends or _shared_ends(variants, natives)
+    foldings = [
+        measure_folding(variant, nativeness, ends, is_own, seed)
+        for variant, nativeness, is_own in zip(variants, natives, common.keeps_own_q, strict=True)
+    ]
+    clock = _shared_clock(variants, foldings)
+    measured, maps = [], []
+    for index, (variant, folding) in enumerate(zip(variants, foldings, strict=True)):
+        mutations = tuple(dict.fromkeys(common.mutations[index] + variant.mutations))
+        measured.append(_measured(variant, folding, mutations, seed + index))
+        sides, is_level = natives[index].sides(ends), folding.population is not None
+        maps.append(mean_contacts(variant, common.residues[index], sides, is_level, seed))
+    contrasts = tuple(
+        _contrast(measured[0], other, maps[0], other_maps)
+        for other, other_maps in zip(measured[1:], maps[1:], strict=True)
+    )
+    findings = _findings(measured, foldings, clock)
+    if blank := [contrast.name for contrast in contrasts if not contrast.sigmas]:
+        raise DataError(
+            f"{blank[0]} and {measured[0].name} have neither a population nor a time in common: "
+            + "; ".join(str(finding) for finding in findings if finding.code == _MISSING.code)
+        )
+    return Differences(
+        ends=ends,
+        labels=common.structure.labels,
+        n_contacts=len(common.q.pairs),
+        clock=clock,
+        variants=tuple(measured),
+        contrasts=contrasts,
+        findings=tuple(findings),
+    )
+
+
+def _shared_ends(variants: Sequence[Variant], natives: Sequence[Nativeness]) -> Ends:
+    used = {variant.folding.ends if variant.folding else None for variant in variants}
+    if len(used) == 1 and (ends := used.pop()):
+        return ends
+    fitted = [Ends.fitted(n.q, v.frames.weights) for v, n in zip(variants, natives, strict=True)]
+    return Ends(max(ends.unfolded for ends in fitted), min(ends.folded for ends in fitted))
+
+
+def _shared_clock(variants: Sequence[Variant], foldings: Sequence[Folding]) -> Clock:
+    timed = [v for v, found in zip(variants, foldings, strict=True) if found.fold or found.unfold]
+    for variant in timed[1:]:
+        if variant.frames.clock.time_unit != timed[0].frames.clock.time_unit:
+            raise InputError(
+                f"{timed[0].name} counts time in {timed[0].frames.clock.unit} and {variant.name} "
+                f"in {variant.frames.clock.unit}, so their rates cannot be compared; give "
+                "trajectories their --dt, and set a model only against a model"
+            )
+    return Clock(time_unit=timed[0].frames.clock.time_unit) if timed else FRAMES
+
+
+def _measured(
+    variant: Variant, folding: Folding, mutations: tuple[str, ...], seed: int
+) -> Measured:
+    """In the clock's unit, and with replicates in an order of their own."""
+
+    def own(estimate: Estimate | None, scale: float) -> Estimate | None:
+        return estimate and Estimate(estimate.replicates * scale).shuffled(seed)
+
+    frame_time = variant.frames.clock.frame_time
+    return Measured(
+        name=variant.name,
+        mutations=mutations,
+        temperature=variant.temperature,
+        profile=folding.profile if folding.population else None,
+        population=own(folding.population, 1),
+        fold=own(folding.fold, frame_time),
+        unfold=own(folding.unfold, frame_time),
+    )
+
+
+def _contrast(first: Measured, other: Measured, first_maps: Floats, maps: Floats) -> Contrast:
+    ddg = None
+    if first.population and other.population:
+        ddg = first.population.map(lambda a, b: logit(a) - logit(b), other.population)
+    return Contrast(
+        name=other.name,
+        ddg_kt=ddg if ddg and np.isfinite([ddg.value, ddg.error]).all() else None,
+        fold_ratio=first.fold and other.fold and other.fold.map(np.divide, first.fold),
+        unfold_ratio=first.unfold and other.unfold and other.unfold.map(np.divide, first.unfold),
+        contacts=maps[0] - first_maps[0],
+        contact_errors=np.hypot(maps[1], first_maps[1]),
+    )
+
+
+def _findings(
+    measured: Sequence[Measured], foldings: Sequence[Folding], clock: Clock
+) -> list[Finding]:
+    first, findings = measured[0], []
+    has_times = any(one.fold or one.unfold for one in measured)
+    if has_times and clock.time_unit == "frames":
+        findings.append(_UNKNOWN_SPACING())
+    for one, folding in zip(measured, foldings, strict=True):
+        wanted = {"population": one.population}
+        wanted |= {"folding time": one.fold, "unfolding time": one.unfold} if has_times else {}
+        if lacking := [what for what, estimate in wanted.items() if estimate is None]:
+            why = f": {folding.cause}" if folding.cause else ""
+            findings.append(_MISSING(name=one.name, what=" or ".join(lacking), why=why))
+        is_warmer = one.temperature and first.temperature and one.temperature != first.temperature
+        if is_warmer and set(one.mutations) != set(first.mutations):
+            findings.append(_TWO_CHANGES(name=one.name, first=first.name))
+    return findings

@@ -1,0 +1,53 @@
+"""One system drawn against another."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from foldhop.differences import Contrast
+from foldhop.differences.variants import PARTS
+from foldhop.estimates import Estimate
+from foldhop.maps import square
+from foldhop.mechanism import Profile
+from foldhop.native import Ends
+from foldhop.plots.common import plot_contact_map
+from foldhop.plots.ensembles import plot_band
+from foldhop.plots.style import GREY, literal
+
+CONTACT_SIGMAS = 4
+"""A map has hundreds of pairs, of which a few would pass a lower bar by chance."""
+
+
+def plot_profiles(figure: Figure, profiles: Mapping[str, Profile], ends: Ends) -> None:
+    """F(Q) of each, from zero at the unfolded end, so that the barriers and ΔΔG can be read off."""
+    ax = figure.subplots()
+    for name, profile in profiles.items():
+        shares = profile.shares.replicates
+        is_unfolded = (profile.q < ends.unfolded) & (shares[0] > 0)
+        base = shares[:, is_unfolded if is_unfolded.any() else shares[0] > 0].max(axis=1)
+        energy = Estimate(-np.log(np.where(shares > 0, shares, np.nan) / base[:, None]))
+        # A legend leaves out labels that begin with an underscore.
+        plot_band(ax, profile.q, energy, f" {literal(name)}")
+    for end in ends.unfolded, ends.folded:
+        ax.axvline(end, color=GREY, linewidth=0.6, linestyle=":")
+    ax.set(xlabel="Q", ylabel="free energy (kT)", xlim=(0, 1.05))
+    ax.legend()
+
+
+def plot_contact_changes(figure: Figure, contrast: Contrast, labels: Sequence[str]) -> None:
+    """One map for each of `PARTS` that both runs have."""
+    drawn = np.flatnonzero(np.isfinite(contrast.contacts).any(axis=1))
+    limit = max(float(np.nanmax(np.abs(contrast.contacts))), 0.1)
+    axes = figure.subplots(1, len(drawn), squeeze=False)[0]
+    for ax, part in zip(axes, drawn, strict=True):
+        changes = contrast.contacts[part]
+        clear = np.where(
+            np.abs(changes) > CONTACT_SIGMAS * contrast.contact_errors[part], changes, 0
+        )
+        every, sure = (square(values, len(labels), diagonal=0) for values in (changes, clear))
+        values = np.tril(every) + np.triu(sure)
+        image = plot_contact_map(ax, values, labels, cmap="RdBu", limits=(-limit, limit))
+        ax.set(title=f"{PARTS[part]} frames", xlabel="residue")
+    axes[0].set_ylabel("residue")
+    figure.colorbar(image, ax=axes, label="change in probability")

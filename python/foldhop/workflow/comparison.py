@@ -1,0 +1,137 @@
+"""``foldhop compare``: finished runs against the first of them."""
+
+import math
+from collections.abc import Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from foldhop import parallel
+from foldhop.differences import Contrast, Differences, Measured, Variant, find_differences
+from foldhop.errors import InputError, check_seed, warn_all
+from foldhop.native import Ends
+from foldhop.report import render
+from foldhop.report.differences import differences_report
+from foldhop.store import RunDirectory
+from foldhop.workflow.outputs import error_keys, holding_warnings, open_output, publish, worded
+from foldhop.workflow.results import Run, load, load_frames
+
+STAGE = "compare"
+
+
+def compare(
+    runs: Sequence[Run | str | PathLike[str]],
+    *,
+    output: str | PathLike[str] | None = None,
+    ends: str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Differences:
+    """Set finished runs against the first, on one Q and between one pair of ends.
+
+    Parameters
+    ----------
+    runs
+        The results or the directories of `foldhop.run`, for variants of one protein.
+    output
+        A directory for the report and the summary.
+    ends
+        Such as ``"0.2,0.75"``. By default those that all runs used, or else the innermost.
+    """
+    check_seed(seed)
+    listed = [runs] if isinstance(runs, Run | str | PathLike) else runs
+    loaded = [load(run.directory if isinstance(run, Run) else run) for run in listed]
+    with holding_warnings(), parallel.using(threads):
+        variants = [_variant(run, name) for run, name in zip(loaded, _names(loaded), strict=True)]
+        _check_models(loaded, variants)
+        found = find_differences(variants, Ends.parse(ends) if ends else None, seed)
+        if output is not None:
+            with open_output(output) as directory:
+                directory.begin(STAGE, found).save(found)
+                republish(directory)
+    warn_all(found.warnings)
+    return found
+
+
+def republish(directory: RunDirectory) -> dict[str, Any]:
+    """Write the report and the summary from the stored comparison."""
+    found = directory.load(STAGE, Differences)
+    contrasts = [_of_contrast(contrast) for contrast in found.contrasts]
+    summary = {
+        "n_residues": len(found.labels),
+        "time_unit": found.clock.time_unit,
+        "compare": contrasts[0]
+        | {
+            "ends": [found.ends.unfolded, found.ends.folded],
+            "n_contacts": found.n_contacts,
+            "runs": [_of_variant(variant) for variant in found.variants],
+            "against_first": contrasts,
+        },
+        **worded(found.findings),
+    }
+    files = render(differences_report(found))
+    return publish(directory, "compare", summary, after=[STAGE], files=files)
+
+
+def _names(runs: Sequence[Run]) -> list[str]:
+    """The folders' own names, or their paths where those names repeat."""
+    paths = [Path(run.directory).resolve() for run in runs]
+    if len(set(paths)) < len(paths):
+        raise InputError("a directory is given twice; compare each run once")
+    names = [path.name for path in paths]
+    return names if len(set(names)) == len(names) else [fspath(run.directory) for run in runs]
+
+
+def _variant(run: Run, name: str) -> Variant:
+    if not (run.provenance and run.mechanism and run.structure):
+        raise InputError(f"{run.directory} holds no result of `foldhop run`; run that there first")
+    table, simulation = run.mechanism.frames, run.provenance.simulation
+    return Variant(
+        name=name,
+        structure=run.structure,
+        frames=load_frames(run.directory),
+        folding=run.mechanism.headline,
+        weights=table.weights if table else None,
+        temperature=simulation.temperature if simulation else run.summary.get("temperature"),
+    )
+
+
+def _check_models(runs: Sequence[Run], variants: Sequence[Variant]) -> None:
+    """A model that is retuned to its own midpoint hides whatever a mutation does."""
+    first = variants[0]
+    is_model = [bool(run.provenance and run.provenance.simulation) for run in runs]
+    for index, other in enumerate(variants):
+        if not (is_model[0] and is_model[index] and first.temperature and other.temperature):
+            continue
+        is_mutant = (other.structure.residue_names, other.mutations) != (
+            first.structure.residue_names,
+            first.mutations,
+        )
+        if is_mutant and not math.isclose(other.temperature, first.temperature, rel_tol=1e-3):
+            raise InputError(
+                f"{other.name} has another sequence than {first.name} and ran at the temperature "
+                f"{other.temperature:g}, not {first.temperature:g}, which hides what the mutation "
+                f"does; run it again with --temperature {first.temperature:g}"
+            )
+
+
+def _of_contrast(contrast: Contrast) -> dict[str, Any]:
+    return {
+        "name": contrast.name,
+        **error_keys("ddg_kt", contrast.ddg_kt),
+        **error_keys("mfpt_fold_ratio", contrast.fold_ratio),
+        **error_keys("mfpt_unfold_ratio", contrast.unfold_ratio),
+        **error_keys("phi", contrast.phi),
+        "within_noise": contrast.within_noise,
+    }
+
+
+def _of_variant(variant: Measured) -> dict[str, Any]:
+    return {
+        "name": variant.name,
+        "mutations": variant.mutations,
+        "temperature": variant.temperature,
+        **error_keys("folded_population", variant.population),
+        **error_keys("mfpt_fold", variant.fold),
+        **error_keys("mfpt_unfold", variant.unfold),
+    }
