@@ -41,3 +41,9 @@ def still(trpcage):
         return [trpcage.ca_nm + random.normal(0, 0.01, (n, len(trpcage), 3)) for n in lengths]
 
     return runs
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing takes most of the time of a small run."""
+    monkeypatch.setattr("foldhop.report.page.figure_files", lambda one: {"png": one.name.encode()})

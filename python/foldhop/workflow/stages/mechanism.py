@@ -10,10 +10,8 @@ from foldhop.mechanism import Folding, Mechanism, PassageTimes, State, analyse_m
 from foldhop.native import Ends
 from foldhop.structure import Structure
 from foldhop.workflow.job import stage
-from foldhop.workflow.outputs import Outputs
-from foldhop.workflow.stages import frames, modes, seeded, source
 from foldhop.workflow.outputs import Outputs, error_keys
-from foldhop.workflow.stages import frames, modes, source, weights
+from foldhop.workflow.stages import frames, modes, seeded, source, weights
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run

@@ -1,0 +1,105 @@
+"""Biased runs and comparisons from the command line."""
+
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import foldhop
+from biased_runs import Exchange, plain_runs
+from foldhop.bias import reweight
+from foldhop.io import write_xtc
+from foldhop.mechanism import time_folding
+from foldhop.native import Ends, NativeFraction
+from jobs import command, outputs, quietly
+
+QUICK = "--paths", 3, "--functions", 20, "--threads", 1
+
+
+@pytest.fixture(scope="module")
+def native(data):
+    return data / "structures/1L2Y.pdb"
+
+
+@pytest.fixture(scope="module")
+def short(model):
+    return plain_runs(model, 0.96, 400, n_runs=8)[0]
+
+
+def summary_of(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+def test_chignolin_gives_weighted_populations_and_no_time(data, tmp_path, undrawn):
+    folder = data / "trajectories/chignolin"
+    biases = [f"--bias={file}" for file in sorted(folder.glob("COLVAR.*"))]
+    given = data / "structures/5AWL.pdb", *sorted(folder.glob("*.xtc")), "--top", folder / "top.pdb"
+    refused = command("run", *given, *biases[1:], "--temperature", 340, "-o", tmp_path)
+    assert refused.exit_code == 1 and "5 trajectories have 4 --bias" in refused.stderr
+    done = command("run", *given, *biases, "--temperature", 340, *QUICK, "-o", tmp_path)
+    summary = summary_of(tmp_path)
+    assert "2,896 of 10,000" in done.stdout
+    assert 0.69 < summary["folding"]["folded_population"] < 0.83
+    assert summary["folding"]["mfpt_fold"] is summary["folding"]["mfpt_unfold"] is None
+
+
+@settings(max_examples=5)
+@given(seed=st.integers(0, 2**32), offset=st.floats(-500, 500))
+def test_a_frame_of_weight_two_is_that_frame_twice(short, reading, trpcage, seed, offset):
+    ca_nm = np.concatenate(short)[::4]
+    copies = np.random.default_rng(seed).integers(1, 3, len(ca_nm))
+    weighted = reweight(reading([ca_nm]), log_weights=np.log(copies) + offset)
+    twice = reading([np.random.default_rng(seed).permutation(ca_nm.repeat(copies, axis=0))])
+    twice = reweight(twice, log_weights=np.full(copies.sum(), offset))
+    assert twice.log_weights is None
+    q = NativeFraction.of(trpcage)
+    ours, theirs = (time_folding(q.measure(one), one, Ends()) for one in (weighted, twice))
+    assert ours.folded_population == pytest.approx(theirs.folded_population)
+
+
+def test_equal_weights_are_none_and_other_weights_are_run_anew(short, native, tmp_path, undrawn):
+    def run(**options):
+        quick = {"n_paths": 3, "n_functions": 20, "threads": 1}
+        return quietly(
+            foldhop.run, native, list(short), output=tmp_path, **quick, **options
+        ).summary
+
+    plain = run()["folding"]
+    assert plain["mfpt_fold"] and run(log_weights=np.full(short.shape[:2], 3.0))["folding"] == plain
+    q = NativeFraction.of(foldhop.load_structure(native))(np.concatenate(short))
+    tilted = run(log_weights=4 * q)["folding"]
+    assert tilted["mfpt_fold"] is None and tilted["folded_population"] > plain["folded_population"]
+
+
+def test_two_temperatures_of_an_exchange_and_their_comparison(model, native, tmp_path, undrawn):
+    exchange = Exchange.run(model, [0.9, 0.96, 1.02, 1.08], 20, 100)
+    files = [tmp_path / f"{replica}.xtc" for replica in range(4)]
+    for file, ca_nm, energy in zip(files, exchange.ca_nm, exchange.energy, strict=True):
+        write_xtc(file, ca_nm, 2.5)
+        np.savetxt(file.with_suffix(".txt"), energy)
+    given = [f"--energies={file.with_suffix('.txt')}" for file in files]
+    given += ["--exchange", exchange.save_amber_log(tmp_path / "rem.log"), "--bias-unit", "reduced"]
+    cold, warm, out = tmp_path / "<b>cold", tmp_path / "warm", tmp_path / "out"
+    for folder, temperature in (cold, 0.96), (warm, 1.02):
+        command("run", native, *files, *given, "--temperature", temperature, *QUICK, "-o", folder)
+    first, second = summary_of(cold), summary_of(warm)
+    assert first["ensembles"]["tram_converged"] and first["thermodynamics"]["folding_temperature"]
+    assert {"figures/melting.png", "tables/times_by_temperature.csv"} <= outputs(cold).keys()
+
+    for file in files:
+        file.unlink()
+    done = command("compare", cold, warm, "-o", out)
+    found, before = summary_of(out)["compare"], outputs(out)
+    assert "ΔΔG" in done.stdout and found["ddg_kt"] > 3 * found["ddg_kt_error"]
+    ratio = second["folding"]["mfpt_unfold"] / first["folding"]["mfpt_unfold"]
+    assert found["mfpt_unfold_ratio"] == pytest.approx(ratio) and ratio < 1
+    assert b"<b>cold" not in before["report.html"]
+    (out / "report.html").unlink()
+    command("report", out)
+    assert outputs(out) == before
+    for runs, message in ([cold], "two runs"), ([cold, cold], "twice"), ([cold, out], "no result"):
+        refused = command("compare", *runs, "-o", tmp_path / "refused")
+        assert refused.exit_code == 1 and message in refused.stderr
+    assert not (tmp_path / "refused").exists()
