@@ -13,7 +13,8 @@ from foldhop.numbers import with_error
 from foldhop.plots.differences import CONTACT_SIGMAS, plot_contact_changes, plot_profiles
 from foldhop.report.blocks import Block, Facts, Figure, Note, Report, Section, Table, WithError
 from foldhop.report.ensembles import cell
-from foldhop.report.run.words import listed, sentence
+from foldhop.report.run.answer import sentence
+from foldhop.report.run.words import listed
 
 _LEAST_CHANGE = 0.02
 """Of a contact's probability, to be listed."""

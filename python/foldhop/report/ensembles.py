@@ -10,7 +10,7 @@ from foldhop.estimates import Estimate
 from foldhop.numbers import rounded
 from foldhop.plots.ensembles import plot_joins, plot_melting_curves
 from foldhop.report.blocks import Block, Figure, Note, Section, Table, WithError
-from foldhop.report.run.words import sentence
+from foldhop.report.run.answer import sentence
 from foldhop.times import Clock
 
 

@@ -6,9 +6,8 @@ from foldhop.dataset import Dataset
 from foldhop.mechanism.binding import Binding, analyse_binding
 from foldhop.structure import Structure
 from foldhop.workflow.job import stage
-from foldhop.workflow.outputs import Outputs
+from foldhop.workflow.outputs import Outputs, error_keys
 from foldhop.workflow.stages import frames, source
-from foldhop.workflow.stages.mechanism import _with_error
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
@@ -26,18 +25,18 @@ def show(run: "Run", out: Outputs) -> None:
         return
     out.summary["binding"] = {
         "ends": [found.ends.unfolded, found.ends.folded],
-        **_with_error("mfpt_bind", found.bind, run.clock.frame_time),
-        **_with_error("mfpt_unbind", found.unbind, run.clock.frame_time),
-        **_with_error("bound_population", found.population),
+        **error_keys("mfpt_bind", found.bind, run.clock.frame_time),
+        **error_keys("mfpt_unbind", found.unbind, run.clock.frame_time),
+        **error_keys("bound_population", found.population),
         "n_bindings": found.n_bindings,
         "n_unbindings": found.n_unbindings,
         "chains": [
             {
                 "name": chain.name,
-                **_with_error("q_unbound", chain.unbound),
-                **_with_error("q_at_encounter", chain.at_encounter),
-                **_with_error("q_bound", chain.bound),
-                **_with_error("folded_first", chain.folded_first),
+                **error_keys("q_unbound", chain.unbound),
+                **error_keys("q_at_encounter", chain.at_encounter),
+                **error_keys("q_bound", chain.bound),
+                **error_keys("folded_first", chain.folded_first),
                 "folds": chain.order,
             }
             for chain in found.chains
