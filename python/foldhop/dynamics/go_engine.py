@@ -148,8 +148,8 @@ class GoEngine:
 def folding_temperature(model: GoModel, seed: int = 0, *, threads: int | None = None) -> float:
     """The temperature, in ε, at which half is folded, between the protein's own `Ends`.
 
-    Umbrellas along Q cancel the barrier, so a slow folder costs little more than a fast one. A chain
-    that never melts gets one and a half times the rough estimate.
+    Umbrellas along Q cancel the barrier, so a slow folder costs little more than a fast one. A
+    chain that never melts gets one and a half times the rough estimate.
     """
     engine = GoEngine.near_midpoint(model)
     with warnings.catch_warnings(action="ignore", category=FoldhopWarning):
