@@ -30,6 +30,8 @@ class DoubleWell:
     barrier: float
     temperature: float = MIDPOINT
     sticky: float = 1.0
+    middle: float = 0.0
+    """The depth of a third well, between the other two."""
     max_frames: int = 400_000
     runs_per_thread: int = 64
 
@@ -45,6 +47,7 @@ class DoubleWell:
 
     def free_energy(self, temperature):
         well = self.barrier * (((SITES - 0.475) / 0.35) ** 2 - 1) ** 2
+        well -= self.middle * np.exp(-(((SITES - 0.45) / 0.06) ** 2))
         return well - GAP * SITES * (1 / temperature - 1 / MIDPOINT)
 
     def transitions(self, temperature, umbrella=None):

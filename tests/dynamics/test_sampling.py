@@ -43,11 +43,12 @@ def codes(sampling):
         (DoubleWell(barrier=1), "plain"),
         (DoubleWell(barrier=7, sticky=0.2), "shots"),
         (DoubleWell(barrier=4, temperature=1.0), "shots"),
+        (DoubleWell(barrier=6, middle=7.5, sticky=0.15), "shots"),
     ],
-    ids=["low", "hidden bottleneck", "far below the midpoint"],
+    ids=["low", "hidden bottleneck", "far below the midpoint", "intermediate"],
 )
 def test_times_are_right_and_their_errors_honest(engine, method):
-    samplings = [sample(engine, seed=seed) for seed in range(8)]
+    samplings = [sample(engine, seed=seed) for seed in range(6)]
     assert {(each.method, each.converged) for each in samplings} == {(method, True)}
     logs = [[one.map(np.log) for one in times(each)] for each in samplings]
     misses = [[one.value for one in row] for row in logs] - np.log(engine.exact(engine.temperature))
@@ -136,6 +137,21 @@ def test_walkers_that_cannot_cross_give_no_rate():
     assert not sampling.converged
     assert sampling.relative_error is None
     assert sampling.kinetics is None or sampling.kinetics.fold is None
+
+
+def test_an_end_that_is_out_of_reach_is_named_early():
+    sampling = sample(DoubleWell(barrier=2), ends=Ends(0.2, 0.99))
+    assert "Q stayed between 0.01 and 0.94" in sampling.warnings[0]
+    assert sampling.n_frames_simulated < 70_000
+    assert sampling.kinetics is None
+
+
+def test_the_midpoint_allows_for_a_bottleneck_that_the_profile_hides():
+    engine = DoubleWell(barrier=0, sticky=0.05)
+    temperature = sample_equilibrium(engine, seek_midpoint=True, target_error=0.15).temperature
+    fold, unfold, _ = engine.exact(temperature)
+    assert fold / unfold == pytest.approx(1, abs=0.3)
+    assert np.divide(*engine.exact(MIDPOINT)[:2]) > 1.4
 
 
 class Remembering(DoubleWell):

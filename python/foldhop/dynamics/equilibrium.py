@@ -12,19 +12,18 @@ from foldhop.arrays import Floats
 from foldhop.dynamics.dispatch import check_error, dispatching
 from foldhop.dynamics.engine import Engine
 from foldhop.dynamics.phi import N_DRAWS, Conformations, phi_values
-from foldhop.dynamics.umbrellas import AGREEMENT, TRUSTED_PASSAGES, Umbrellas
+from foldhop.dynamics.umbrellas import AGREEMENT, LEAST_PASSAGES, TRUSTED_PASSAGES, Umbrellas
 from foldhop.errors import DataError, warn_all
 from foldhop.estimates import Estimate, draw_frames
 from foldhop.findings import Finding, Reported, Wording
 from foldhop.mechanism.profile import Profile
-from foldhop.native import Ends, diffusion
+from foldhop.native import Ends
 from foldhop.native.ends import FOLDED, UNFOLDED
 from foldhop.thermodynamics import Melting, melt
 
 if TYPE_CHECKING:
     from distributed import Client
 
-LEAST_PASSAGES = 16
 _N_TEMPERATURES = 41
 
 _UNRESOLVED = Wording(
@@ -32,6 +31,12 @@ _UNRESOLVED = Wording(
     "the free energies have not converged: the walkers passed between unfolded and folded "
     "{n} times, and {least} are the least that give a barrier, a stability or a rate; "
     "give a larger --budget",
+)
+_NO_END = Wording(
+    "umbrellas-unresolved",
+    "even under the umbrella Q stayed between {low:.2f} and {high:.2f}, so the chain does not reach "
+    "both of the ends {ends}, and has no barrier or rate between them; give --ends within that "
+    "range, or --reduce if disulfides hold it",
 )
 _UNMIXED = Wording(
     "umbrellas-unmixed",
@@ -116,7 +121,7 @@ def describe_equilibrium(umbrellas: Umbrellas) -> Equilibrium:
     """What the frames so far give."""
     weighing, engine = umbrellas.weighing, umbrellas.dispatcher.engine
     sides = weighing.record.sides(weighing.ends).ravel()
-    on_top = diffusion.bottleneck(weighing.shares.value, weighing.ends)[weighing.bins]
+    on_top = weighing.bottleneck[weighing.bins]
     unfolded, transition, folded = (
         _draw(umbrellas, amounts)
         for amounts in (
@@ -163,6 +168,9 @@ def _draw(umbrellas: Umbrellas, amounts: Floats) -> Conformations | None:
 def _convergence(umbrellas: Umbrellas) -> Finding:
     n, score = umbrellas.n_passages, umbrellas.disagreement
     unfolded, folded = umbrellas.stability_by_start.value
+    if umbrellas.lacks_an_end:
+        q = umbrellas.walkers.record.q
+        return _NO_END(low=q.min(), high=q.max(), ends=str(umbrellas.ends))
     if n < LEAST_PASSAGES:
         return _UNRESOLVED(n=n, least=LEAST_PASSAGES)
     if score <= AGREEMENT and n < TRUSTED_PASSAGES:

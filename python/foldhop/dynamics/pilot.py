@@ -92,11 +92,12 @@ def balance(
 def _midpoint(
     free_energy: Floats, slope: float, temperature: float, ends: Ends, engine: Engine
 ) -> float:
-    q = centres(Q_EDGES)
+    q, drag = centres(Q_EDGES), diffusion.even_drag(ends)
 
     def stability(other: float) -> float:
         heights = np.interp(q, UMBRELLA_Q, free_energy) + (1 / other - 1 / temperature) * slope * q
-        unfolded, folded = diffusion.sides(np.exp(heights.min() - heights), ends)
+        shares = np.exp(heights.min() - heights)
+        unfolded, folded = diffusion.sides(shares, diffusion.committors(shares, drag))
         return float(np.log(folded / unfolded))
 
     return balance(stability, temperature, _REACH, engine)

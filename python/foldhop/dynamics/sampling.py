@@ -16,7 +16,6 @@ from foldhop.dynamics.chevron import Chevron, carry_rates
 from foldhop.dynamics.dispatch import check_error, dispatching
 from foldhop.dynamics.engine import Engine
 from foldhop.dynamics.equilibrium import (
-    LEAST_PASSAGES,
     Equilibrium,
     describe_equilibrium,
 )
@@ -24,13 +23,13 @@ from foldhop.dynamics.phi import Conformations, phi_values
 from foldhop.dynamics.pilot import search_limits
 from foldhop.dynamics.strategy import measure_transitions
 from foldhop.dynamics.transitions import Counting, Shooting, Tally, TransitionPaths
-from foldhop.dynamics.umbrellas import Round, Umbrellas
+from foldhop.dynamics.umbrellas import LEAST_PASSAGES, Round, Umbrellas
 from foldhop.errors import FoldhopWarning, warn_all
 from foldhop.estimates import Estimate
 from foldhop.findings import Finding, Reported, Wording
 from foldhop.frames import Frames
 from foldhop.koopman import KoopmanModel, fit_koopman
-from foldhop.native import Ends, diffusion
+from foldhop.native import Ends
 from foldhop.times import Clock
 
 if TYPE_CHECKING:
@@ -253,7 +252,7 @@ def _conclude(tally: Tally, target_error: float) -> Sampling:
         n_frames_simulated=umbrellas.dispatcher.spent,
         relative_error=tally.error if is_quoted else None,
         converged=not doubts,
-        outcome=_outcome(doubts, tally.error, target_error),
+        outcome=_outcome(tally, doubts, target_error),
         findings=tuple(findings),
     )
 
@@ -278,8 +277,7 @@ def _kinetics(tally: Tally, equilibrium: Equilibrium, times: Estimate | None) ->
         return None
     weighing, engine = tally.umbrellas.weighing, tally.umbrellas.dispatcher.engine
     times = times and times.map(lambda frames: frames * engine.frame_time)
-    on_top = diffusion.bottleneck(weighing.shares.value, weighing.ends)
-    transition, phi = paths.within(on_top, tally.umbrellas.random), None
+    transition, phi = paths.within(weighing.bottleneck, tally.umbrellas.random), None
     if equilibrium.unfolded and transition and equilibrium.folded:
         ensembles = equilibrium.unfolded, transition, equilibrium.folded
         phi = phi_values(engine.q, engine.contacts, *ensembles)
@@ -296,7 +294,10 @@ def _kinetics(tally: Tally, equilibrium: Equilibrium, times: Estimate | None) ->
     )
 
 
-def _outcome(doubts: list[Finding], error: float, target_error: float) -> str:
+def _outcome(tally: Tally, doubts: list[Finding], target_error: float) -> str:
+    error = tally.error
+    if tally.umbrellas.lacks_an_end:
+        return "The sampling stopped, because one of the ends is out of reach."
     if not doubts:
         wanted = f"{100 * target_error:g}%"
         return f"The passage times reached an error of {error:.1%}, within the wanted {wanted}."

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldhop.dynamics.transitions import Counting, Shooting, Tally
-from foldhop.dynamics.umbrellas import TRUSTED_PASSAGES, Umbrellas
+from foldhop.dynamics.umbrellas import LEAST_PASSAGES, Umbrellas
 
 _UMBRELLA_BUDGET = 0.75
 _UMBRELLA_ERROR = 0.8
@@ -32,11 +32,11 @@ def measure_transitions(umbrellas: Umbrellas, target: float) -> Tally:
     umbrellas.refine(excess, _UMBRELLA_BUDGET * umbrellas.dispatcher.budget, surcharge=1.6)
     if _is_plain_cheaper(umbrellas, target):
         return _count(Counting(umbrellas), target)
-    return _shoot(Shooting(umbrellas), target)
+    return Shooting(umbrellas) if umbrellas.lacks_an_end else _shoot(Shooting(umbrellas), target)
 
 
 def _is_plain_cheaper(umbrellas: Umbrellas, target: float) -> bool:
-    if umbrellas.n_passages < TRUSTED_PASSAGES / 4:
+    if umbrellas.n_passages < LEAST_PASSAGES:
         return False
     is_affordable = _plain_frames(umbrellas, target) < umbrellas.dispatcher.left
     return umbrellas.barrier_cost < (_WORTH_PLAIN if is_affordable else _BREAK_EVEN)

@@ -10,12 +10,15 @@ from foldhop.dynamics.phi import N_DRAWS, Conformations
 from foldhop.dynamics.umbrellas import Umbrellas
 from foldhop.dynamics.walkers import Stretch, visits
 from foldhop.estimates import Estimate, draw_frames, waiting_time
-from foldhop.native import diffusion
 from foldhop.native.basins import q_bins
 from foldhop.native.ends import FOLDED, NEITHER, UNFOLDED
 
 _KEPT_PATHS = 2000
 _KEPT_SHOT_FRAMES = 20_000
+_LEAST_LEFT = 0.01
+"""Of a population that a few shots would correct to below 0."""
+_ANYWHERE = 0.25
+"""For each shot off the barrier, so many start anywhere between the ends."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -51,7 +54,9 @@ class TransitionPaths:
             return None
         frames, shares = draw_frames(weights, N_DRAWS, random)
         factors = (self.weights / self.weights[0])[:, owners[frames]]
-        return Conformations(ca_nm=self.ca_nm[frames], weights=np.float32(shares * factors))
+        return Conformations(
+            ca_nm=self.ca_nm[frames], weights=(shares * factors).astype(np.float32)
+        )
 
     def __repr__(self) -> str:
         return f"<TransitionPaths: {len(self.lengths):,} paths>"
@@ -152,13 +157,17 @@ class Shooting(Tally):
 
     Starts are drawn from p(x) g(Q), and a path is drawn in proportion to the sum of g over its
     frames. So transitions come at the rate ⟨g⟩ × mean(1 if the two ends differ, over that sum),
-    whatever g is and however poor a coordinate Q is.
+    whatever g is and however poor a coordinate Q is. The ends that the shots reach also correct the
+    committors of Q, by which the frames between the ends are counted as folded or unfolded.
     """
 
     def __init__(self, umbrellas: Umbrellas) -> None:
         super().__init__(umbrellas)
-        self._g = diffusion.bottleneck(umbrellas.weighing.shares.value, self.ends)
-        self._yields, self._drawn = np.zeros((2, len(umbrellas.walkers)))
+        weighing = umbrellas.weighing
+        shares, on_top, between = weighing.shares.value, weighing.bottleneck, weighing.drag > 0
+        self._g = on_top + between * _ANYWHERE * (shares @ on_top) / (shares @ between + 1e-300)
+        self._committors = weighing.committors
+        self._yields, self._surprises, self._drawn = np.zeros((3, len(umbrellas.walkers)))
         self.n_shots = self.n_unfinished = 0
         self.halves: list[Singles] = []
         """Of the first shots, each from its start to an end."""
@@ -166,7 +175,7 @@ class Shooting(Tally):
     @property
     def own_error(self) -> float:
         """The part of `error` that more shots would lessen."""
-        return float(self._mean_yield().map(np.log).error) if self.n_events.any() else np.inf
+        return float(self._mean(self._yields).map(np.log).error) if self.n_events.any() else np.inf
 
     def extend(self, n_shots: int, max_frames: int) -> None:
         umbrellas, dispatcher = self.umbrellas, self.umbrellas.dispatcher
@@ -174,9 +183,15 @@ class Shooting(Tally):
         before = dispatcher.spent
         shots = dispatcher.shoot(places, umbrellas.temperature, self.ends, max_frames)
         sides = np.array([shot.sides for shot in shots])
-        last_nm = np.concatenate([shot.ca_nm[[0, -1]] for shot in shots])
-        mirrored = dispatcher.engine.q.measure([last_nm]).mirrored.reshape(-1, 2)
-        sides[(sides == FOLDED) & mirrored] = UNFOLDED
+        marks = np.concatenate([shot.ca_nm[[0, -1, shot.origin]] for shot in shots])
+        likeness = dispatcher.engine.q.measure([marks])
+        mirrored, apart = likeness.mirrored.reshape(-1, 3), likeness.apart.reshape(-1, 3)
+        sides[(sides == FOLDED) & mirrored[:, :2]] = UNFOLDED
+        sides[(sides == FOLDED) & apart[:, :2]] = NEITHER
+        bins = q_bins(np.array([shot.q[shot.origin] for shot in shots]))
+        expected = (self._committors[bins] * ~mirrored[:, 2])[:, None]
+        surprises = np.where(sides == NEITHER, 0, sides - expected).mean(axis=1)
+        np.add.at(self._surprises, blocks, surprises / np.where(self._g, self._g, np.inf)[bins])
         np.add.at(self._drawn, blocks, 1)
         room = _KEPT_SHOT_FRAMES - sum(map(len, self.halves))
         for shot, block, (first, last) in zip(shots, blocks, sides, strict=True):
@@ -195,8 +210,12 @@ class Shooting(Tally):
         if not self.n_events.any():
             return None
         weighing = self.umbrellas.weighing
-        rate = weighing.shares.replicates @ self._g * self._mean_yield().replicates
-        return weighing.populations.map(lambda sides: 2 * sides / rate[:, None])
+        drawn = (weighing.shares.replicates @ self._g)[:, None]
+        guessed = weighing.populations(self._committors).replicates
+        moved = drawn * np.outer(self._mean(self._surprises).replicates, [-1, 1])
+        populations = np.maximum(guessed + moved, _LEAST_LEFT * guessed)
+        return Estimate(2 * populations / (drawn * self._mean(self._yields).replicates[:, None]))
 
-    def _mean_yield(self) -> Estimate:
-        return Estimate(self.block_weights @ self._yields / (self.block_weights @ self._drawn))
+    def _mean(self, sums: Floats) -> Estimate:
+        """Over the shots, from the sums of each walker's."""
+        return Estimate(self.block_weights @ sums / (self.block_weights @ self._drawn))

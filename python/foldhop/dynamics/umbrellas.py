@@ -19,14 +19,18 @@ from foldhop.dynamics.weighing import Weighing
 from foldhop.errors import DataError
 from foldhop.estimates import draw_frames
 from foldhop.native import Ends, diffusion
-from foldhop.native.basins import Q_EDGES, centres, smoothed
+from foldhop.native.basins import Q_EDGES, centres, q_bins, smoothed
 from foldhop.thermodynamics import Mixture, combine
 
+LEAST_PASSAGES = 16
 TRUSTED_PASSAGES = 64
 """Two for each walker. With fewer, the walkers remember their starts, and errors are too small."""
 AGREEMENT = 3
 """The folded and the unfolded starts agree while they are within this many errors."""
 _FIRST_FRAMES = 40
+_SEARCH_FRAMES = 1000
+"""Of each walker. An end that the umbrella has not brought within reach by then does not exist."""
+_WARM_Q, _HIGHEST_END = 0.97, 0.9
 _LEAST_GROWTH, _MOST_GROWTH = 0.12, 0.7
 _LEAST_CROWD = 0.05
 """A gap in the histogram is taken to hold this share of the mean, which bounds each correction."""
@@ -75,7 +79,7 @@ class Umbrellas:
     ) -> None:
         self.dispatcher, self.random = dispatcher, np.random.default_rng(dispatcher.seed)
         self._seeks_midpoint, self._fits_ends = seek_midpoint, ends is None
-        self.ends = ends or Ends()
+        self.ends = ends or self._fit_ends()
         pilot = fly_pilot(dispatcher, intermediates_nm, self.ends, seek_midpoint=seek_midpoint)
         self.temperature, self._umbrella = pilot.temperature, self._flattening(pilot.free_energy)
         self.walkers = Walkers(dispatcher, pilot.places)
@@ -106,11 +110,19 @@ class Umbrellas:
         return float(abs(gap.value) / (gap.error + 1e-9))
 
     @property
+    def lacks_an_end(self) -> bool:
+        """Whether the chain cannot reach one, as a ring with a disulfide may never unfold."""
+        q = self.walkers.record.q
+        is_reached = q.min() < self.ends.unfolded and q.max() > self.ends.folded
+        return self.walkers.time >= _SEARCH_FRAMES and not is_reached
+
+    @property
     def barrier_cost(self) -> float:
         """How many times longer a passage takes without the umbrella."""
-        flat = np.bincount(self.weighing.bins, minlength=len(Q_EDGES) - 1) / len(self.weighing.bins)
+        weighing = self.weighing
+        flat = np.bincount(weighing.bins, minlength=len(weighing.drag)) / len(weighing.bins)
         plain, biased = diffusion.resistances(
-            np.array([self.weighing.shares.value, flat]), self.ends
+            np.array([weighing.shares.value, flat]), weighing.drag
         )
         return float(plain.sum() / biased.sum())
 
@@ -122,7 +134,7 @@ class Umbrellas:
         dispatcher = self.dispatcher
         while True:
             needed = max(excess() ** 2, TRUSTED_PASSAGES / max(self.n_passages, 1))
-            if needed <= 1 and self.disagreement <= AGREEMENT:
+            if (needed <= 1 and self.disagreement <= AGREEMENT) or self.lacks_an_end:
                 return
             if self.n_passages > len(self.walkers) / 2:
                 dispatcher.expected = surcharge * (dispatcher.spent + (needed - 1) * self.held)
@@ -146,9 +158,9 @@ class Umbrellas:
                 self.weighing.stability, before, reach, self.dispatcher.engine
             )
             self.weighing = replace(self.weighing, temperature=self.temperature)
-        if self._fits_ends:
-            self.ends = Ends.for_shares(self.weighing.shares.value)
-            self.weighing = replace(self.weighing, ends=self.ends)
+        if self._fits_ends and (ends := self._fit_ends(self.weighing.shares.value)) != self.ends:
+            self.ends = ends
+            self.review()
         self.stability_by_start = self.weighing.stability_by_start()
         self._correct((1 / self.temperature - 1 / before) / self.weighing.boltzmann)
         self.rounds[-1] = replace(self.rounds[-1], relative_error=self.error)
@@ -189,6 +201,7 @@ class Umbrellas:
         first = min([*np.sort(arrivals)[len(self.walkers) // 2 :][:1], last // 3])
         each_way = np.bincount(seen.core[reached][arrivals > first], minlength=2)
         self.n_passages = 2 * int(each_way.min())
+        kept = record[(times > first) & (times <= last)]
         while True:
             try:
                 mixture = self._combine(record, times > first)
@@ -201,6 +214,7 @@ class Umbrellas:
             boltzmann=self.dispatcher.engine.boltzmann,
             temperature=self.temperature,
             ends=self.ends,
+            drag=self._drag(kept),
         )
 
     def note(self, kind: str, n_runs: int, n_frames: int, **known: float | None) -> None:
@@ -208,6 +222,30 @@ class Umbrellas:
         run_time = n_frames / n_runs * self.dispatcher.engine.frame_time
         line = Round(kind=kind, n_runs=n_runs, run_time=run_time, temperature=self.temperature)
         self.rounds.append(replace(line, **known))  # type: ignore[arg-type]
+
+    def _fit_ends(self, shares: Floats | None = None) -> Ends:
+        """The protein's own, with the folded one above any Q that loose chains can have.
+
+        Umbrellas and shots see Q alone, and a complex that has come apart is not folded.
+        """
+        ends, q = Ends() if shares is None else Ends.for_shares(shares), self.dispatcher.engine.q
+        chains = np.searchsorted(q.breaks, q.pairs, side="right")
+        interfaces = np.bincount(chains[chains[:, 0] != chains[:, 1]].ravel()) / len(chains)
+        apart = _WARM_Q * (1 - interfaces[interfaces > 0].min(initial=1))
+        return Ends(ends.unfolded, max(ends.folded, round(min(float(apart), _HIGHEST_END), 2)))
+
+    def _drag(self, record: Stretch) -> Floats:
+        """From the ends that the walkers came from and went to, as far as they have passed."""
+        seen, bins = visits(record.sides(self.ends)), np.tile(q_bins(record.q.ravel()), 2)
+        outcomes = np.r_[seen.last_core, seen.next_core]
+        known = (outcomes >= 0) & np.tile(~record.mirrored.ravel(), 2)
+        counts, folds = (
+            np.bincount(bins[known], amounts, len(Q_EDGES) - 1).astype(float)
+            for amounts in (None, outcomes[known])
+        )
+        trust = self.n_passages / (self.n_passages + LEAST_PASSAGES)
+        measured = diffusion.measured_drag(counts, folds, self.ends)
+        return trust * measured + (1 - trust) * diffusion.even_drag(self.ends)
 
     def _advance(self, n_frames: int, umbrella: Floats | None) -> Iterator[Stretch]:
         table = np.zeros_like(UMBRELLA_Q) if umbrella is None else umbrella
@@ -233,7 +271,7 @@ class Umbrellas:
         tilted = self._umbrella - change_of_beta * energy_slope(weighing.record) * UMBRELLA_Q
         biases = np.interp(weighing.record.q.ravel(), UMBRELLA_Q, tilted)
         weights = weighing.frames.at(biases).weights
-        crowds = smoothed(np.bincount(weighing.bins, weights, len(Q_EDGES) - 1), Q_EDGES)
+        crowds = smoothed(np.bincount(weighing.bins, weights, len(Q_EDGES) - 1) * 1.0, Q_EDGES)
         excess = np.log(crowds + _LEAST_CROWD / len(crowds))
         self._umbrella = self._flattening(-tilted - np.interp(UMBRELLA_Q, centres(Q_EDGES), excess))
 

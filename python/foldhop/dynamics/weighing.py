@@ -28,6 +28,8 @@ class Weighing:
     boltzmann: float
     temperature: float
     ends: Ends
+    drag: Floats
+    """(B,) see `diffusion`."""
 
     @cached_property
     def bins(self) -> Integers:
@@ -53,17 +55,26 @@ class Weighing:
     @property
     def folded(self) -> Floats:
         """How far each frame counts as folded: the committor of its Q, and 0 for a mirror image."""
-        folds = diffusion.committors(self.shares.value, self.ends)[self.bins]
-        return folds * ~self.record.mirrored.ravel()
+        return self.committors[self.bins] * ~self.record.mirrored.ravel()
 
     @property
-    def populations(self) -> Estimate:
-        """(2,) unfolded and folded."""
-        return self._populations(*self._shares)
+    def committors(self) -> Floats:
+        """(B,) by diffusion along Q."""
+        return diffusion.committors(self.shares.value, self.drag)
+
+    @property
+    def bottleneck(self) -> Floats:
+        """(B,) the weight that picks out the transition state."""
+        return diffusion.bottleneck(self.shares.value, self.drag)
+
+    def populations(self, committors: Floats) -> Estimate:
+        """(2,) unfolded and folded, by these (B,) ``committors``."""
+        shares, mirrored = (one.replicates for one in self._shares)
+        return Estimate(diffusion.sides(shares, committors, mirrored))
 
     @property
     def stability_kt(self) -> Estimate:
-        return self.populations.map(lambda sides: np.log(sides[:, 1] / sides[:, 0]))
+        return self._populations(*self._shares).map(lambda sides: np.log(sides[:, 1] / sides[:, 0]))
 
     @property
     def reach(self) -> float:
@@ -82,17 +93,18 @@ class Weighing:
     def waits(self, temperature: float | None = None) -> Estimate:
         """(2,) the times to fold and to unfold by diffusion along Q, up to one factor."""
         shares, mirrored = self._shares_of(self._at(temperature)) if temperature else self._shares
-        total = diffusion.resistances(shares.replicates, self.ends).sum(axis=1, keepdims=True)
+        total = diffusion.resistances(shares.replicates, self.drag).sum(axis=1, keepdims=True)
         return self._populations(shares, mirrored).map(lambda sides: sides * total)
 
     def stability(self, temperature: float) -> float:
         """ln(folded / unfolded), quickly and with no error."""
         weights = softmax(self._at(temperature).log_weights)
         shares, mirrored = (
-            np.bincount(self.bins, amounts, _N_BINS)
+            np.bincount(self.bins, amounts, _N_BINS).astype(float)
             for amounts in (weights, weights * self.record.mirrored.ravel())
         )
-        unfolded, folded = diffusion.sides(shares, self.ends, mirrored)
+        folds = diffusion.committors(shares, self.drag)
+        unfolded, folded = diffusion.sides(shares, folds, mirrored)
         return float(np.log(folded / unfolded))
 
     def stability_by_start(self) -> Estimate:
@@ -112,5 +124,5 @@ class Weighing:
         return both[:_N_BINS].map(np.add, both[_N_BINS:]), both[_N_BINS:]
 
     def _populations(self, shares: Estimate, mirrored: Estimate) -> Estimate:
-        sides = diffusion.sides(shares.replicates, self.ends, mirrored.replicates)
-        return Estimate(np.transpose(sides))
+        folds = diffusion.committors(shares.replicates, self.drag)
+        return Estimate(diffusion.sides(shares.replicates, folds, mirrored.replicates))

@@ -1,10 +1,11 @@
-"""What follows from a distribution over Q, if the chain diffuses along Q at an even pace.
+"""What follows from a distribution over Q, if the chain diffuses along Q.
 
-It steers the sampling, divides the populations, and carries a measured rate to other temperatures.
-No rate at the sampled temperature rests on it. Shares are (..., B), of the bins of `Q_EDGES`.
+``shares`` are (..., B), of the bins of `Q_EDGES`. ``drag`` is (B,) dQ / D up to a factor, and 0
+beyond the ends.
 """
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from foldhop.arrays import Floats
 from foldhop.native.basins import Q_EDGES, smoothed
@@ -13,26 +14,45 @@ from foldhop.native.ends import Ends
 _EMPTY = 1e-200
 
 
-def resistances(shares: Floats, ends: Ends) -> Floats:
-    """(..., B) dQ / p(Q) between the ends. The time between transitions goes as their sum."""
-    return np.diff(Q_EDGES.clip(ends.unfolded, ends.folded)) / (smoothed(shares, Q_EDGES) + _EMPTY)
+def even_drag(ends: Ends) -> Floats:
+    """That of one diffusion coefficient for all Q, of sum 1."""
+    return np.diff(Q_EDGES.clip(ends.unfolded, ends.folded)) / (ends.folded - ends.unfolded)
 
 
-def committors(shares: Floats, ends: Ends) -> Floats:
+def measured_drag(counts: Floats, folds: Floats, ends: Ends) -> Floats:
+    """That of runs with (B,) ``counts`` of frames, of which ``folds`` go on to fold. Its sum is 1.
+
+    Under any umbrella the committor rises as dQ / (D p), so a hidden barrier shows as a high drag.
+    """
+    rising = isotonic_regression(folds / counts.clip(1), weights=counts + 1e-6).x
+    at_edges = np.r_[0, (rising[1:] + rising[:-1]) / 2, 1]
+    at_edges[ends.unfolded >= Q_EDGES], at_edges[ends.folded <= Q_EDGES] = 0, 1
+    drag = np.diff(at_edges) * (smoothed(counts, Q_EDGES) + 1)
+    return drag / drag.sum()
+
+
+def resistances(shares: Floats, drag: Floats) -> Floats:
+    """(..., B) dQ / (D p). The time between transitions goes as their sum."""
+    return drag / (smoothed(shares, Q_EDGES) + _EMPTY)
+
+
+def committors(shares: Floats, drag: Floats) -> Floats:
     """(..., B) the probability of folding before unfolding, from the middle of each bin."""
-    each = resistances(shares, ends)
+    each = resistances(shares, drag)
     return ((each.cumsum(axis=-1) - each / 2) / each.sum(axis=-1, keepdims=True)).clip(0, 1)
 
 
-def sides(shares: Floats, ends: Ends, mirrored: Floats | float = 0) -> tuple[Floats, Floats]:
-    """(...) the unfolded and the folded population. The ``mirrored`` shares have to unfold."""
-    folds = committors(shares, ends)
-    folded = ((shares - mirrored) * folds).sum(axis=-1)
-    return (shares * (1 - folds) + mirrored * folds).sum(axis=-1) + 1e-300, folded + 1e-300
+def sides(shares: Floats, folds: Floats, mirrored: Floats | float = 0) -> Floats:
+    """(..., 2) the unfolded and the folded population, by the committors ``folds``.
+
+    The ``mirrored`` part of the shares has to unfold first.
+    """
+    parts = shares * (1 - folds) + mirrored * folds, (shares - mirrored) * folds
+    return np.stack(parts, axis=-2).sum(axis=-1) + 1e-300
 
 
-def bottleneck(shares: Floats, ends: Ends) -> Floats:
+def bottleneck(shares: Floats, drag: Floats) -> Floats:
     """(B,) a weight of at most 1 that picks out the transition state, and is 0 beyond the ends."""
-    folds = committors(shares, ends)
-    weights = (folds * (1 - folds)) ** 2 * resistances(shares, ends)
+    folds = committors(shares, drag)
+    weights = (folds * (1 - folds)) ** 2 * resistances(shares, drag)
     return weights / weights.max()

@@ -73,7 +73,7 @@ def melt(
     frames = mixture.unbiased
     wanted = np.unique(np.asarray(temperatures, float))
     if not (len(wanted) and wanted[0] > 0 and np.isfinite(wanted[-1])):
-        raise InputError(f"temperatures must be positive and finite, not {temperatures}")
+        raise InputError(f"temperatures must be positive and finite, not {wanted}")
     if not np.shape(energy) == np.shape(folded) == frames.log_weights.shape:
         raise InputError(
             f"each of {len(frames.blocks):,} frames needs an energy and a folded share"

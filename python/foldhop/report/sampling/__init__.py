@@ -14,7 +14,7 @@ from foldhop.structure import Structure
 def sections(structure: Structure, done: Sampling, surface: RouteSurface | None) -> list[Section]:
     """Those for which the sampling has results."""
     found = [phi_section(structure, done), stability_section(done)]
-    found += [surface and routes_section(surface), sampling_section(done)]
+    found += [routes_section(surface) if surface else None, sampling_section(done)]
     return [section for section in found if section]
 
 

@@ -142,10 +142,13 @@ def _free_energies(done: Sampling) -> dict[str, Any]:
     assert found
     melting = found.melting if found.is_resolved else None
     estimates: dict[str, Estimate | None] = {
-        "folding_temperature": melting and melting.folding_temperature,
+        "folding_temperature": melting.folding_temperature if melting else None,
         "stability_kt": found.stability_kt if found.is_resolved else None,
     }
-    keys = {"half_folded_by_construction": done.at_midpoint, "n_passages": found.n_passages}
+    keys: dict[str, Any] = {
+        "half_folded_by_construction": done.at_midpoint,
+        "n_passages": found.n_passages,
+    }
     for name, one in estimates.items():
         keys |= {name: one and one.value, f"{name}_error": one and one.error}
     return keys
