@@ -30,6 +30,7 @@ class DoubleWell:
     barrier: float
     temperature: float = MIDPOINT
     sticky: float = 1.0
+    sticky_at: float = 0.58
     middle: float = 0.0
     """The depth of a third well, between the other two."""
     max_frames: int = 400_000
@@ -54,7 +55,8 @@ class DoubleWell:
         heights = self.free_energy(temperature)
         if umbrella is not None:
             heights = heights + np.interp(SITES, UMBRELLA_Q, umbrella)
-        pace = np.where(np.abs(SITES[1:] - 0.58) < 0.04, self.sticky, 1) * 0.4 * temperature / 1.5
+        pace = np.where(np.abs(SITES[1:] - self.sticky_at) < 0.04, self.sticky, 1)
+        pace = pace * 0.4 * temperature / 1.5
         step = np.diag(pace * np.exp(-np.diff(heights).clip(0)), 1)
         step += np.diag(pace * np.exp(np.diff(heights).clip(max=0)), -1)
         return np.linalg.matrix_power(step + np.diag(1 - step.sum(axis=1)), 16)

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 
 from dynamics.double_well import GAP, MIDPOINT, N_MODES, SITES, SITES_NM, DoubleWell
-from foldhop import FoldhopWarning, InputError
+from foldhop import FoldhopWarning, InputError, load_structure
 from foldhop.basis.distances import inverse_distances
 from foldhop.dynamics import (
     GoEngine,
@@ -43,7 +43,7 @@ def codes(sampling):
         (DoubleWell(barrier=1), "plain"),
         (DoubleWell(barrier=7, sticky=0.2), "shots"),
         (DoubleWell(barrier=4, temperature=1.0), "shots"),
-        (DoubleWell(barrier=6, middle=7.5, sticky=0.15), "shots"),
+        (DoubleWell(barrier=6, middle=7.5, sticky=0.3), "shots"),
     ],
     ids=["low", "hidden bottleneck", "far below the midpoint", "intermediate"],
 )
@@ -147,11 +147,11 @@ def test_an_end_that_is_out_of_reach_is_named_early():
 
 
 def test_the_midpoint_allows_for_a_bottleneck_that_the_profile_hides():
-    engine = DoubleWell(barrier=0, sticky=0.05)
+    engine = DoubleWell(barrier=0, sticky=0.05, sticky_at=0.7)
     temperature = sample_equilibrium(engine, seek_midpoint=True, target_error=0.15).temperature
     fold, unfold, _ = engine.exact(temperature)
     assert fold / unfold == pytest.approx(1, abs=0.3)
-    assert np.divide(*engine.exact(MIDPOINT)[:2]) > 1.4
+    assert np.divide(*engine.exact(MIDPOINT)[:2]) > 1.7
 
 
 class Remembering(DoubleWell):
@@ -250,3 +250,12 @@ def test_a_peptide_with_no_barrier_melts_and_has_a_koopman_model(chignolin):
 def test_bad_settings_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         sample(DoubleWell(barrier=1), **options)
+
+
+def test_a_complex_is_folded_only_above_the_q_of_its_loose_chains(data):
+    complex_ = load_structure(data / "linked/1YCR.pdb", chain="A,B")
+    engine = GoEngine.for_structure(complex_, temperature=1.0)
+    ends = sample_equilibrium(replace(engine, steps_per_frame=2), max_frames=100).ends
+    loose = complex_.ca_nm + 3 * complex_.chain_of[:, None]
+    warm = simulate(engine.model, [loose] * 4, 1.0, 10, 100).q
+    assert Ends().folded < warm.max() < ends.folded

@@ -97,7 +97,7 @@ def _do(job: Job) -> None:
         origins=data.origins,
         start_times=() if read is None else job[frames.checked].start_times,
         working_directory=str(Path.cwd()),
-        simulation=simulator and seeded.used_settings(simulator, job[seeded.sampling]),
+        simulation=seeded.used_settings(simulator, job[seeded.sampling]) if simulator else None,
         drift_sch=relaxed.drift_sch if relaxed else (),
         findings=(*job.findings, *short),
     )

@@ -3,18 +3,23 @@
 from typing import TYPE_CHECKING
 
 from foldhop.dataset import Dataset
+from foldhop.dynamics import Sampling
 from foldhop.mechanism.binding import Binding, analyse_binding
 from foldhop.structure import Structure
 from foldhop.workflow.job import stage
 from foldhop.workflow.outputs import Outputs, error_keys
-from foldhop.workflow.stages import frames, source
+from foldhop.workflow.stages import frames, seeded, source
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
 
 
-@stage(frames.data, source.structure, revision=1)
-def binding(data: Dataset, structure: Structure, *, seed: int) -> Binding | None:
+@stage(frames.data, source.structure, seeded.sampling, revision=1)
+def binding(
+    data: Dataset, structure: Structure, sampling: Sampling | None, *, seed: int
+) -> Binding | None:
+    if sampling and data.untimed and data.log_weights is None:
+        return None  # The umbrella could not be removed, so these frames give no population.
     return analyse_binding(data, structure, seed=seed) if structure.breaks else None
 
 

@@ -30,7 +30,7 @@ def transition(
         ends,
         sides=sides,
         weights=weights,
-        shots=sampling and sampling.shots,
+        shots=sampling.shots if sampling else None,
         seed=seed,
     )
 
