@@ -205,7 +205,7 @@ def test_weighted_paths_give_the_shares_of_their_routes():
     assert {route.nodes: route.share for route in order.routes} == pytest.approx(
         {(0, 1, 3): 0.75, (0, 2, 3): 0.25}
     )
-    assert order.typical == list(order.elements)
+    assert order.typical == [[element] for element in order.elements]
 
 
 def test_what_the_unfolded_chain_has_does_not_form_first():

@@ -76,6 +76,14 @@ def test_more_states_than_the_data_holds(two_state):
     assert any("5 states were asked for, but only 2" in text for text in mechanism.warnings)
 
 
+def test_a_lag_that_hides_folding_leaves_the_states_to_q():
+    system = Jumps({"T": 0.3, "U": 0.3, "F": 0.4}, {"TU": 0.0005, "UF": 0.015})
+    _, mechanism = analyse(system.run("TUF" * 2, 3000), lagtime=100)
+    assert [state.label for state in mechanism.states] == ["unfolded", "folded"]
+    assert mechanism.states[1].q > 0.9
+    assert any("do not tell the two ends apart" in text for text in mechanism.warnings)
+
+
 def test_the_headline_outlives_a_single_cluster(two_state):
     koopman, mechanism = analyse(two_state, threshold=1e9)
     assert mechanism.msm is None

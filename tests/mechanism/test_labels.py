@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from foldhop.mechanism.labels import mark_traps, place_states
+from foldhop.native import Ends
 
 # Weights between the ends, at the unfolded end, at the folded end, and in a false fold.
 U, F = (1, 9, 0, 0), (1, 0, 9, 0)
@@ -17,7 +18,15 @@ U, F = (1, 9, 0, 0), (1, 0, 9, 0)
     ],
 )
 def test_states_are_named_by_where_they_lie(places, labels):
-    assert "".join(label[0].upper() for label in place_states(np.array(places))) == labels
+    q = np.array(places) @ [0.47, 0.1, 0.9, 0.9] / np.sum(places, axis=1)
+    assert (
+        "".join(label[0].upper() for label in place_states(np.array(places), q, Ends())) == labels
+    )
+
+
+def test_a_state_near_the_fold_is_not_unfolded_for_holding_the_unfolded_frames():
+    places, q = np.array([(5, 2, 3, 0), F]), np.array([0.6, 0.9])
+    assert place_states(places, q, Ends())[0] != "unfolded"
 
 
 def third(label, edges, lasting_contacts=40):

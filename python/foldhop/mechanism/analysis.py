@@ -157,7 +157,7 @@ def analyse_mechanism(
             findings=headline.findings,
         )
         advance(1)
-        microstates = np.full(data.n_frames, -1, np.int32)
+        microstates: Integers = np.full(data.n_frames, -1, np.int32)
         if koopman and modes is not None and (data.why_untimed or not koopman.untimed):
             timescales = _slow_timescales(koopman, modes, n_states)
             given = None if data.why_untimed else threshold
@@ -230,6 +230,8 @@ def _model(
             result, msm=msm, findings=(*result.findings, *(() if is_one_way else findings))
         )
     decomposition = find_states(msm, dtrajs, ca_nm, contacts, n_states, seed=seed)
+    if found.weights is not None and not (decomposition.has_ends or n_states):
+        return replace(result, msm=msm, findings=(*result.findings, *findings, checks.ENDLESS()))
     states, scan = decomposition.states, implied_timescales(msm, dtrajs)
     test = chapman_kolmogorov(msm, dtrajs, [state.microstates for state in states])
     is_testable = len(states) > 1 and len(test.lagtimes) > 1

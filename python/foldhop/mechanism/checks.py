@@ -49,6 +49,11 @@ _RARE = Wording(
     f"the runs hold fewer than {MIN_VISITS} passages to or from {{names}}, too few for a lifetime "
     "or to be sure of a label or population",
 )
+ENDLESS = Wording(
+    "states",
+    "at this lag the Markov model's states do not tell the two ends apart, so the states are the "
+    "basins of Q; a shorter lag might show others",
+)
 _HURRIED = Wording(
     "states",
     "brief visits between the states make them relax {factor:.1f} times faster than the Markov "

@@ -174,7 +174,7 @@ def with_committor(folding: Folding, found: Survey, q: Floats, microstates: Inte
 
 def analyse_folding(
     msm: MarkovStateModel,
-    dtrajs: Sequence[Integers],
+    dtrajs: Sequence[Frames],
     ca_nm: Sequence[Frames],
     contacts: NativeContacts,
     states: object = (),
@@ -196,7 +196,7 @@ def analyse_folding(
 
 
 def passage_times(
-    msm: MarkovStateModel, dtrajs: Sequence[Integers], q: Floats, q_cores: tuple[float, float]
+    msm: MarkovStateModel, dtrajs: Sequence[Frames], q: Floats, q_cores: tuple[float, float]
 ) -> PassageTimes:
     """The passage times between ``q ≤ q_cores[0]`` and ``q ≥ q_cores[1]``.
 

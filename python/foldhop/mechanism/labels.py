@@ -7,29 +7,36 @@ import numpy as np
 from foldhop import markov
 from foldhop.arrays import Floats
 from foldhop.mechanism.routes import net_flux
+from foldhop.native import Ends
 
 Label: TypeAlias = Literal["folded", "unfolded", "intermediate", "trap"]
 
 AT_END = 0.25
 """A state with this share of its frames beyond an end lies at that end."""
 OFF_PATHWAY = 0.1
+_THIN_TAIL = 0.02
 
 
-def place_states(places: Floats) -> list[Label]:
-    """Name S states from the (S, 4) weight that each has between the ends, at the unfolded end, at
-    the folded end and in a false fold.
+def place_states(places: Floats, q: Floats, ends: Ends) -> list[Label]:
+    """Name S states from their (S, 4) weights: between the ends, at each, and in a false fold.
 
-    Over a low barrier, few frames of any state are beyond an end. The state that holds most of
-    them then lies there too.
+    A state lies at the end nearer to its typical ``q`` if a good share of its frames are there, or
+    if it holds most of that end's frames. Over a low barrier, no state has many.
     """
     shares = places / places.sum(axis=1, keepdims=True)
     at_ends = places[:, 1:3]
-    lies = (shares[:, 1:3] >= AT_END) | (at_ends > at_ends.sum(axis=0) / 2)
     # A thin tail does not make an intermediate an end.
-    lies &= shares[:, 1:3] >= AT_END**3
-    is_folded = lies[:, 1] & (~lies[:, 0] | (at_ends[:, 1] > at_ends[:, 0]))
-    kinds = [shares[:, 3] > 0.5, is_folded, lies[:, 0]]
+    holds = (at_ends > at_ends.sum(axis=0) / 2) & (shares[:, 1:3] >= _THIN_TAIL)
+    lies = np.where(holds.any(axis=1, keepdims=True), holds, shares[:, 1:3] >= AT_END)
+    is_high = q > (ends.unfolded + ends.folded) / 2
+    kinds = [shares[:, 3] > 0.5, lies[:, 1] & is_high, lies[:, 0] & ~is_high]
     return np.select(kinds, ["trap", "folded", "unfolded"], "intermediate").tolist()
+
+
+def parts_ends(labels: list[Label], places: Floats) -> bool:
+    """Whether most of the weight at each end is in states that `place_states` put there."""
+    is_at = np.array(labels)[:, None] == ("unfolded", "folded")
+    return bool(((places[:, 1:3] * is_at).sum(axis=0) > places[:, 1:3].sum(axis=0) / 2).all())
 
 
 def mark_traps(labels: list[Label], fluxes: Floats, order: Floats) -> list[Label]:

@@ -1,6 +1,8 @@
 """PCCA+ sets, and how many of them the data holds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
@@ -16,6 +18,7 @@ MAX_AUTOMATIC_STATES = 6
 MIN_GAP = 2.0
 MIN_VISITS = 3
 CORE_MARGIN = 0.02
+HIGH_MEMBERSHIP = 0.8
 MAX_REFINEMENTS = 30
 _BLUR = 0.2
 """Two sets share the microstates within a tenth of their distance from the border."""
@@ -64,6 +67,13 @@ class Partition:
             median = np.quantile(depth, 0.5, weights=weights, method="inverted_cdf")
             cores.append(np.flatnonzero(inside * (depth >= median - CORE_MARGIN)))
         return cores
+
+    def typical(self) -> Floats:
+        """(n, S): 1 for the microstates of each set's core, and its others of high membership."""
+        typical = (self.memberships > HIGH_MEMBERSHIP) * self.members
+        for index, core in enumerate(self.cores()):
+            typical[core, index] = 1
+        return typical
 
 
 def pcca(msm: MarkovStateModel, n_states: int) -> Partition | None:
@@ -131,19 +141,27 @@ def spectral_gap(msm: MarkovStateModel, n_states: int) -> float:
 
 
 def choose_partition(
-    msm: MarkovStateModel, runs: Microstates, n_states: int | None = None
+    msm: MarkovStateModel,
+    runs: Microstates,
+    has_ends: Callable[[Partition], bool],
+    n_states: int | None = None,
 ) -> Partition:
     """The most sets up to ``n_states`` that the model holds, or by default those its gaps show.
 
-    The candidates are two sets, and any larger number whose last process outlasts the lag and is
-    followed by a gap. The first with the most sets that the data keeps returning to wins.
+    The candidates are the fewest sets for which ``has_ends`` holds, or else two, and any larger
+    number whose last process outlasts the lag and is followed by a gap. The first with the most
+    sets that the data keeps returning to wins.
     """
     # Two states may relax in half a lag; further ones must stand clear of the noise.
     resolved = np.count_nonzero(msm.timescales >= msm.lagtime)
     most = 1 + max(int(resolved), int((msm.timescales >= msm.lagtime / 2).any()))
-    sizes = range(3, min(most, MAX_AUTOMATIC_STATES) + 1)
-    gapped = [] if n_states else [pcca(msm, n) for n in sizes if spectral_gap(msm, n) >= MIN_GAP]
-    fewest = next(filter(None, (pcca(msm, n) for n in range(min(n_states or 2, most), 0, -1))))
+    sets = cache(partial(pcca, msm))
+    plain = next(filter(None, map(sets, range(min(n_states or 2, most), 0, -1))))
+    if n_states:
+        return plain
+    sizes = range(2, min(most, MAX_AUTOMATIC_STATES) + 1)
+    fewest = next(filter(has_ends, filter(None, map(sets, sizes))), plain)
+    gapped = (sets(n) for n in sizes if n > len(fewest) and spectral_gap(msm, n) >= MIN_GAP)
     return max([fewest, *filter(None, gapped)], key=lambda one: _n_revisited(one, runs))
 
 

@@ -29,7 +29,7 @@ class Microstates:
     def frames_left(self) -> Integers:
         """(T,) how many frames follow each in its segment."""
         lasts = np.repeat((np.cumsum(self.lengths) - 1).astype(np.int32), self.lengths)
-        return lasts - np.arange(len(lasts), dtype=np.int32)
+        return np.subtract(lasts, np.arange(len(lasts), dtype=np.int32))
 
     def starts(self, lagtime: int) -> Integers:
         """The frames with a microstate that ``lagtime`` more frames follow in their segment."""

@@ -16,6 +16,7 @@ from foldhop.findings import Finding
 from foldhop.koopman import spectrum
 from foldhop.markov.counts import Matrix
 from foldhop.mechanism.clustering import MAX_CLUSTERS
+from foldhop.frames import Frames
 from foldhop.mechanism.microstates import Microstates
 
 N_MODES = 8
@@ -59,16 +60,16 @@ class MarkovStateModel:
         """(n, m) right eigenvectors of unit variance."""
         return self.eigenvector_replicates[0]
 
-    def microstates(self, dtrajs: Sequence[Integers]) -> Integers:
+    def microstates(self, dtrajs: Sequence[Frames]) -> Integers:
         """The microstate of every frame, trajectories end to end; −1 in a dropped cluster."""
         return self.follow(dtrajs).labels
 
-    def weights(self, dtrajs: Sequence[Integers]) -> Floats:
+    def weights(self, dtrajs: Sequence[Frames]) -> Floats:
         """The equilibrium weight of every frame, trajectories end to end. They sum to 1."""
         own = markov.as_labels(dtrajs).weights
         return self.follow(dtrajs).weights(self.stationary_distribution) if own is None else own
 
-    def follow(self, dtrajs: Sequence[Integers]) -> Microstates:
+    def follow(self, dtrajs: Sequence[Frames]) -> Microstates:
         """The microstates of the frames whose clusters are ``dtrajs``."""
         data = markov.as_labels(dtrajs)
         return Microstates.of(_joined(data), data.lengths, self.clusters)
@@ -92,7 +93,7 @@ class MarkovStateModel:
         )
 
 
-def estimate_msm(dtrajs: Sequence[Integers], lagtime: int, *, seed: int = 0) -> MarkovStateModel:
+def estimate_msm(dtrajs: Sequence[Frames], lagtime: int, *, seed: int = 0) -> MarkovStateModel:
     """The most likely reversible chain on the largest connected set of clusters.
 
     ``dtrajs`` holds the cluster of each frame, one array for each trajectory. They need not start

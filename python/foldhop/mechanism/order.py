@@ -20,6 +20,9 @@ MAX_ORDERED = 5
 MIN_CHANGE = 0.25
 MIN_PATH_FRAMES = 2
 N_Q_BINS = 12
+MAX_PREFORMED = 0.15
+"""An element that is formed in a larger share of the unfolded frames has no place in the order."""
+_TIE = 0.1
 _NEGLIGIBLE = 1e-9
 
 
@@ -36,8 +39,10 @@ class ContactOrder:
     """The transition paths."""
     elements: tuple[Element, ...]
     """The E ≤ 5 elements that gain most contacts on folding, each a quarter of its own or more."""
+    earliness: Floats
+    """(E,) how much of its rise each has made, on average over the paths."""
     preformed: tuple[Element, ...] = ()
-    """Those that gain less because the unfolded chain has them already."""
+    """Those that the unfolded chain has already, at least part of the time."""
     routes: tuple[FluxRoute, ...]
     """Orders of the elements. A node has bit e set once element e is past half of its rise."""
     openings: tuple[FluxRoute, ...]
@@ -58,18 +63,15 @@ class ContactOrder:
         return [[one for e, one in enumerate(self.elements) if step >> e & 1] for step in added]
 
     @property
-    def typical(self) -> list[Element]:
-        """The elements by the mean number of others that form before them."""
-        places = np.zeros(len(self.elements))
-        for route in self.routes:
-            for before, step in zip(route.nodes, self.steps(route), strict=False):
-                for element in step:
-                    place = before.bit_count() + (len(step) - 1) / 2
-                    places[self.elements.index(element)] += route.share * place
-        return [self.elements[index] for index in np.argsort(places, kind="stable")]
+    def typical(self) -> list[list[Element]]:
+        """The elements, earliest first, in stages of those that form at much the same point."""
+        order = np.argsort(-self.earliness, kind="stable")
+        stages = np.split(order, np.flatnonzero(-np.diff(self.earliness[order]) > _TIE) + 1)
+        return [[self.elements[index] for index in stage] for stage in stages if len(stage)]
 
     def __repr__(self) -> str:
-        return f"<ContactOrder: {', '.join(one.name for one in self.typical) or 'no element'}>"
+        stages = (" + ".join(element.name for element in stage) for stage in self.typical)
+        return f"<ContactOrder: {' → '.join(stages) or 'no element'}>"
 
 
 def order_of_events(
@@ -119,17 +121,19 @@ def contact_order(
     levels = np.array([end.contact_map[*pairs.T] for end in ends])
     earliest = np.argsort(-_progress(ensemble.contact_map[*pairs.T], levels), kind="stable")
 
-    before, after = (
-        np.array([np.average(q, weights=end) for q in contacts.element_q]) for end in at_ends
+    before, during, after = (
+        np.array([np.average(q, weights=frames) for q in contacts.element_q])
+        for frames in (at_ends[0], on_path, at_ends[1])
     )
+    past_half = contacts.element_q > (before + after)[:, None] / 2
+    is_had = np.array([np.average(row, weights=at_ends[0]) > MAX_PREFORMED for row in past_half])
     gains = (after - before) * [len(element.pairs) for element in contacts.elements]
-    is_rising = after - before >= MIN_CHANGE
+    is_rising = (after - before >= MIN_CHANGE) & np.logical_not(is_had)
     rising = np.flatnonzero(is_rising)
     changing = np.sort(rising[np.argsort(-gains[rising], kind="stable")[:MAX_ORDERED]])
     formed = np.zeros(len(core), np.int8)
     for bit, element in enumerate(changing):
-        past_half = contacts.element_q[element] > (before[element] + after[element]) / 2
-        formed[np.where(core < 0, past_half, core == 1)] += 1 << bit
+        formed[np.where(core < 0, past_half[element], core == 1)] += 1 << bit
 
     bins = (contacts.q * N_Q_BINS).astype(np.int8)
     totals = np.bincount(bins, on_path)
@@ -144,7 +148,10 @@ def contact_order(
         at_ends=levels[:, earliest],
         ensemble=ensemble,
         elements=tuple(contacts.elements[element] for element in changing),
-        preformed=tuple(contacts.elements[e] for e in np.flatnonzero(~is_rising & (before > 0.5))),
+        earliness=(during - before)[changing] / (after - before)[changing],
+        preformed=tuple(
+            contacts.elements[e] for e in np.flatnonzero(~is_rising & (before > MIN_CHANGE))
+        ),
         routes=split_flux(flux, nodes == 0, nodes == nodes[-1]) if ordered else (),
         openings=split_flux(flux, nodes == 0, nodes > 0) if ordered else (),
         q=means[0],

@@ -77,10 +77,12 @@ class Profile:
         """In kT above the unfolded basin. It needs two basins, and frames all the way between."""
         if not self.at_equilibrium or self.passage is None:
             return None
-        unfolded, top, folded = self.passage
-        if not self.shares.value[unfolded : folded + 1].all():
+        unfolded, top, _ = self.passage
+        # Few frames lie at the top, so its neighbours help; a basin's bottom can be sharp.
+        at_top = smoothed(self.shares.replicates, self.edges)[:, top]
+        if not (at_top[0] and self.shares.value[unfolded]):
             return None
-        height = self.free_energy[top].map(np.subtract, self.free_energy[unfolded])
+        height = self.shares[unfolded].map(lambda bottom: np.log(bottom / at_top))
         return height if height.value > height.error else None
 
     @property

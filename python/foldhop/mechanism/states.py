@@ -16,10 +16,11 @@ from foldhop.mechanism.contacts import NativeContacts, visits_to_ends
 from foldhop.mechanism.cores import count_arrivals
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
 from foldhop.mechanism.headline import MIN_EFFECTIVE_FRAMES, Survey, survey
-from foldhop.mechanism.labels import Label, mark_traps, place_states
+from foldhop.mechanism.labels import Label, mark_traps, parts_ends, place_states
 from foldhop.mechanism.lifetimes import find_moves
 from foldhop.mechanism.metastable import (
     MIN_VISITS,
+    Partition,
     border_shifts,
     check_n_states,
     choose_partition,
@@ -33,7 +34,6 @@ from foldhop.mechanism.support import MAX_ERROR
 from foldhop.native import native_pairs
 from foldhop.native.basins import q_bins
 
-HIGH_MEMBERSHIP = 0.8
 _LEAST_FALSE_FOLD = 0.005
 
 
@@ -96,6 +96,8 @@ class Decomposition:
     states: tuple[State, ...]
     memberships: Floats | None = None
     """(n, S) PCCA+ memberships of the microstates."""
+    has_ends: bool = True
+    """Whether the frames at each end are mostly in states that lie there."""
     spectral_gap: float | None = None
     """The fastest timescale between the states over the slowest within one."""
     transition_probabilities: Floats | None = None
@@ -120,7 +122,7 @@ class Decomposition:
 
 def find_states(
     msm: MarkovStateModel,
-    dtrajs: Sequence[Integers],
+    dtrajs: Sequence[Frames],
     ca_nm: Sequence[Frames],
     contacts: NativeContacts,
     n_states: int | None = None,
@@ -143,14 +145,19 @@ def find_states(
         raise InputError("the clusters, positions and contacts must be those of the same frames")
     weights = runs.weights(msm.stationary_distribution)
     microstate_q = np.bincount(runs.labels + 1, weights * contacts.q)[1:]
-    partition = choose_partition(msm, runs, n_states)
+    trapped = visits_to_ends(contacts.nativeness, data, contacts.ends)[1]
+    places = _places(runs.labels, weights, trapped, contacts)
+
+    def has_ends(sets: Partition) -> bool:
+        q = microstate_q @ sets.typical() / (sets.stationary @ sets.typical())
+        held = sets.members.T @ places
+        return parts_ends(place_states(held, q, contacts.ends), held)
+
+    partition = choose_partition(msm, runs, has_ends, n_states)
     partition = partition.sorted_by(partition.members.T @ microstate_q / partition.populations)
 
     cores, moves = partition.cores(), find_moves(msm, runs, partition)
-    typical = (partition.memberships > HIGH_MEMBERSHIP) * partition.members
-    for index, core in enumerate(cores):
-        typical[core, index] = 1
-    trapped = visits_to_ends(contacts.nativeness, data, contacts.ends)[1]
+    typical = partition.typical()
     owners = np.append(partition.sides, -1)[runs.labels]
     shown = np.where(np.append(typical.any(axis=1), False)[runs.labels], owners, -1)
     states = _describe(owners, shown, weights, trapped, data, contacts, seed)
@@ -180,6 +187,7 @@ def find_states(
     return Decomposition(
         states=tuple(states),
         memberships=partition.memberships,
+        has_ends=has_ends(partition),
         spectral_gap=float(spectral_gap(msm, len(states))) if len(states) > 1 else None,
         transition_probabilities=moves.transition_probabilities(msm.lagtime),
         committors=committors,
@@ -227,26 +235,32 @@ def _describe(
     seed: int,
 ) -> list[State]:
     """States that are placed by all frames of their ``owners``, and pictured by those ``shown``."""
-    n_states, pairs = int(owners.max()) + 1, native_pairs(contacts.structure)
-    kinds = np.where(trapped, 3, contacts.ends.sides(contacts.q) + 1)
-    places = np.bincount(4 * (owners + 1) + kinds, weights, 4 * n_states + 4).reshape(-1, 4)[1:]
-    states = []
-    for index, label in enumerate(place_states(places)):
-        own = weights * (shown == index)
-        ensemble = describe_ensemble(own, ca_nm, contacts.structure, seed)
+    pairs, states = native_pairs(contacts.structure), []
+    sums, sizes = (np.bincount(shown + 1, one)[1:] for one in (weights * contacts.q, weights))
+    places = _places(owners, weights, trapped, contacts)
+    for index, label in enumerate(place_states(places, sums / sizes, contacts.ends)):
+        ensemble = describe_ensemble(weights * (shown == index), ca_nm, contacts.structure, seed)
         others = np.triu(ensemble.contact_map, MIN_SEPARATION)
         others[*pairs.T] = 0
         states.append(
             State(
                 name="",
                 label=label,
-                q=float(np.average(contacts.q, weights=own)),
+                q=float(sums[index] / sizes[index]),
                 n_nonnative=float(others.sum()),
                 ensemble=ensemble,
                 is_false_fold=label == "trap",
             )
         )
     return states
+
+
+def _places(
+    owners: Integers, weights: Floats, trapped: Booleans, contacts: NativeContacts
+) -> Floats:
+    """(n, 4) the weight of each owner between the ends, at each end, and in a false fold."""
+    cells = 4 * (owners + 1) + np.where(trapped, 3, contacts.ends.sides(contacts.q) + 1)
+    return np.bincount(cells, weights, 4 * int(owners.max()) + 8).astype(float).reshape(-1, 4)[1:]
 
 
 def _names(labels: Sequence[Label]) -> list[str]:

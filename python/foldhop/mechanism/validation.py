@@ -9,6 +9,7 @@ from foldhop import markov
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import DataError, InputError
 from foldhop.estimates import Estimate
+from foldhop.frames import Frames
 from foldhop.mechanism.microstates import Microstates, common_length
 from foldhop.mechanism.msm import MarkovStateModel, fit, relaxation_times, slow_modes
 
@@ -38,7 +39,7 @@ class ChapmanKolmogorov:
     """(L, S) of ``observed``."""
 
 
-def implied_timescales(msm: MarkovStateModel, dtrajs: Sequence[Integers]) -> MarkovTimescales:
+def implied_timescales(msm: MarkovStateModel, dtrajs: Sequence[Frames]) -> MarkovTimescales:
     """Refit the model at shorter lags, and at longer ones up to its slowest timescale."""
     runs = _timed(msm, dtrajs)
     shorter = [lag for lag in (msm.lagtime // 4, msm.lagtime // 2) if lag]
@@ -55,7 +56,7 @@ def implied_timescales(msm: MarkovStateModel, dtrajs: Sequence[Integers]) -> Mar
 
 
 def chapman_kolmogorov(
-    msm: MarkovStateModel, dtrajs: Sequence[Integers], sets: Sequence[Integers]
+    msm: MarkovStateModel, dtrajs: Sequence[Frames], sets: Sequence[Integers]
 ) -> ChapmanKolmogorov:
     """Compare the model's prediction with the data, for each of the ``sets`` of microstates."""
     runs = _timed(msm, dtrajs)
@@ -81,7 +82,7 @@ def chapman_kolmogorov(
     )
 
 
-def _timed(msm: MarkovStateModel, dtrajs: Sequence[Integers]) -> Microstates:
+def _timed(msm: MarkovStateModel, dtrajs: Sequence[Frames]) -> Microstates:
     if msm.untimed:
         raise DataError(str(msm.untimed))
     return msm.recall(dtrajs)

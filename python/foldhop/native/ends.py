@@ -40,7 +40,7 @@ class Ends:
     @classmethod
     def fitted(cls, q: Floats, weights: Floats | None = None) -> Self:
         """The default ends for frames of these values of Q: see `for_shares`."""
-        return cls.for_shares(np.bincount(q_bins(q), weights, len(Q_EDGES) - 1))
+        return cls.for_shares(np.bincount(q_bins(q), weights, len(Q_EDGES) - 1).astype(float))
 
     @classmethod
     def for_shares(cls, shares: Floats, edges: Floats = Q_EDGES) -> Self:

@@ -22,13 +22,14 @@ def plot_profile(ax: Axes, profile: Profile) -> None:
     ax.plot(q, energy.value, ".-", color=INK, label="free energy")
     if (barrier := profile.barrier) and profile.passage:
         start, top, _ = profile.passage
-        foot, peak = (q[top], energy.value[start]), (q[top], energy.value[top])
+        foot, peak = (q[top], energy.value[start]), (q[top], energy.value[start] + barrier.value)
         ax.annotate("", peak, foot, arrowprops={"arrowstyle": "<->", "shrinkA": 0, "shrinkB": 0})
         level = {"arrowstyle": "-", "linestyle": ":", "color": GREY}
         ax.annotate("", foot, (q[start], energy.value[start]), arrowprops=level)
         text = with_error(barrier.value, barrier.error, "kT")
-        ax.annotate(text, (q[top], high[top]), (0, 4), textcoords="offset points", ha="center")
-        ax.update_datalim([(q[top], 1.15 * high[top])])
+        above = q[top], peak[1] + barrier.error
+        ax.annotate(text, above, (0, 4), textcoords="offset points", ha="center")
+        ax.update_datalim([(above[0], 1.15 * above[1])])
         ax.autoscale_view()
     name = "free energy (kT)" if profile.at_equilibrium else "−ln of the share of frames"
     ax.set(xlabel="Q", ylabel=name, xlim=(0, 1.05))

@@ -34,4 +34,4 @@ def plot_element_progress(ax: Axes, order: ContactOrder) -> None:
         ax.plot(order.q, q, "o-", color=colour(index), label=literal(element.name))
     ax.set(xlabel="Q of the chain", ylabel="Q of the element", xlim=(0, 1), ylim=(0, 1.02))
     if order.elements:
-        ax.legend(loc="lower right")
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=1)

@@ -26,7 +26,7 @@ def order_section(structure: Structure, folding: Folding) -> Section:
             "bright ones form early and grey ones hardly change; below the diagonal, the element "
             "that it belongs to. Right: the elements as the chain folds.",
             partial(_draw_order, order, structure),
-            (9, 3.8),
+            (9, 4.2),
         )
     ]
     if order.routes:

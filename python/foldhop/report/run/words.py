@@ -67,19 +67,19 @@ def order_in_words(order: ContactOrder) -> str:
     parts = []
     if order.preformed:
         held = listed([element.name for element in order.preformed])
-        parts.append(f"The unfolded chain already has most of {held}.")
-    names = [element.name for element in order.typical]
+        parts.append(f"The unfolded chain already has {held}, at least part of the time.")
+    stages = [listed([element.name for element in stage]) for stage in order.typical]
+    if len(stages) > 1:
+        parts.append(f"On average, folding first forms {'; then '.join(stages)}.")
+    elif stages:
+        together = " at much the same point" if len(order.elements) > 1 else ""
+        parts.append(f"Folding forms {stages[0]}{together}.")
     alone = [route for route in order.openings if len(order.steps(route)[0]) == 1]
-    if len(names) == 1:
-        parts.append(f"Folding forms {names[0]}.")
-    elif sum(route.share for route in alone) >= 0.5:
+    if sum(route.share for route in alone) >= 0.5:
         firsts = [
             f"{order.steps(route)[0][0].name} in {percentage(route.share, route.share_error)}"
             for route in alone[:3]
+            if route.share > route.share_error
         ]
-        parts.append(f"On average, folding forms {'; then '.join(names)}.")
-        parts.append(f"The first to form is {listed(firsts)} of the foldings.")
-    elif names:
-        parts.append(f"Folding forms {listed(names)}.")
-        parts.append("Usually more than one forms in the same frame, so none leads clearly.")
+        parts += [f"The first to form is {listed(firsts)} of the foldings."] if firsts else []
     return " ".join(parts)

@@ -62,6 +62,7 @@ def _folding(old: Json, states: list[Json]) -> Json:
         )
         maps = np.array([state["ensemble"]["contact_map"] for state in ends])
         order["at_ends"] = maps[:, *order["pairs"].T]
+        order["earliness"] = order["element_q"].mean(axis=1)
     return {
         "fold": estimate(times, "fold"),
         "unfold": estimate(times, "unfold"),

@@ -80,9 +80,11 @@ def show(run: "Run", out: Outputs) -> None:
         ],
         "limitation": folding.cause and folding.cause.text(clock),
     }
-    barrier = error_keys("barrier_kt", folding.profile and folding.profile.barrier)
+    barrier = error_keys("barrier_kt", folding.profile.barrier if folding.profile else None)
     out.summary["thermodynamics"] = barrier | out.summary.get("thermodynamics", {})
     out.rows |= headline(found, frame_time, clock.time_unit)
+    if folding.cause and folding.cause.severity != "warning":
+        out.rows["No times"] = folding.cause.text(clock)
     if ends := folding.ends:
         out.rows["Ends"] = f"unfolded below Q = {ends.unfolded:g}, folded above {ends.folded:g}"
     named = (
