@@ -9,10 +9,9 @@ import numpy as np
 from foldhop.arrays import Floats, Integers
 from foldhop.estimates import Estimate
 from foldhop.native import Ends
-from foldhop.native.basins import Q_EDGES, centres, find_basins, smoothed
+from foldhop.native.basins import EMPTY, Q_EDGES, centres, find_basins, smoothed
 
 SIGMAS = 2
-_EMPTY = 1e-200
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -42,7 +41,7 @@ class Profile:
     def basins(self) -> tuple[Integers, Integers]:
         """The bins at the bottoms of the n wells that exceed their errors, and the n − 1 tops."""
         bottoms, tops = find_basins(self.shares.value, self.edges)
-        blurred = smoothed(self.shares.replicates, self.edges) + _EMPTY
+        blurred = smoothed(self.shares.replicates, self.edges) + EMPTY
         while len(tops):
             lesser = np.arange(len(tops)) + (blurred[0, bottoms[1:]] < blurred[0, bottoms[:-1]])
             depths = Estimate(np.log(blurred[:, bottoms[lesser]] / blurred[:, tops]))
@@ -90,7 +89,7 @@ class Profile:
         """(B,) the chance of folding first, for diffusion along Q at one rate: ∫ dQ / p, scaled."""
         ends = self.ends or Ends()
         widths = np.diff(self.edges.clip(ends.unfolded, ends.folded))
-        resistances = widths / (smoothed(self.shares.replicates, self.edges) + _EMPTY)
+        resistances = widths / (smoothed(self.shares.replicates, self.edges) + EMPTY)
         resistances /= resistances.sum(axis=1, keepdims=True)
         return Estimate(resistances.cumsum(axis=1) - resistances / 2)
 

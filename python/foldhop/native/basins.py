@@ -14,6 +14,8 @@ Q_EDGES = np.arange(N_BINS + 3) / N_BINS
 SMOOTHING = 0.025
 """In Q. It hides the steps that single contacts make in a peptide's distribution."""
 MIN_DEPTH_KT = 0.5
+EMPTY = 1e-200
+"""The share of an empty bin, where its logarithm is taken."""
 
 
 def q_bins(q: Floats) -> Integers:
@@ -34,7 +36,7 @@ def smoothed(shares: Floats, edges: Floats) -> Floats:
 def find_basins(shares: Floats, edges: Floats) -> tuple[Integers, Integers]:
     """The bins at the bottoms of the n wells of (B,) ``shares``, and the n − 1 tops between."""
     blurred = smoothed(shares, edges)
-    heights = np.log(np.pad(blurred, 1) + np.finfo(float).tiny)
+    heights = np.log(np.pad(blurred, 1) + EMPTY)
     bottoms = find_peaks(heights, prominence=MIN_DEPTH_KT)[0] - 1
     tops = [a + blurred[a:b].argmin() for a, b in pairwise(bottoms)]
     return bottoms, np.array(tops, int)

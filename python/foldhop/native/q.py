@@ -151,10 +151,11 @@ class NativeFraction:
         ]
         wanted = [self.pairs, *groups, *interfaces]
         fractions = self._fractions(frames, wanted, wanted).T
-        has_hand = fractions[0] > INNERMOST.unfolded
+        mirrored = fractions[0] > INNERMOST.unfolded
+        mirrored[mirrored] = self._hands(frames[mirrored]) < MIRROR_HAND
         return {
             "q": fractions[0],
-            "mirrored": has_hand & (self._hands(frames) < MIRROR_HAND),
+            "mirrored": mirrored,
             "apart": (fractions[1 + len(groups) :] < APART_Q).any(axis=0),
             "group_q": fractions[1 : 1 + len(groups)],
         }

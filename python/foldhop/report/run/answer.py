@@ -66,7 +66,7 @@ def answer_section(
         blocks.append(
             Figure("profile", caption, lambda f: plot_profile(f.subplots(), profile), (5.5, 3.2))
         )
-        if profile.ends and profile.at_equilibrium:
+        if profile.ends and profile.at_equilibrium and len(profile.basins[0]):
             blocks.append(words.profile_in_words(profile, mechanism.states))
     told = words.states_in_words(mechanism, clock), words.order_in_words(order) if order else ""
     blocks += filter(None, told)
