@@ -55,7 +55,7 @@ def test_any_few_frames_give_a_report(koopman, runs, data):
 @given(ODD, st.sampled_from([1, 2.0, 0, -1, 10**12, "3", None]))
 def test_odd_arrays_are_taken_or_refused(values, lagtime):
     def timed():
-        msm = estimate_msm(runs := list(TWO_STATE.visit("U", 8)) + [np.array([0, 1, 0])], 1)
+        msm = estimate_msm(runs := [np.array([0, 1, 0, 0, 1, 1])], 1)
         passage_times(msm, runs, values, (0, 1))
 
     for call in (

@@ -13,10 +13,10 @@ from foldhop.dataset import Dataset
 from foldhop.errors import DataError, InputError, LimitError, check_seed
 from foldhop.estimates import Estimate, Resampling
 from foldhop.findings import Finding
+from foldhop.frames import Frames
 from foldhop.koopman import spectrum
 from foldhop.markov.counts import Matrix
 from foldhop.mechanism.clustering import MAX_CLUSTERS
-from foldhop.frames import Frames
 from foldhop.mechanism.microstates import Microstates
 
 N_MODES = 8

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldhop.estimates import Estimate, waiting_time
+from foldhop.estimates import Estimate, Resampling, waiting_time
 from foldhop.findings import Finding, Wording
 from foldhop.markov import Visits
 from foldhop.mechanism.folding import Folding
@@ -12,10 +12,11 @@ from foldhop.mechanism.passages import Passages, lengthening
 from foldhop.mechanism.waits import Waits
 
 ROUGH_ERROR = 0.3
-MAX_ERROR = 0.8
+MAX_ERROR = 0.7
 DENSE, SPARSE = 0.1, 0.2
 """Spacings of the frames, in relaxation times, between which the correction is phased in."""
 MAX_CORRECTION = 0.4
+_LEAST_CORRECTION = 0.02
 _GRAZING = 0.2
 
 _EVENTS, _PLACES = ("folding", "unfolding"), ("unfolded", "folded")
@@ -32,12 +33,12 @@ _VAGUE = Wording(
 _TOO_SPARSE = Wording(
     "resolution",
     "the frames are {spacing:time} apart, so far that many visits to an end fall between them, and "
-    "the {event} time is left out; use frames saved more often, or a smaller stride",
+    "the passage times are left out; use frames saved more often, or a smaller stride",
 )
 _CORRECTED = Wording(
     "resolution",
-    "some visits to an end fall between the frames, so the {event} time is {change:.0%} shorter "
-    "than counted, by its trend with their spacing; frames saved more often would be surer",
+    "some visits to an end fall between the frames, so the passage times are up to {change:.0%} "
+    "shorter than counted, by their trend with the spacing; frames saved more often would be surer",
 )
 _GRAZED = Wording(
     "resolution",
@@ -46,7 +47,7 @@ _GRAZED = Wording(
     "note",
 )
 _RESOLVED = Wording(
-    "resolution", "with every second frame the times would change by up to {change:.0%}", "passed"
+    "resolution", "with every second frame the times would grow by up to {change:.0%}", "passed"
 )
 _RESTS = "the {event} time rests on {count:,} events, and has an error of {error:.0%}"
 _SAMPLED = Wording("sampling", _RESTS, "passed")
@@ -72,10 +73,45 @@ _BRIEF = Wording(
 
 def judge_passages(folding: Folding, passages: Passages, visits: Visits, seed: int) -> Folding:
     """``folding`` with those times of ``passages`` that stand, and what follows from them."""
-    findings: list[Finding] = [_PIECED()] if passages.is_pieced else []
-    causes: list[Finding] = []
-    times: list[Estimate | None] = [None, None]
     waits = Waits.at_both(visits)
+    times, causes = _supported(passages, waits, seed)
+    population, findings = None, [_PIECED()] if passages.is_pieced else []
+    if len(times) == 2:
+        population = times[1].map(lambda unfold, fold: unfold / (unfold + fold), times[0])
+        expected = 2 * len(visits.core) / (times[0].value + times[1].value)
+        if passages.is_pieced and sum(passages.n_events) < expected / 3:
+            findings.append(_BRIEF())
+    if times:
+        times, resolution = _resolved(times, visits, passages.resampling)
+        (findings if times else causes).append(resolution)
+    curves = {}
+    for end, time in times.items():
+        event, count, error = _EVENTS[end], passages.n_events[end], time.error / time.value
+        wording = _ROUGH if error > ROUGH_ERROR else _SAMPLED
+        findings.append(wording(event=event, count=count, error=error))
+        if not passages.is_pieced:
+            curves[end] = waits[end].survival(passages.resampling)
+            if not population and (ended := waits[end].ended.mean()) < 0.5:
+                findings.append(_EXTRAPOLATED(share=ended, event=event))
+    return replace(
+        folding,
+        fold=times.get(0),
+        unfold=times.get(1),
+        population=population,
+        n_foldings=passages.n_events[0],
+        n_unfoldings=passages.n_events[1],
+        fold_survival=curves.get(0),
+        unfold_survival=curves.get(1),
+        cause=folding.cause or next(iter(causes), None),
+        findings=(*folding.findings, *(() if folding.cause else causes), *findings),
+    )
+
+
+def _supported(
+    passages: Passages, waits: tuple[Waits, Waits], seed: int
+) -> tuple[dict[int, Estimate], list[Finding]]:
+    """The mean wait at each end that has enough events, and why the others have none."""
+    times, causes = {}, []
     for end, (mean, count) in enumerate(zip(passages.times, passages.n_events, strict=True)):
         if mean is None:
             waited = waits[end].durations.sum()
@@ -83,55 +119,28 @@ def judge_passages(folding: Folding, passages: Passages, visits: Visits, seed: i
             continue
         # Short runs are many and independent, so their replicates miss no scatter.
         time = mean if passages.is_pieced else waiting_time(mean, count, seed + end)
-        if not time.error <= MAX_ERROR * time.value:
-            causes.append(_VAGUE(event=_EVENTS[end]))
-        else:
+        if time.error <= MAX_ERROR * time.value:
             times[end] = time
-    fold, unfold = times
-    if passages.is_pieced and fold and unfold:
-        expected = 2 * len(visits.core) / (fold.value + unfold.value)
-        findings += [_BRIEF()] if sum(passages.n_events) < expected / 3 else []
-    # Visits that the frames miss cost both sides alike, so this needs no correction.
-    population = unfold.map(lambda u, f: u / (u + f), fold) if fold and unfold else None
+        else:
+            causes.append(_VAGUE(event=_EVENTS[end]))
+    return times, causes
 
-    spacing = sum(1 / time.value for time in times if time)
-    share, changes = float(np.clip((spacing - DENSE) / (SPARSE - DENSE), 0, 1)), []
-    for end, counted in enumerate(times):
-        if counted is None:
-            continue
-        event, count = _EVENTS[end], passages.n_events[end]
-        growth = lengthening(visits, end, passages.resampling)
-        if share and (growth is None or share * growth.value > MAX_CORRECTION):
-            times[end] = None
-            causes.append(_TOO_SPARSE(spacing=1, event=event))
-            continue
-        if growth and share * growth.value >= 0.01:
-            times[end] = counted = counted.map(lambda t, g: t * (1 - share * g), growth)
-            findings.append(_CORRECTED(event=event, change=share * growth.value))
-        elif growth:
-            changes.append(abs(growth.value))
-        error = counted.error / counted.value
-        findings.append(
-            (_ROUGH if error > ROUGH_ERROR else _SAMPLED)(event=event, count=count, error=error)
-        )
-        if not population and (ended := waits[end].ended.mean()) < 0.5:
-            findings.append(_EXTRAPOLATED(share=ended, event=event))
-    if changes:
-        findings.append((_GRAZED if max(changes) > _GRAZING else _RESOLVED)(change=max(changes)))
 
-    curves = [
-        one.survival(passages.resampling) if time and not passages.is_pieced else None
-        for one, time in zip(waits, times, strict=True)
-    ]
-    return replace(
-        folding,
-        fold=times[0],
-        unfold=times[1],
-        population=population,
-        n_foldings=passages.n_events[0],
-        n_unfoldings=passages.n_events[1],
-        fold_survival=curves[0],
-        unfold_survival=curves[1],
-        cause=folding.cause or next(iter(causes), None),
-        findings=(*folding.findings, *(() if folding.cause else causes), *findings),
-    )
+def _resolved(
+    times: dict[int, Estimate], visits: Visits, resampling: Resampling
+) -> tuple[dict[int, Estimate], Finding]:
+    """The times as denser frames would give them; or none, as a missed visit lengthens both."""
+    spacing = sum(1 / time.value for time in times.values())
+    share = np.clip((spacing - DENSE) / (SPARSE - DENSE), 0, 1)
+    growths = {end: lengthening(visits, end, resampling) for end in times}
+    most = max(growth.value if growth else 1 for growth in growths.values())
+    if share * most > MAX_CORRECTION:
+        return {}, _TOO_SPARSE(spacing=1)
+    if share * most < _LEAST_CORRECTION:
+        return times, (_GRAZED if most > _GRAZING else _RESOLVED)(change=max(most, 0))
+    corrected = {
+        end: times[end].map(lambda time, grown: time * (1 - share * grown), growth)
+        for end, growth in growths.items()
+        if growth
+    }
+    return times | corrected, _CORRECTED(change=share * most)
