@@ -20,9 +20,10 @@ class _Job:
     def __init__(self, stack: ExitStack) -> None:
         self._stack, self._began = stack, time.monotonic()
         self.bar: Any = None
+        self.reserve = 0.0
 
     def expect(self, seconds: float) -> None:
-        self._ends = time.monotonic() + seconds
+        self._ends = time.monotonic() + seconds + self.reserve
         if self.bar is None:
             self.bar = self._stack.enter_context(_bar("Starting", 1, smoothing=0))
             done = threading.Event()
@@ -62,9 +63,13 @@ def job() -> Iterator[None]:
         yield
 
 
-def expect(seconds: float) -> None:
-    """Say how much longer the `job` will take, as far as is known now."""
+def expect(seconds: float, afterwards: float = 0) -> None:
+    """Say how much longer the long part of the `job` will take, as far as is known now.
+
+    What is said to come ``afterwards`` is added to this estimate and to all later ones.
+    """
     if current := _job.get():
+        current.reserve += afterwards
         current.expect(seconds)
 
 

@@ -19,7 +19,8 @@ def test_one_bar_stands_for_all_tasks_once_a_time_is_expected(monkeypatch):
     monkeypatch.setattr(progress, "_TICK_S", 0.001)
     before = threading.active_count()
     with progress.show(), progress.job():
-        progress.expect(10_000)
+        progress.expect(1, afterwards=4000)
+        progress.expect(6000)
         with progress.task("Paths", 3) as advance, progress.job(), progress.task("Shots", None):
             advance(3)
             ticked.wait()

@@ -9,6 +9,7 @@ from foldhop import FoldhopWarning, InputError, load_structure
 from foldhop.basis.distances import inverse_distances
 from foldhop.dynamics import (
     GoEngine,
+    GoModel,
     Sampling,
     sample_adaptively,
     sample_equilibrium,
@@ -254,7 +255,10 @@ def test_bad_settings_are_refused(options, message):
 
 def test_a_complex_is_folded_only_above_the_q_of_its_loose_chains(data):
     complex_ = load_structure(data / "linked/1YCR.pdb", chain="A,B")
-    engine = GoEngine.for_structure(complex_, temperature=1.0)
+    model = GoModel.from_structure(complex_)
+    within = np.ptp(complex_.chain_of[model.q_pairs], axis=1) == 0
+    small_interface = model.q_pairs[within | (np.arange(len(within)) % 2 == 0)]
+    engine = GoEngine.for_model(replace(model, q_pairs=small_interface), temperature=1.0)
     ends = sample_equilibrium(replace(engine, steps_per_frame=2), max_frames=100).ends
     loose = complex_.ca_nm + 3 * complex_.chain_of[:, None]
     warm = simulate(engine.model, [loose] * 4, 1.0, 10, 100).q

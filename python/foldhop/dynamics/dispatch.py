@@ -21,7 +21,7 @@ Place: TypeAlias = tuple[Singles, bytes | None]
 Result = TypeVar("Result", Walk, Shot)
 
 MIN_BUDGET = 100
-USUAL_FRAMES = 60_000
+USUAL_FRAMES = 100_000
 """What a sampling is expected to take, until it has an error to go by."""
 
 

@@ -31,8 +31,7 @@ if TYPE_CHECKING:
     from foldhop.allatom import OpenMMEngine
     from foldhop.workflow.results import Run
 
-_REST_OF_JOB = 0.25
-"""The paths, the basis and the analysis, as a share of the time of the sampling."""
+_ANALYSIS_SECONDS = 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -58,7 +57,8 @@ def simulator(
     given = simulation.temperature
     engine = GoEngine.near_midpoint(model) if given is None else GoEngine.for_model(model, given)
     budget = _budget(engine, simulation)
-    progress.expect((1 + _REST_OF_JOB) * min(budget, USUAL_FRAMES) * engine.seconds_per_frame())
+    seconds = min(budget, USUAL_FRAMES) * engine.seconds_per_frame()
+    progress.expect(seconds, afterwards=_ANALYSIS_SECONDS)
     return Simulator(engine=engine, settings=simulation, budget=budget, seek_midpoint=given is None)
 
 
