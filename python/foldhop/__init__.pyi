@@ -18,6 +18,8 @@ from .workflow import Run as Run
 from .workflow import SimulationSettings as SimulationSettings
 from .workflow import compare as compare
 from .workflow import explore_paths as explore_paths
+from .workflow import export_frames as export_frames
+from .workflow import frame_table as frame_table
 from .workflow import load as load
 from .workflow import run as run
 

@@ -22,7 +22,7 @@ def commands(page, language):
 
 
 @pytest.mark.usefixtures("hurried")
-@pytest.mark.parametrize("page", ["trajectories.md", "cli.md"])
+@pytest.mark.parametrize("page", ["trajectories.md", "cli.md", "export.md"])
 def test_shell_examples_run(page, data, tmp_path, monkeypatch):
     shutil.copyfile(data / "trajectories/glu7/helix.pdb", tmp_path / "native.pdb")
     shutil.copyfile(data / "trajectories/glu7/run.xtc", tmp_path / "run.xtc")
@@ -33,7 +33,7 @@ def test_shell_examples_run(page, data, tmp_path, monkeypatch):
     assert (tmp_path / "out/report.html").is_file()
 
 
-@pytest.mark.parametrize("page", ["trajectories.md", "cli.md", "clusters.md"])
+@pytest.mark.parametrize("page", ["trajectories.md", "cli.md", "clusters.md", "export.md"])
 def test_examples_that_cannot_run_here_use_real_options(page):
     for name, *words in commands(page, "bash"):
         assert {word for word in words if word.startswith("-")} <= options(name)

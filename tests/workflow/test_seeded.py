@@ -82,6 +82,9 @@ def test_shots_give_a_papers_numbers_and_no_timescale_and_outlive_a_kill(
     run = foldhop.load(tmp_path)
     folding, found = run.summary["folding"], run.summary["thermodynamics"]
     assert run.summary["sampling"]["method"] == "shots"
+    path = foldhop.export_frames(tmp_path, tmp_path / "path.pdb", path=2)
+    assert (path.n_atoms, path.n_frames) == (39, run.sampling.kinetics.paths.lengths[1])
+    assert path.table["q"][0] < 0.5 < path.table["q"][-1]
     assert folding["mfpt_fold"] == pytest.approx(run.sampling.kinetics.fold.value)
     assert 0 < folding["mfpt_fold_error"] < 0.35 * folding["mfpt_fold"]
     assert folding["folded_population"] == pytest.approx(0.5, abs=0.1)

@@ -11,7 +11,17 @@ import click
 from foldhop import _core
 from foldhop.errors import FoldhopError
 
-_COMMANDS = ["run", "compare", "paths", "simulate", "backmap", "network", "funnel", "report"]
+_COMMANDS = [
+    "run",
+    "compare",
+    "frames",
+    "paths",
+    "simulate",
+    "backmap",
+    "network",
+    "funnel",
+    "report",
+]
 _INTERRUPTED = 130
 
 

@@ -52,6 +52,8 @@ def gemmi_models(
         for _, (first, *others) in groupby(members, attrgetter("residue_index")):
             residue, (number, code) = gemmi.Residue(), split_label(first.label)
             residue.name, residue.het_flag = first.residue[:3], "A" if first.is_protein else "H"
+            if first.is_protein:  # Or gemmi would end the chain before a cap that it does not know.
+                residue.entity_type = gemmi.EntityType.Polymer
             residue.seqid = gemmi.SeqId(min(number, number % 10_000), code[:1] or " ")
             for atom in (first, *others):
                 site.name, site.element = atom.name[:4], gemmi.Element(atom.element)

@@ -1,5 +1,6 @@
 from .backmap import run_backmap as run_backmap
 from .comparison import compare as compare
+from .export import export_frames as export_frames
 from .funnel import run_funnel as run_funnel
 from .intermediates import explore_paths as explore_paths
 from .kinetics import run as run
@@ -12,3 +13,4 @@ from .results import load_frames as load_frames
 from .settings import Settings as Settings
 from .settings import SimulationSettings as SimulationSettings
 from .simulation import run_simulation as run_simulation
+from .tabulation import frame_table as frame_table

@@ -8,7 +8,7 @@ from foldhop.errors import DataError, InputError
 from foldhop.estimates import draw_frames
 from foldhop.transition.committor import window_for
 from foldhop.workflow.results import Run
-from foldhop.workflow.tabulation import Columns, transition_paths
+from foldhop.workflow.tabulation import Columns, end_names, transition_paths
 
 _AGAIN = "this directory is of format 1; run the same `foldhop run` again"
 
@@ -23,7 +23,7 @@ def frames_of_state(run: Run, table: Columns, state: str) -> Booleans:
         if not run.transition.states:
             raise DataError(run.transition.findings[-1].text(run.clock))
         (low, high), _ = window_for(table["committor"])
-        return (low <= table["committor"]) & (table["committor"] <= high)
+        return (low <= table["committor"]) & (table["committor"] <= high) & (table["weight"] != 0)
     if wanted in ("folded", "unfolded") and (ends := run.mechanism.headline.ends):
         if not (is_inside := table["end"] == wanted).any():
             raise DataError(
@@ -54,7 +54,7 @@ def frames_of_path(run: Run, number: int) -> Integers:
 
 def shot_path(run: Run, number: int, others: Columns) -> tuple[Dataset, Columns]:
     """A path that shots made, and so is none of the run's frames, with columns like ``others``."""
-    assert run.sampling
+    assert run.sampling and run.mechanism and run.mechanism.headline.ends
     paths = run.sampling.kinetics.paths if run.sampling.kinetics else None
     _check_path(number, len(paths.lengths) if paths else 0)
     assert paths
@@ -63,8 +63,9 @@ def shot_path(run: Run, number: int, others: Columns) -> tuple[Dataset, Columns]
     blanks = {"f": np.nan, "i": number, "O": ""}
     table = {key: np.full(len(q), blanks[v.dtype.kind], v.dtype) for key, v in others.items()}
     steps, weights = np.arange(len(q)), paths.weights[0]
-    table["file"][:], table["end"][[0, -1]] = f"path {number}", ("unfolded", "folded")
+    table["file"][:] = f"path {number}"
     table["weight"][:] = weights[number - 1] / weights.sum()
+    table["end"] = end_names(run.mechanism.headline.ends.sides(q))
     time = steps * run.clock.frame_time / run.clock.stride
     return frames.select([number - 1]), table | {"frame": steps, "time": time, "q": q}
 

@@ -11,7 +11,7 @@ from foldhop.arrays import Floats, Integers
 from foldhop.dataset import Origin
 from foldhop.errors import StoreError
 from foldhop.markov import Visits
-from foldhop.native import FOLDED, UNFOLDED
+from foldhop.native import FOLDED, NEITHER, UNFOLDED
 from foldhop.report.tables import csv_text
 from foldhop.workflow.results import Run, load
 
@@ -35,15 +35,13 @@ def frame_table(directory: "str | PathLike[str] | Run") -> Columns:
     unknown = np.full(lengths.sum(), np.nan, np.float32)
     states, weights = (known.states, known.weights) if known else _from_markov_model(run)
     committors = run.transition.committors if run.transition else None
-    ends, paths = np.full(len(unknown), "", object), np.zeros(len(unknown), np.int32)
-    if known:
-        ends[known.sides == FOLDED], ends[known.sides == UNFOLDED] = "folded", "unfolded"
+    paths = np.zeros(len(unknown), np.int32)
     for number, (left, reached) in enumerate(transition_paths(run), start=1):
         paths[left + 1 : reached + 1] = number
     return {
-        **places(run, lengths),
+        **_places(run, lengths),
         "state": np.array([*(state.name for state in run.states), ""], object)[states],
-        "end": ends,
+        "end": end_names(known.sides if known else np.full(len(unknown), NEITHER)),
         "path": paths,
         "q": known.q if known else unknown,
         "committor": unknown if committors is None else committors,
@@ -52,7 +50,13 @@ def frame_table(directory: "str | PathLike[str] | Run") -> Columns:
     }
 
 
-def places(run: Run, lengths: Integers) -> Columns:
+def end_names(sides: Integers) -> NDArray[Any]:
+    names = np.full(len(sides), "", object)
+    names[sides == FOLDED], names[sides == UNFOLDED] = "folded", "unfolded"
+    return names
+
+
+def _places(run: Run, lengths: Integers) -> Columns:
     """The file, the frame and the time of each frame."""
     assert run.provenance
     clock, origins = run.clock, run.provenance.origins
