@@ -17,6 +17,9 @@ from foldhop.native.ends import FOLDED, NEITHER, UNFOLDED
 from foldhop.structure import Structure
 
 Q_EDGES = np.linspace(0, 1, 26)
+_UNBOUND_Q = 0.02
+"""Parted chains keep no contact. At the usual end of 0.2 they are still on the barrier, where the
+number of crossings depends on the time between frames."""
 _FOLDED_SHARE = 0.75
 """A chain is folded with this much of the Q that it has when it is bound."""
 _LEAST_EVENTS = 5
@@ -25,6 +28,13 @@ _NO_INTERFACE = Wording(
     "no-interface",
     "the chains {chains} of {name} do not touch, so nothing binds; give the structure of the "
     "complex, or analyse one chain",
+)
+_UNTIMED = Wording(
+    "untimed-binding",
+    "these frames are biased or in no time order, so binding is not timed from them; a run from "
+    "the structure alone times it as folding with --ends 0.02,0.75, if the chains' contacts with "
+    "each other are all of Q",
+    severity="inconclusive",
 )
 _FEW_EVENTS = Wording(
     "few-bindings",
@@ -102,10 +112,10 @@ def analyse_binding(data: Dataset, structure: Structure, *, seed: int = 0) -> Bi
     }
     measured = NativeFraction.of(structure).measure(data, [between, *within.values()])
     interface = replace(measured, q=measured.group_q[0])
-    timed = time_folding(interface, data, seed=seed)
-    assert timed.ends
-    sides = interface.sides(timed.ends)
-    encounters, are_events = _encounters(data, sides, interface.q, timed.ends)
+    ends = replace(Ends.fitted(interface.q, data.weights), unfolded=_UNBOUND_Q)
+    timed = time_folding(interface, data, ends, seed=seed)
+    sides = interface.sides(ends)
+    encounters, are_events = _encounters(data, sides, interface.q, ends)
     resampling = Resampling.of(data, seed=seed)
 
     def mean(values: Floats, frames: Integers) -> Estimate | None:
@@ -134,16 +144,16 @@ def analyse_binding(data: Dataset, structure: Structure, *, seed: int = 0) -> Bi
     lone = [[number] for number in within if not any(number in twins for twins in structure.twins)]
     kinds = sorted(lone + [[n for n in twins if n in within] for twins in structure.twins])
     counts = {"bindings": timed.n_foldings, "unbindings": timed.n_unfoldings}
-    is_short = are_events and not (timed.fold and timed.unfold)
+    cause = _FEW_EVENTS(**counts) if are_events else _UNTIMED()
     return Binding(
-        ends=timed.ends,
+        ends=ends,
         bind=timed.fold,
         unbind=timed.unfold,
         population=timed.population,
         n_bindings=timed.n_foldings,
         n_unbindings=timed.n_unfoldings,
         chains=tuple(describe(twins) for twins in kinds if twins),
-        findings=(_FEW_EVENTS(**counts),) * is_short,
+        findings=() if timed.fold and timed.unfold else (cause,),
     )
 
 
