@@ -4,26 +4,17 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import compress, pairwise
-from typing import Literal, Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foldhop.arrays import Integers
-from foldhop.errors import InputError
 from foldhop.findings import Reported
 
 CYSTEINES = {"CYS", "DCY"}
 _MAX_PEPTIDE_NM = 0.395
 """Between Cα atoms. Those of a disulfide are further apart."""
-
-Feature: TypeAlias = Literal["breaks", "links", "missing", "d_residues"]
-_FEATURES = {
-    "breaks": ("several chains", "choose one with --chain"),
-    "links": ("disulfides or ring", "--reduce opens disulfides, and --residues cuts a ring"),
-    "missing": ("missing residues", "model them, or choose a whole stretch with --residues"),
-    "d_residues": ("D residues", "choose a stretch without them with --residues"),
-}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -131,13 +122,6 @@ class Structure(Reported):
     def _is_bridge(self, i: int, j: int) -> bool:
         are_cysteines = {self.residue_names[i], self.residue_names[j]} <= CYSTEINES
         return are_cysteines and math.dist(self.ca_nm[i], self.ca_nm[j]) > _MAX_PEPTIDE_NM
-
-    def refuse(self, job: str, *features: Feature) -> None:
-        """Stop a ``job`` that would ignore one of these fields, and so treat another molecule."""
-        for feature in features:
-            if getattr(self, feature):
-                what, remedy = _FEATURES[feature]
-                raise InputError(f"{job} cannot follow the {what} of {self.name}; {remedy}")
 
     def stretch(self, start: int, stop: int) -> Self:
         """The residues at positions ``start`` to ``stop - 1``, counted from 0."""
