@@ -6,6 +6,7 @@ shows those of the latest settings. So a forgotten option or a quick trial loses
 
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from os import PathLike
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from distributed import Client
 
 STAGE = "backmap"
+OF_OLD_PATHS = "paths-without-links"
+"""The code of a finding that holds for as long as paths of format 1 are back-mapped."""
 CHAIN = "seeds/chain.pdb"
 _NEAR_SCH = 0.1
 _FAILED = Wording("backmap-failed", "{file} failed twice and is left out: {reason}")
@@ -107,6 +110,9 @@ def run_backmap(
     with parallel.using(threads, client), open_output(directory, create=False) as opened:
         paths = opened.load("paths", PathEnsemble)
         changes = describe(paths.structure).findings
+        with suppress(StoreError):  # There may be no earlier result.
+            earlier = opened.load(STAGE, Backmapping).findings
+            changes += tuple(finding for finding in earlier if finding.code == OF_OLD_PATHS)
         check_size(paths.structure, protocol.conditions)
         traces = choose_intermediates(paths, limit)
         job = _Job(opened, paths.structure, protocol, export)
