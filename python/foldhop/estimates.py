@@ -11,6 +11,7 @@ from scipy.special import ndtri
 
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 
 N_REPLICATES = 100
 MAX_BLOCKS = 64
@@ -32,7 +33,7 @@ def block_weights(n_blocks: int, seed: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class Estimate(Shown):
     """A number or an array, with what R resamplings of the data give in its place."""
 
     replicates: Floats

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from foldhop.display import Shown
 from foldhop.numbers import rounded
 from foldhop.times import FRAMES, Clock
 
@@ -51,7 +52,7 @@ class Wording:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Reported:
+class Reported(Shown):
     """The base of each result that carries findings."""
 
     findings: tuple[Finding, ...] = ()

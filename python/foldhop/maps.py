@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from foldhop import _core
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.checks import positive_number, real_array
+from foldhop.display import Shown
 from foldhop.errors import InputError, LimitError, warn_all
 from foldhop.parallel import thread_count
 from foldhop.structure import Structure
@@ -27,7 +28,7 @@ def pair_indices(n_residues: int) -> tuple[Integers, Integers]:
 
 
 @dataclass(frozen=True, eq=False)
-class ContactMaps:
+class ContactMaps(Shown):
     """F contact maps of N residues, in one chain or several, at one bit a pair.
 
     Bit ``p % 64`` of word ``p // 64`` belongs to pair ``p`` of `pair_indices`. Indexing, by an

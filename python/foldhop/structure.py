@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldhop.arrays import Integers
+from foldhop.display import Shown
 from foldhop.findings import Reported
 
 CYSTEINES = {"CYS", "DCY"}
@@ -18,7 +19,7 @@ _MAX_PEPTIDE_NM = 0.395
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Atoms:
+class Atoms(Shown):
     """The heavy atoms of a chain, residue by residue."""
 
     names: tuple[str, ...]

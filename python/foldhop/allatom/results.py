@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from foldhop.arrays import Floats
+from foldhop.display import Shown
 from foldhop.findings import Reported
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Relaxation:
+class Relaxation(Shown):
     """How one intermediate fared in all-atom dynamics."""
 
     ca_nm: Floats

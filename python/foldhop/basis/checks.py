@@ -11,6 +11,7 @@ from foldhop.basis.distances import inverse_distances
 from foldhop.basis.functions import Basis
 from foldhop.checks import lag_frames
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.findings import Reported, Wording
 from foldhop.frames import Frames, Transformed, chunks
@@ -50,7 +51,7 @@ def check_coverage(basis: Basis, ca_nm: Sequence[Frames]) -> Coverage:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class Comparison(Shown):
     """A basis against inverse Cα distances, on held-out blocks of the same frames.
 
     Times are in frames and errors are one standard error.

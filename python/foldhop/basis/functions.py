@@ -13,6 +13,7 @@ from foldhop.basis.distances import inverse_distances
 from foldhop.basis.kinetic import Projection
 from foldhop.basis.metrics import Metric, fixed_metrics
 from foldhop.checks import real_array
+from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.findings import Finding, caveats
 from foldhop.maps import as_frames, contact_maps
@@ -23,7 +24,7 @@ _BATCH_FRAMES = 4096
 
 # Not frozen, because scikit-learn sets attributes on the steps of a pipeline.
 @dataclass(kw_only=True, eq=False)
-class Basis:
+class Basis(Shown):
     """Gaussians ``exp(−d² / 2γ²)`` of the distance ``d`` from a frame to each centre.
 
     It serves as a deeptime transformer and as a step of a scikit-learn pipeline.

@@ -11,6 +11,7 @@ from foldhop import _core, parallel
 from foldhop.arrays import Singles
 from foldhop.basis.distances import SHORTEST_NM, free_pairs, pair_distances
 from foldhop.basis.metrics import Metric
+from foldhop.display import Shown
 from foldhop.maps import CUTOFF_NM, is_unbroken
 from foldhop.structure import Structure
 
@@ -25,7 +26,7 @@ _APART_NM = 2.5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Projection:
+class Projection(Shown):
     """Maps a conformation to ``axes @ ln r``, for the Cα distances ``r`` of ``pairs``."""
 
     pairs: NDArray[np.uint32]

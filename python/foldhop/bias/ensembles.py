@@ -7,6 +7,7 @@ import numpy as np
 
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.bias.restraints import Restraints
+from foldhop.display import Shown
 from foldhop.errors import InputError, LimitError
 from foldhop.thermodynamics import Mixture, combine
 
@@ -19,7 +20,7 @@ _MOST_MISMATCH = 2.5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Ensembles:
+class Ensembles(Shown):
     """T frames of K ensembles. All energies are in one unit, which ``boltzmann`` sets."""
 
     sampled: Integers

@@ -11,6 +11,7 @@ import numpy as np
 from foldhop.arrays import Floats, Integers
 from foldhop.bias.reweighting import Weighted
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.estimates import Estimate, Resampling
 from foldhop.findings import Finding, Wording
 from foldhop.markov import Visits, committor
@@ -30,7 +31,7 @@ _INTERRUPTED = Wording(
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Rates:
+class Rates(Shown):
     """What one unbiased ensemble shows of folding. Times are in frames."""
 
     temperature: float

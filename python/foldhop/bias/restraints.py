@@ -8,6 +8,7 @@ import numpy as np
 from scipy.stats import circmean
 
 from foldhop.arrays import Booleans, Floats
+from foldhop.display import Shown
 
 _FIT_KT = 0.02
 """What rounding in a printed table may leave unexplained."""
@@ -16,7 +17,7 @@ _MOST_VARIABLES = 4
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Restraints:
+class Restraints(Shown):
     """W windows, each with the bias Σ ½ k (s − s₀)² over V variables, and the frames' values."""
 
     variables: Floats

@@ -12,6 +12,7 @@ from scipy.special import logsumexp, softmax
 
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.bias.ensembles import Ensembles
+from foldhop.display import Shown
 from foldhop.findings import Finding, Wording
 from foldhop.thermodynamics import Mixture
 
@@ -34,7 +35,7 @@ _NOT_CONVERGED = Wording(
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Tram:
+class Tram(Shown):
     """TRAM's solution for T frames, K ensembles and B bins of Q."""
 
     bins: Integers

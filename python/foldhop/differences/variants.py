@@ -7,6 +7,7 @@ from scipy.special import expit, logit
 
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.estimates import Estimate, Resampling, draw_frames
 from foldhop.maps import contact_maps
 from foldhop.mechanism import Folding, Profile, time_folding
@@ -21,7 +22,7 @@ _LEAST_BLOCKS = 4
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Variant:
+class Variant(Shown):
     """The Cα frames of one system."""
 
     name: str

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldhop.arrays import Floats
+from foldhop.display import Shown
 from foldhop.dynamics.weighing import Weighing
 from foldhop.estimates import Estimate
 
@@ -13,7 +14,7 @@ _SHARE_OF_REACH = 0.6
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Chevron:
+class Chevron(Shown):
     """The rates at M temperatures around the sampled one, which is in the middle."""
 
     temperatures: Floats

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from foldhop.arrays import Floats, Integers, Singles
+from foldhop.display import Shown
 from foldhop.native import Ends, NativeFraction
 from foldhop.times import TimeUnit
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Start:
+class Start(Shown):
     """Where a run or a shot begins. It draws new velocities."""
 
     number: int
@@ -26,7 +27,7 @@ class Start:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Walk:
+class Walk(Shown):
     """The F frames that follow a start."""
 
     ca_nm: Singles
@@ -41,7 +42,7 @@ class Walk:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Shot:
+class Shot(Shown):
     """The unbiased path through a start, from end to end: two halves with opposite velocities."""
 
     ca_nm: Singles

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldhop.arrays import Floats
+from foldhop.display import Shown
 from foldhop.dynamics.sampling import Sampling
 from foldhop.estimates import Estimate
 from foldhop.mechanism import Folding
@@ -18,7 +19,7 @@ _Q_EDGES, _LEAD_EDGES = np.linspace(0, 1, 31), np.linspace(-1, 1, 30)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class RouteSurface:
+class RouteSurface(Shown):
     """Equilibrium over Q and a second coordinate, along which the two main routes part."""
 
     first: str

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foldhop.arrays import Floats, Integers, Singles
+from foldhop.display import Shown
 from foldhop.dynamics.model import GoModel
 from foldhop.errors import InputError, check_seed
 from foldhop.maps import as_frames
@@ -19,7 +20,7 @@ UMBRELLA_Q = np.linspace(0, 1.1, 221)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Runs:
+class Runs(Shown):
     """R runs of F frames each."""
 
     ca_nm: Singles
@@ -40,7 +41,7 @@ class Runs:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Shots:
+class Shots(Shown):
     """S paths, each of a backward and a forward half from one start."""
 
     sides: Integers

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldhop.arrays import Floats, Integers, Singles
+from foldhop.display import Shown
 from foldhop.estimates import Estimate
 from foldhop.native import NativeFraction
 
@@ -14,7 +15,7 @@ LEAST_GAIN = 1.0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Conformations:
+class Conformations(Shown):
     """F frames that stand for an ensemble."""
 
     ca_nm: Singles

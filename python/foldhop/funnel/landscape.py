@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from foldhop import _core, parallel, progress
 from foldhop.arrays import Floats
+from foldhop.display import Shown
 from foldhop.errors import InputError, check_seed
 
 BETA = 0.1
@@ -22,7 +23,7 @@ _N_TRAPS = 50
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Landscape:
+class Landscape(Shown):
     """V = r² + 30 exp(−2 (r − 2)²) + Σ D exp(−β ((x − x₀)² + (y − y₀)²)), which is equation 6."""
 
     wells: Floats

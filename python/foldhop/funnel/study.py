@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from foldhop import parallel
 from foldhop.arrays import Floats
+from foldhop.display import Shown
 from foldhop.errors import DataError, FoldhopWarning, InputError, LimitError, check_seed, warn_all
 from foldhop.findings import Finding, Reported, caveats
 from foldhop.frames import Transformed
@@ -30,7 +31,7 @@ _RUNS_SHOWN = 100
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class BasisFit:
+class BasisFit(Shown):
     """A Koopman model in Gaussians at (n, 2) ``centres``."""
 
     centres: Floats

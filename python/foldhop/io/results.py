@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from foldhop.arrays import Floats
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.findings import Finding, Wording, caveats
 from foldhop.frames import Frames
@@ -24,7 +25,7 @@ _TOO_SHORT = Wording(
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class FileRecord:
+class FileRecord(Shown):
     """One trajectory as it was given."""
 
     name: str = field(compare=False)

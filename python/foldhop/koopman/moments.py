@@ -15,6 +15,7 @@ import numpy as np
 
 from foldhop import parallel
 from foldhop.arrays import Floats
+from foldhop.display import Shown
 from foldhop.frames import Frames, chunks
 from foldhop.koopman.features import CHUNK_FRAMES, Rows, Task, read
 
@@ -26,7 +27,7 @@ _CACHED_ROWS = 128
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Affine:
+class Affine(Shown):
     """The functions (x − origin) · matrix + offset of K features x."""
 
     origin: Floats

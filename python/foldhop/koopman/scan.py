@@ -8,6 +8,7 @@ import numpy as np
 
 from foldhop import parallel
 from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.display import Shown
 from foldhop.estimates import Estimate, block_weights
 from foldhop.koopman import spectrum
 from foldhop.koopman.features import TASK_FRAMES, Rows, Task
@@ -24,7 +25,7 @@ _MOST_STATES = 6
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class KoopmanScan:
+class KoopmanScan(Shown):
     """The slow modes' eigenvalues at each lag, (lags, modes), with their standard errors."""
 
     lagtimes: Integers

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from foldhop.arrays import Floats, Integers
+from foldhop.display import Shown
 from foldhop.koopman import spectrum
 from foldhop.koopman.moments import Covariances, project
 
@@ -17,7 +18,7 @@ _LEAST_JITTER = 1e-8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class CrossValidation:
+class CrossValidation(Shown):
     """How slow the modes of a basis are on frames that they were not fitted to.
 
     Times are in frames and errors are one standard error. Folds depend only on the trajectories'

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from foldhop.arrays import Integers
+from foldhop.display import Shown
 from foldhop.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
-class Visits:
+class Visits(Shown):
     """T frames in segments laid end to end, each in one of K cores or in none.
 
     A frame belongs to the core that its segment last touched, so recrossings do not count.

@@ -9,6 +9,7 @@ from foldhop import parallel, progress
 from foldhop.arrays import Floats, Integers, Singles
 from foldhop.checks import real_array
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.errors import DataError, InputError, check_seed, warn_all
 from foldhop.findings import Finding, Reported, Wording
 from foldhop.frames import Frames
@@ -39,7 +40,7 @@ _NO_CHOICE = Wording(
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class FrameTable:
+class FrameTable(Shown):
     """What is known of each of T frames, trajectories end to end."""
 
     q: Singles

@@ -7,6 +7,7 @@ import numpy as np
 
 from foldhop.arrays import Floats, Integers
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.estimates import Estimate, Resampling
 from foldhop.findings import Reported, Wording
@@ -45,7 +46,7 @@ _FEW_EVENTS = Wording(
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ChainFolding:
+class ChainFolding(Shown):
     """One chain's Q, over the contacts within it, at three stages of binding."""
 
     name: str

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from foldhop.arrays import Floats, Integers
 from foldhop.checks import positive_number, real_array
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.errors import InputError, LimitError, check_seed
 from foldhop.numbers import rounded
 from foldhop.parallel import thread_count
@@ -40,7 +41,7 @@ def commute_map(coordinates: ArrayLike, timescales: ArrayLike) -> Floats:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Clustering:
+class Clustering(Shown):
     """A Voronoi partition of the commute map."""
 
     centres: Floats

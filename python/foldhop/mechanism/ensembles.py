@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldhop.arrays import Floats, Integers
+from foldhop.display import Shown
 from foldhop.estimates import draw_frames
 from foldhop.frames import Frames, locate, take
 from foldhop.maps import contact_maps, square
@@ -19,7 +20,7 @@ _BATCH = 16  # maps unpacked at once
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Ensemble:
+class Ensemble(Shown):
     """What a set of conformations looks like at equilibrium."""
 
     contact_map: Floats

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldhop.arrays import Floats, Integers
+from foldhop.display import Shown
 
 N_MODES = 3
 SAMPLE_SIZE = 6000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ModeLandscape:
+class ModeLandscape(Shown):
     """The distribution of the frames over the m ≤ 3 slowest modes."""
 
     reweighted: bool

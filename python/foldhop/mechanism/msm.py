@@ -10,6 +10,7 @@ from foldhop import markov
 from foldhop.arrays import Floats, Integers, Singles
 from foldhop.checks import lag_frames
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.errors import DataError, InputError, LimitError, check_seed
 from foldhop.estimates import Estimate, Resampling
 from foldhop.findings import Finding
@@ -24,7 +25,7 @@ _HIGHEST_CLUSTER = 10**7
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class MarkovStateModel:
+class MarkovStateModel(Shown):
     """A chain on the n clusters that the data connects, its microstates. Times are in frames."""
 
     lagtime: int

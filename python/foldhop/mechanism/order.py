@@ -6,6 +6,7 @@ import numpy as np
 
 from foldhop.arrays import Floats, Integers
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.estimates import Estimate, Resampling
 from foldhop.markov import Visits
@@ -27,7 +28,7 @@ _NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ContactOrder:
+class ContactOrder(Shown):
     """What happens on transition paths. Unfolding paths count too, read backwards."""
 
     pairs: Integers

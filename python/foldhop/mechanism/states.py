@@ -8,6 +8,7 @@ import numpy as np
 from foldhop import markov
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.estimates import Estimate, waiting_time
 from foldhop.frames import Frames
@@ -42,7 +43,7 @@ def _no_microstates() -> Integers:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class State:
+class State(Shown):
     """A metastable set of frames. Times are in frames, errors are one standard error."""
 
     name: str
@@ -87,7 +88,7 @@ class State:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Decomposition:
+class Decomposition(Shown):
     """S states, from low Q to high, and the kinetics between them.
 
     Without a Markov model that holds, they are the basins of Q, and the rest is ``None``.

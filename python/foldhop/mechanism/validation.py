@@ -7,6 +7,7 @@ import numpy as np
 
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
+from foldhop.display import Shown
 from foldhop.errors import DataError, InputError
 from foldhop.estimates import Estimate
 from foldhop.frames import Frames
@@ -15,7 +16,7 @@ from foldhop.mechanism.msm import MarkovStateModel, fit, relaxation_times, slow_
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class MarkovTimescales:
+class MarkovTimescales(Shown):
     """The timescales of models fitted at L lags, all in frames."""
 
     lagtimes: Integers
@@ -27,7 +28,7 @@ class MarkovTimescales:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ChapmanKolmogorov:
+class ChapmanKolmogorov(Shown):
     """The probability of being in each of S sets, L multiples of the lag after starting in it."""
 
     lagtimes: Integers

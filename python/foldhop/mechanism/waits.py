@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.display import Shown
 from foldhop.estimates import Estimate, Resampling
 from foldhop.markov import Visits
 
@@ -18,7 +19,7 @@ _MOST_DELAYED = 0.2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Survival:
+class Survival(Shown):
     """The share of the waits that outlast each time, by Kaplan and Meier."""
 
     times: Integers

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import find_objects, label
 
 from foldhop.arrays import Integers
+from foldhop.display import Shown
 from foldhop.maps import MIN_SEPARATION, contact_maps
 from foldhop.native.contacts import TERTIARY_SEPARATION, separations
 from foldhop.structure import Structure
@@ -25,7 +26,7 @@ MIN_HAIRPIN_RESIDUES = 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Element:
+class Element(Shown):
     """A patch of the native contact map: a helix, a hairpin, or a docking of two segments."""
 
     name: str

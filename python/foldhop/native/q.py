@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from foldhop import _core, progress
 from foldhop.arrays import Booleans, Integers, Singles
+from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.frames import Frames, batches
 from foldhop.maps import as_frames
@@ -30,7 +31,7 @@ _VALUES_PER_CHUNK = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Nativeness:
+class Nativeness(Shown):
     """How like the native structure each of T frames is, segments end to end."""
 
     q: Singles
@@ -58,7 +59,7 @@ class Nativeness:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class NativeFraction:
+class NativeFraction(Shown):
     """Q: the mean of 1 / (1 + (r / 1.3 r₀)¹²) over ``pairs``, scaled to 1 at ``native_nm``.
 
     Identical chains are put in whichever places give a frame its highest Q.

@@ -7,6 +7,7 @@ from typing import Literal, Self
 import numpy as np
 
 from foldhop.arrays import Floats, Integers
+from foldhop.display import Shown
 from foldhop.errors import DataError, InputError
 from foldhop.maps import ContactMaps
 from foldhop.native import FOLDED, UNFOLDED, Ends
@@ -21,7 +22,7 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class End:
+class End(Shown):
     """A set of nodes, and how it was chosen."""
 
     nodes: Integers

@@ -7,6 +7,7 @@ import numpy as np
 
 from foldhop import parallel
 from foldhop.arrays import Floats, Integers
+from foldhop.display import Shown
 from foldhop.errors import DataError
 from foldhop.frames import Frames, groups, joined
 from foldhop.maps import ContactMaps
@@ -15,7 +16,7 @@ from foldhop.network.stream import AnyFrames, MapFrames, as_maps, contact_counts
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Flips:
+class Flips(Shown):
     """Counts over all steps of one lag, for the C pairs ``|i − j| ≥ 3`` that are ever in contact.
 
     Rates and energies treat each contact as a two-state chain of its own, whose probabilities of

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array, triu
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
 from foldhop.checks import real_array
+from foldhop.display import Shown
 from foldhop.errors import DataError, InputError
 from foldhop.estimates import draw_frames
 from foldhop.findings import Finding
@@ -32,7 +33,7 @@ def check_choice(name: str, value: str, choices: Any) -> None:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Graph:
+class Graph(Shown):
     """The n nodes that trajectories visit, numbered by first visit, and their edges.
 
     An edge is an unordered pair of distinct nodes. It is *temporal* if a trajectory goes from one

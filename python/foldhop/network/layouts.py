@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from foldhop import _core, markov, parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.checks import whole_number
+from foldhop.display import Shown
 from foldhop.errors import DataError, InputError, LimitError, check_seed
 from foldhop.maps import ContactMaps, sch
 from foldhop.network.graph import Network, check_choice, spread
@@ -25,7 +26,7 @@ _UMAP_NEIGHBOURS = 15
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Drawing:
+class Drawing(Shown):
     """A `layout` of some nodes."""
 
     method: Layout

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from foldhop import markov
 from foldhop.arrays import Floats, Integers
+from foldhop.display import Shown
 from foldhop.errors import DataError
 from foldhop.maps import ContactMaps
 from foldhop.network.energies import free_energies
@@ -34,7 +35,7 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class NetworkPath:
+class NetworkPath(Shown):
     """The cheapest way between two ends, under one kind of cost and on one set of edges."""
 
     kind: Cost

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldhop.arrays import Floats, Integers
+from foldhop.display import Shown
 from foldhop.errors import InputError, check_seed
 from foldhop.findings import Reported
 from foldhop.native import Ends
@@ -69,7 +70,7 @@ class NetworkSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Census:
+class Census(Shown):
     """The size of a graph."""
 
     n_nodes: int
@@ -104,7 +105,7 @@ class MissingPath:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Between:
+class Between(Shown):
     """What lies between two ends. ``None`` stands for what the analysis's findings rule out."""
 
     source: End

@@ -9,6 +9,7 @@ from foldhop import markov
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.checks import real_array
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.errors import DataError, InputError, warn_all
 from foldhop.findings import Finding, Reported, Wording
 from foldhop.native import NEITHER
@@ -68,7 +69,7 @@ class Committors(Reported):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class TransitionStates:
+class TransitionStates(Shown):
     """The nodes and frames that are about as likely to reach one end first as the other."""
 
     nodes: Integers

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldhop.arrays import Floats
+from foldhop.display import Shown
 from foldhop.findings import Reported
 from foldhop.maps import ContactMaps
 from foldhop.structure import Structure
@@ -16,7 +17,7 @@ Preset: TypeAlias = Literal["default", "paper"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class FoldingPath:
+class FoldingPath(Shown):
     """L conformations from the extended chain, or the most open that links allow, to the native."""
 
     ca_nm: NDArray[np.float32]

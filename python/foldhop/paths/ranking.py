@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from foldhop import _core, parallel
 from foldhop.arrays import Floats, Integers
+from foldhop.display import Shown
 from foldhop.dynamics import GoModel
 from foldhop.errors import InputError
 from foldhop.paths.ensemble import PathEnsemble
@@ -26,7 +27,7 @@ _PATHS_PER_THREAD = 10
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Ranking:
+class Ranking(Shown):
     """Energies, in ε, of P paths. They begin at the first intermediate, because the straight
     strand before it is a convention and no state of the model."""
 

@@ -10,6 +10,7 @@ from scipy.linalg import eigh
 
 from foldhop import _core, parallel
 from foldhop.arrays import Floats, Integers
+from foldhop.display import Shown
 from foldhop.errors import InputError, check_seed
 from foldhop.maps import ContactMaps, as_frames, contact_maps, hop_distances, sch
 from foldhop.paths.restraint import (
@@ -30,7 +31,7 @@ _HOP_LENGTH = 0.7
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Reconstruction:
+class Reconstruction(Shown):
     """F chains, and how near each came to the map that was asked for."""
 
     ca_nm: NDArray[np.float32]

@@ -10,6 +10,7 @@ from scipy.spatial.distance import squareform
 
 from foldhop import parallel
 from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.display import Shown
 from foldhop.dynamics import GoModel
 from foldhop.errors import InputError
 from foldhop.native.elements import Element, find_elements, native_pairs
@@ -27,7 +28,7 @@ _SAME_Q = 0.05
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Route:
+class Route(Shown):
     """A cluster of similar paths."""
 
     members: Integers
@@ -48,7 +49,7 @@ class Route:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Routes:
+class Routes(Shown):
     """The routes of an ensemble of paths, largest first, and what they were found from."""
 
     routes: tuple[Route, ...]

@@ -8,6 +8,7 @@ from scipy.interpolate import make_interp_spline
 from scipy.special import expit, logsumexp, softmax
 
 from foldhop.arrays import Floats
+from foldhop.display import Shown
 from foldhop.errors import DataError, InputError
 from foldhop.estimates import Estimate
 from foldhop.thermodynamics.mixture import Mixture
@@ -16,7 +17,7 @@ _LEAST_EFFECTIVE_FRAMES = 100
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Melting:
+class Melting(Shown):
     """Equilibrium at M rising temperatures."""
 
     temperatures: Floats

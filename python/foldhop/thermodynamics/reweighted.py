@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.special import log_softmax
 
 from foldhop.arrays import Floats, Integers, Singles
+from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.estimates import Estimate
 
@@ -21,7 +22,7 @@ def in_chunks(n_frames: int) -> Iterator[slice]:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Reweighted:
+class Reweighted(Shown):
     """T frames of K ensembles, weighted to one more.
 
     A replicate weighs the independent blocks anew, which also shifts each ensemble's free energy.

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.errors import DataError
 from foldhop.estimates import Estimate, Resampling, draw_frames
 from foldhop.findings import Finding, Reported, Wording
@@ -54,7 +55,7 @@ _FALSE = Wording("calibration", f"{_MISS} of cases, so the committors are only a
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Calibration:
+class Calibration(Shown):
     """Frames between the ends, in each fifth of their committor, and what became of them."""
 
     counts: Integers

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from foldhop.arrays import Floats, Integers
+from foldhop.display import Shown
 from foldhop.native import Ends, NativeFraction, native_contacts
 from foldhop.structure import Structure
 
@@ -14,7 +15,7 @@ _LEAST_IN_GROUP = 2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class NativeDescriptors:
+class NativeDescriptors(Shown):
     """Q's place between the ends, then the Q between each two stretches of the chain."""
 
     q: NativeFraction

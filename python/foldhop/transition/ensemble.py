@@ -6,6 +6,7 @@ import numpy as np
 
 from foldhop.arrays import Floats, Integers
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.errors import DataError, check_seed, warn_all
 from foldhop.estimates import Estimate, Resampling, draw_frames
 from foldhop.findings import Reported, Wording
@@ -20,7 +21,7 @@ _NONE = Wording("no-transition-states", "there are no transition states: {why}",
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class TransitionEnsemble:
+class TransitionEnsemble(Shown):
     """The frames with a committor near a half."""
 
     n_frames: int

@@ -8,6 +8,7 @@ from scipy.linalg import block_diag
 from scipy.special import expit, logit
 
 from foldhop.arrays import Booleans, Floats
+from foldhop.display import Shown
 
 _SUREST = 0.005
 _KNOTS = np.linspace(0, 1, 6)
@@ -18,7 +19,7 @@ _ON_BENDS = 0.5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Logistic:
+class Logistic(Shown):
     """logit q = logit g + a broken line in g + a linear function of the other descriptors.
 
     g is the first descriptor: a guess of the committor, to which the model reduces without data.

@@ -1,6 +1,5 @@
 """What a run directory holds, read back into Python."""
 
-import html
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 from foldhop.arrays import Floats
 from foldhop.basis import Basis, Comparison
 from foldhop.dataset import Dataset, Origin
+from foldhop.display import Shown
 from foldhop.dynamics import Sampling
 from foldhop.errors import StoreError
 from foldhop.findings import Finding, Reported
@@ -61,7 +61,7 @@ class Provenance(Reported):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Run:
+class Run(Shown):
     """The results in a directory. What its commands did not make is ``None``.
 
     The models count time in analysed frames: multiply by ``frame_time`` for ``time_unit``, which
@@ -171,10 +171,8 @@ class Run:
     def __str__(self) -> str:
         return "\n  ".join([repr(self), *(f"{label}: {text}" for label, text in self._rows())])
 
-    def _repr_html_(self) -> str:
-        row = '<tr><th>{}</th><td style="text-align:left">{}</td></tr>'
-        rows = "".join(row.format(*map(html.escape, cells)) for cells in self._rows())
-        return f"<table><caption>{html.escape(repr(self)[1:-1])}</caption>{rows}</table>"
+    def _caption(self) -> str:
+        return repr(self)[1:-1]
 
     def _rows(self) -> list[tuple[str, str]]:
         return [*self.outputs().rows.items(), *(("Warning", w) for w in self.summary["warnings"])]

@@ -10,6 +10,7 @@ from foldhop import parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.basis import Basis, check_coverage
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.errors import DataError
 from foldhop.findings import Reported, Wording
 from foldhop.koopman import KoopmanModel, fit_koopman
@@ -43,7 +44,7 @@ class FittedBasis(Reported):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Coordinates:
+class Coordinates(Shown):
     """The slowest modes of every frame, trajectories end to end."""
 
     values: Floats
