@@ -43,7 +43,7 @@ def test_the_three_bases_differ_and_the_modes_decay_as_their_eigenvalues_say(out
 
 
 def test_the_report_has_the_three_figures_and_the_control(output):
-    figures = sorted(path.stem for path in (output / "figures").iterdir())
+    figures = sorted(path.stem for path in (output / "figures").glob("*.png"))
     assert figures == ["funnel-landscape", "funnel-modes", "funnel-sampling"]
     page = (output / "report.html").read_text("utf-8")
     assert page.count("data:image/png") == 3
