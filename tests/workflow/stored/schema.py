@@ -14,7 +14,7 @@ from typing import Literal, Union, get_args, get_origin, get_type_hints
 
 from foldhop import workflow
 from foldhop.store import FORMAT, codec
-from foldhop.workflow import backmap, intermediates, network, results, simulation
+from foldhop.workflow import backmap, comparison, intermediates, network, results, simulation
 from foldhop.workflow.job import Stage
 
 FILE = Path(__file__).with_name(f"schema-{FORMAT}.txt")
@@ -26,6 +26,7 @@ SAVED_BY_COMMANDS = {
     "backmap-SETTINGS-N": backmap._Finished,
     "trajectories": simulation._Averages,
     "network": network.NetworkRun,
+    comparison.STAGE: comparison.Differences,
 }
 
 
