@@ -1,7 +1,7 @@
 """How near each kernel comes to the arithmetic limit of one core.
 
-The limit is the kernel's inner step on registers and the first cache alone. The kernel's time is a whole call from
-Python, with its memory traffic and, for SCH, the hops.
+The limit is the kernel's inner step on registers and the first cache alone. The kernel's time is a
+whole call from Python, with its memory traffic and, for SCH, the hops.
 """
 
 from functools import partial

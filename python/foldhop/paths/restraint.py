@@ -66,7 +66,8 @@ class Native(NamedTuple):
 
     ca_nm: NDArray[np.float32] | None
     breaks: tuple[int, ...]
-    links: tuple[tuple[int, int], ...] = ()
+    rings: tuple[int, ...] = ()
+    bridges: tuple[tuple[int, int], ...] = ()
     disordered: tuple[int, ...] = ()
 
     @classmethod
@@ -80,7 +81,8 @@ class Native(NamedTuple):
                 "give maps of the same chains"
             )
         ca_nm = np.ascontiguousarray(structure.ca_nm, np.float32)
-        return cls(ca_nm, structure.breaks, structure.links, structure.disordered)
+        rings = tuple(int(structure.chain_of[first]) for first, _ in structure.rings)
+        return cls(ca_nm, structure.breaks, rings, structure.disulfides, structure.disordered)
 
 
 def check_chains(maps: ContactMaps, shape: tuple[int, ...]) -> None:

@@ -1,6 +1,7 @@
 //! Bindings of `foldhop_core::paths`.
 
-use foldhop_core::paths::{Restraint, Topology};
+use foldhop_core::Topology;
+use foldhop_core::paths::Restraint;
 use pyo3::prelude::*;
 
 /// The attributes of Python's `Restraint`.
@@ -33,8 +34,9 @@ impl From<Constants> for Restraint {
 #[derive(FromPyObject)]
 struct Native<'py> {
     ca_nm: Option<numpy::PyReadonlyArray2<'py, f32>>,
-    breaks: Vec<u64>,
-    links: Vec<[usize; 2]>,
+    breaks: Vec<usize>,
+    rings: Vec<usize>,
+    bridges: Vec<[usize; 2]>,
     disordered: Vec<usize>,
 }
 
@@ -42,7 +44,8 @@ impl Native<'_> {
     fn parts(&self) -> PyResult<(Option<&[foldhop_core::Point]>, Topology)> {
         let topology = Topology {
             breaks: self.breaks.clone(),
-            links: self.links.clone(),
+            rings: self.rings.clone(),
+            bridges: self.bridges.clone(),
             disordered: self.disordered.clone(),
         };
         Ok((

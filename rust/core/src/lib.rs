@@ -13,9 +13,11 @@ pub mod pairs;
 pub mod paths;
 pub mod rng;
 pub mod simd;
+mod topology;
 
 pub use error::{Error, Result};
 pub use interrupt::Interrupt;
+pub use topology::Topology;
 
 /// A position in nm.
 pub type Point = [f32; 3];

@@ -4,10 +4,10 @@ use foldhop_core::hops::HopMatrix;
 use foldhop_core::maps::{CUTOFF_NM, ContactMap};
 use foldhop_core::metric::sch;
 use foldhop_core::paths::{
-    MAX_RESIDUES, Path, Preset, Reconstructor, Restraint, Settings, Stop, Topology, sample_paths,
+    MAX_RESIDUES, Path, Preset, Reconstructor, Restraint, Settings, Stop, sample_paths,
     sample_paths_with,
 };
-use foldhop_core::{Error, Interrupt, Point, Result};
+use foldhop_core::{Error, Interrupt, Point, Result, Topology};
 
 const DEFAULT: Settings = Settings {
     preset: Preset::Default,
@@ -139,7 +139,8 @@ fn links_hold_and_chains_part() -> Result<()> {
     };
     let topology = Topology {
         breaks: vec![12],
-        links: vec![[2, 6]],
+        bridges: vec![[2, 6]],
+        rings: vec![],
         disordered: vec![23],
     };
     for path in sample_paths_with(&native, &topology, DEFAULT, 0, 0..3, &Interrupt::default())? {
@@ -156,9 +157,10 @@ fn links_hold_and_chains_part() -> Result<()> {
 
 #[test]
 fn bonds_that_cannot_be_are_errors() {
-    let with = |breaks, links, disordered| Topology {
+    let with = |breaks, bridges, disordered| Topology {
         breaks,
-        links,
+        bridges,
+        rings: vec![],
         disordered,
     };
     for topology in [

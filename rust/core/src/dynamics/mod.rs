@@ -33,8 +33,9 @@ mod real;
 mod repulsion;
 mod runs;
 mod shots;
-mod topology;
 
+pub use crate::Topology;
+use crate::topology;
 pub use fraction::Umbrella;
 pub use langevin::Langevin;
 pub(crate) use model::ForceField;
@@ -42,4 +43,3 @@ pub use model::{Contact, GoModel};
 pub(crate) use real::{Lanes, Real, Vector};
 pub use runs::{Observation, Replica, Runs, Schedule};
 pub use shots::{End, Half, Shooting};
-pub use topology::Topology;

@@ -194,8 +194,8 @@ impl System for Sampler<'_, '_> {
 #[cfg(test)]
 mod tests {
     use super::super::restraint::Restraint;
-    use super::super::topology::Topology;
     use super::*;
+    use crate::Topology;
     use crate::rng::stream;
 
     #[test]

@@ -1,7 +1,7 @@
 //! One conformation of a path, and the protein whose path it is.
 
 use super::chain;
-use super::topology::Topology;
+use crate::Topology;
 use crate::error::require;
 use crate::hops::HopMatrix;
 use crate::maps::{CUTOFF_NM, ContactMap, set_bits};
@@ -111,7 +111,7 @@ impl Protein {
         };
         let measure = |[i, j]: [usize; 2]| ([i, j], chain::distance(native[i], native[j]));
         let bonds_nm: Vec<_> = topology.bonds(n).map(measure).collect();
-        let (backbone, links) = bonds_nm.split_at(bonds_nm.len() - topology.links.len());
+        let (backbone, links) = bonds_nm.split_at(bonds_nm.len() - topology.links(n).len());
         for ([i, j], length) in backbone {
             require!(
                 (0.25..0.45).contains(length),
@@ -146,7 +146,7 @@ impl Protein {
             "the native structure has no contact between residues 3 or more apart, so nothing \
              folds; give the folded structure"
         );
-        let folds = topology.chains(n).map(|chain| {
+        let folds = topology.chains(n).into_iter().map(|chain| {
             let pairs = contacts.pairs.iter().copied();
             let own = Contacts::new(
                 n,
@@ -193,7 +193,7 @@ impl Protein {
 
 /// The chains as straight strands, side by side.
 fn strands(native: &[Point], topology: &Topology) -> Vec<Point> {
-    let chains = topology.chains(native.len()).enumerate();
+    let chains = topology.chains(native.len()).into_iter().enumerate();
     let strands = chains.flat_map(|(number, residues)| {
         let strand = chain::extended(chain::bond_lengths(&native[residues])).into_iter();
         strand.map(move |[x, y, z]| [x, y + STRAND_GAP_NM * number as f32, z])

@@ -4,6 +4,7 @@
 pub mod anneal;
 mod band;
 mod block;
+mod bonds;
 mod chain;
 mod coordinates;
 mod gds;
@@ -15,7 +16,6 @@ mod reconstruct;
 mod restraint;
 mod sample;
 mod settings;
-mod topology;
 mod unfold;
 mod zipper;
 
@@ -28,4 +28,3 @@ pub use reconstruct::Reconstructor;
 pub use restraint::Restraint;
 pub use sample::{MAX_RESIDUES, Path, sample_paths, sample_paths_with};
 pub use settings::{Preset, Settings};
-pub use topology::Topology;

@@ -8,7 +8,7 @@ use super::block::{ALIGNMENT, Aligned, Block, Precision, WIDTH, Wide};
 use super::chain;
 use super::coordinates::Coordinates;
 use super::restraint::{BEND_NM, Restraint, TURN_VOLUME_NM3};
-use super::topology::Topology;
+use crate::Topology;
 use crate::dynamics::{Real, Vector};
 use crate::error::require;
 use crate::maps::{ContactMap, set_bits};
@@ -81,7 +81,7 @@ impl<T: Precision> Potential<T> {
             }
         }
         require!(
-            native.is_some() || topology.links.is_empty(),
+            native.is_some() || topology.links(n).is_empty(),
             "links take their lengths from the native structure; give one"
         );
         let (bonds, volumes): (Vec<_>, Vec<_>) = match native {
@@ -113,7 +113,7 @@ impl<T: Precision> Potential<T> {
                     let first = start + lane;
                     let value = values
                         .get(first)
-                        .filter(|_| topology.is_unbroken(first, first + n_bonds));
+                        .filter(|_| topology.chain_of(first) == topology.chain_of(first + n_bonds));
                     T::of(value.copied().unwrap_or(0.0))
                 })
             };
@@ -357,12 +357,15 @@ fn broadcast<S: Simd, T: Precision>(
 }
 
 fn links(restraint: Restraint, topology: &Topology, native: &[Point]) -> Vec<Spring> {
-    let links = topology.links.iter().map(|&[i, j]| Spring {
-        residues: [i, j],
-        range_nm: [chain::distance(native[i], native[j]); 2],
-        stiffness: restraint.bond_stiffness,
-    });
-    let bends = topology.ring_bends(native).map(|residues| Spring {
+    let links = topology
+        .links(native.len())
+        .into_iter()
+        .map(|[i, j]| Spring {
+            residues: [i, j],
+            range_nm: [chain::distance(native[i], native[j]); 2],
+            stiffness: restraint.bond_stiffness,
+        });
+    let bends = topology.ring_bends(native.len()).map(|residues| Spring {
         residues,
         range_nm: BEND_NM,
         stiffness: restraint.bend_stiffness,

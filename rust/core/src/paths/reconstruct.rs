@@ -7,7 +7,7 @@ use super::coordinates::Coordinates;
 use super::lbfgs::{Descent, Lbfgs, Stop};
 use super::potential::Potential;
 use super::restraint::Restraint;
-use super::topology::Topology;
+use crate::Topology;
 use crate::error::require;
 use crate::maps::{ContactMap, ContactMaps};
 use crate::{Interrupt, Point, Result, pairs, simd};

@@ -10,8 +10,8 @@ use super::image::{Image, Protein};
 use super::reconstruct::Reconstructor;
 use super::restraint::Restraint;
 use super::settings::{Preset, Settings};
-use super::topology::Topology;
 use super::unfold::first_path;
+use crate::Topology;
 use crate::error::require;
 use crate::pairs::SquaredDistances;
 use crate::rng::{self, Generator};
@@ -95,12 +95,12 @@ pub fn sample_paths_with(
         max_hop > 0.0 && max_hop <= 1.0,
         "the longest hop must be an SCH distance above 0 and at most 1, not {max_hop}"
     );
+    let protein = &Protein::new(native, topology)?;
     require!(
-        settings.preset == Preset::Default || topology.links.is_empty(),
+        settings.preset == Preset::Default || protein.extended.is_some(),
         "the published method starts from a straight chain, which disulfides and rings do not \
          allow; use the default preset"
     );
-    let protein = &Protein::new(native, topology)?;
     let reconstructor = match settings.preset {
         Preset::Default => Reconstructor::new(Restraint::DEFAULT, n, topology, Some(native)),
         Preset::Paper => Reconstructor::new(Restraint::PAPER, n, topology, None),

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::error::require;
 
 /// Residues nearer than this along the backbone interact through the bonded terms alone.
-pub(super) const MIN_SEPARATION: usize = 4;
+pub(crate) const MIN_SEPARATION: usize = 4;
 
 /// How residues, counted from 0, are joined. The default is one open chain.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -17,12 +17,12 @@ pub struct Topology {
     pub rings: Vec<usize>,
     /// Pairs that a bond holds at their native distance, such as disulfides.
     pub bridges: Vec<[usize; 2]>,
-    /// Residues whose bonded terms owe nothing to the native structure.
+    /// Residues that owe nothing to the native structure: no bonded term, and no contact of a path.
     pub disordered: Vec<usize>,
 }
 
 impl Topology {
-    pub(super) fn check(&self, n_residues: usize) -> Result<()> {
+    pub(crate) fn check(&self, n_residues: usize) -> Result<()> {
         let chains = self.chains(n_residues);
         require!(
             chains.iter().all(|chain| !chain.is_empty()),
@@ -49,18 +49,18 @@ impl Topology {
         Ok(())
     }
 
-    pub(super) fn chains(&self, n_residues: usize) -> Vec<Range<usize>> {
+    pub(crate) fn chains(&self, n_residues: usize) -> Vec<Range<usize>> {
         let starts = [0].into_iter().chain(self.breaks.iter().copied());
         let ends = self.breaks.iter().copied().chain([n_residues]);
         starts.zip(ends).map(|(start, end)| start..end).collect()
     }
 
-    pub(super) fn chain_of(&self, residue: usize) -> usize {
+    pub(crate) fn chain_of(&self, residue: usize) -> usize {
         self.breaks.partition_point(|&start| start <= residue)
     }
 
     /// The residues along each backbone. A ring goes on for three more, to hold every dihedral.
-    pub(super) fn strands(&self, n_residues: usize) -> Vec<Vec<usize>> {
+    pub(crate) fn strands(&self, n_residues: usize) -> Vec<Vec<usize>> {
         let strand = |(number, chain): (usize, Range<usize>)| {
             let again = if self.rings.contains(&number) { 3 } else { 0 };
             chain.clone().chain(chain.take(again)).collect()
@@ -70,7 +70,7 @@ impl Topology {
     }
 
     /// The residues of each set of chains that bridges join.
-    pub(super) fn molecules(&self, n_residues: usize) -> Vec<Vec<usize>> {
+    pub(crate) fn molecules(&self, n_residues: usize) -> Vec<Vec<usize>> {
         let mut labels: Vec<_> = (0..n_residues).map(|i| self.chain_of(i)).collect();
         for &[i, j] in &self.bridges {
             let (kept, dropped) = (labels[i].min(labels[j]), labels[i].max(labels[j]));
@@ -86,7 +86,7 @@ impl Topology {
         molecules
     }
 
-    pub(super) fn any_disordered(&self, residues: &[usize]) -> bool {
+    pub(crate) fn any_disordered(&self, residues: &[usize]) -> bool {
         residues.iter().any(|i| self.disordered.contains(i))
     }
 }
