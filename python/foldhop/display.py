@@ -36,7 +36,8 @@ class Shown:
     def _caption(self) -> str:
         """With the start of the docstring, which says what the units are."""
         about = (inspect.getdoc(type(self)) or "").partition("\n\n")[0].replace("`", "")
-        return f"{type(self).__name__}: {about}"
+        has_own = type(self).__repr__ is not Shown.__repr__
+        return f"{repr(self)[1:-1].rstrip('.') if has_own else type(self).__name__}. {about}"
 
     def _rows(self) -> list[tuple[str, str]]:
         return [*self._fields(), *(("warning", text) for text in getattr(self, "warnings", ()))]
@@ -47,7 +48,8 @@ class Shown:
         return [
             (name, _cut(_brief(value), _CELL))
             for name, value in values
-            if value is not None and name != "findings" and not name.startswith("_")
+            if not (value is None or (isinstance(value, tuple) and not value))
+            if name != "findings" and not name.startswith("_")
         ]
 
 

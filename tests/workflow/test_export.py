@@ -14,7 +14,7 @@ import foldhop
 from foldhop.errors import DataError, InputError, StoreError
 from foldhop.workflow import load_frames
 from foldhop.workflow.choosing import draw
-from input_files import assert_close
+from input_files import assert_close, wrap
 from jobs import command, outputs, quietly
 
 pytestmark = pytest.mark.usefixtures("hurried")
@@ -205,6 +205,26 @@ def test_weighted_frames_from_memory_give_ca_atoms_or_all_when_given_again(data,
     assert (done.n_atoms, [one.code for one in done.findings]) == (166, ["uneven-frames"])
     with pytest.raises(DataError, match="no transition paths"):
         export(tmp_path, tmp_path / "x.pdb", path=1)
+
+
+def test_twin_chains_are_joined_across_the_box_and_fitted_in_either_order(data, tmp_path):
+    native = mdtraj.load(data / "linked/2ZTA.pdb")
+    ca = native.topology.select("name CA")
+    random, box = np.random.default_rng(0), 7 * np.eye(3)
+    # One chain is bent, so that the two cannot stand in for each other.
+    native.xyz[0, ca[:4]] += np.float32([0.05, 0, 0]) * np.arange(4, 0, -1)[:, None]
+    native = native.atom_slice(ca)
+    native.unitcell_vectors = None
+    native.save(tmp_path / "native.pdb")
+    swapped = np.roll(native.xyz, 31, axis=1) + random.uniform(0, 7, (60, 1, 3))
+    run = mdtraj.Trajectory(wrap(swapped + random.normal(0, 0.003, swapped.shape), box), native.top)
+    run.unitcell_vectors = np.tile(box, (60, 1, 1))
+    run.save(tmp_path / "run.dcd")
+    files, options = (tmp_path / "native.pdb", tmp_path / "run.dcd"), {"n_paths": 2, "threads": 1}
+    quietly(foldhop.run, *files, output=tmp_path / "out", chain="A,B", n_functions=20, **options)
+    made = mdtraj.load(export(tmp_path, tmp_path / "x.pdb", state="folded").files[0])
+    assert (len(made), made.n_chains) == (60, 2)
+    assert_close(np.roll(made.xyz, 31, axis=1) - native.xyz, 0, 0.02)
 
 
 def test_a_draw_is_of_different_frames_and_unbiased():

@@ -50,6 +50,11 @@ class Rereader:
     def atoms(self) -> list[NamedAtom]:
         return [self.molecules[0].atoms[i] for i in self.selections[0]]
 
+    @property
+    def is_beads(self) -> bool:
+        """Whether `atoms` are the Cα atoms of the structure, in its order."""
+        return np.array_equal(self.selections[0], self.molecules[0].ca_atoms)
+
     def read(
         self, files: Integers, frames: Integers, kept: Dataset, rows: Integers
     ) -> Iterator[Block]:

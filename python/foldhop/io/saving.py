@@ -23,7 +23,7 @@ SINGLE_FRAMES = (".rst7", ".ncrst")
 _OTHERS = (".xyz", ".xyz.gz", ".mdcrd", ".crd", ".lammpstrj", *SINGLE_FRAMES)
 FORMATS = tuple(dict.fromkeys((*_NAMING, *_COMPACT, *_OTHERS)))
 _NEED_BOX = (".lammpstrj", ".dtr", ".gsd")
-MAX_POSITIONS, MAX_TEXT_POSITIONS = 200_000_000, 10_000_000
+MAX_POSITIONS, MAX_TEXT_POSITIONS = 100_000_000, 10_000_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -199,7 +199,7 @@ def _snapshots(
         parts = map(kept.take, np.array_split(rows, -(-len(rows) * len(beads) // 2**18)))
         blocks = (Block(np.concatenate([part[:, chosen], part], axis=1)) for part in parts)
     xyz_nm, box_nm = _joined(blocks, (len(rows), len(atoms), 3), structure if superpose else None)
-    is_beads = [atom.name for atom in atoms] == ["CA"] * len(beads)
+    is_beads = rereader.is_beads if rereader else len(atoms) == len(beads)
     beads_of = structure if is_beads else None
     return Snapshots(atoms=atoms, xyz_nm=xyz_nm, box_nm=box_nm, beads_of=beads_of), findings
 
