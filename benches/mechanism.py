@@ -8,6 +8,7 @@ from foldhop.dataset import Dataset
 from foldhop.dynamics import GoModel, folding_temperature, simulate
 from foldhop.mechanism import measure_contacts, time_folding
 from foldhop.native import Ends, Nativeness
+from foldhop.numbers import with_error
 from reference_runs import CACHE, native_structure
 from timing import print_table
 
@@ -75,7 +76,7 @@ def rows(name, scores):
             scores += [abs(time.value - true) / time.error for time, true in found if time]
         ratios = (
             ", ".join(
-                f"{time.value / true:.2f}" if time else "none"
+                with_error(time.value / true, time.error / true) if time else "none"
                 for time, true in zip(estimated(runs), truth, strict=True)
             )
             for runs in (values, seeded(values, np.random.default_rng(0)))

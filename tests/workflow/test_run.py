@@ -15,7 +15,7 @@ from foldhop.dataset import Dataset
 from foldhop.errors import DataError
 from foldhop.workflow.stages import modes
 from jobs import assert_same_to_rounding, command, leaves, quietly
-from systems import NATIVE, TWO_STATE
+from systems import NATIVE, TWO_STATE, shake
 
 
 @pytest.fixture(scope="module")
@@ -133,6 +133,20 @@ class TestSmallRuns:
             with pytest.warns(foldhop.FoldhopWarning) as raised:
                 run = foldhop.run(*files, output=tmp_path, dt="1ns", stride=8, n_paths=2, threads=1)
             assert [str(warning.message) for warning in raised] == run.summary["warnings"]
+
+    def test_runs_that_only_fold_give_that_time_alone_between_the_given_ends(self, tmp_path):
+        runs = [shake(["U"] * wait + ["A"] * 3 + ["F"] * 20, wait) for wait in range(20, 60, 2)]
+        options = {"output": tmp_path, "dt": "1ns", "n_paths": 2, "threads": 1}
+        for ends, expected in (None, 42), ((0.2, 0.3), 39):
+            run = quietly(foldhop.run, NATIVE, runs, ends=ends, **options)
+            folding = run.summary["folding"]
+            assert folding["ends"] == list(ends or (0.2, 0.75))
+            assert folding["mfpt_fold"] == pytest.approx(expected)
+            assert folding["mfpt_unfold"] is folding["folded_population"] is None
+            assert "Unfolding time" not in str(run)
+            assert (tmp_path / "figures/survival.png").exists()
+        with pytest.raises(foldhop.FoldhopError, match="two rising values of Q"):
+            foldhop.run(NATIVE, runs, ends="0.8,0.2", **options)
 
     def test_data_with_no_folding_event_keeps_the_keys_and_the_report(self, glu7, data, tmp_path):
         folder = data / "trajectories/glu7"

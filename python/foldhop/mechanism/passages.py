@@ -36,7 +36,8 @@ class Passages:
     """(1 + R, n) the equilibrium share of each class, if the runs go both ways."""
     on_paths: Callable[[], tuple[Floats, Floats]]
     """Gives the weight with which each frame steps along a path from core 0, and one back."""
-    is_pieced: bool = False
+    is_pieced: tuple[bool, bool] = (False, False)
+    """Whether each time comes from windows of short runs, and not from counting."""
 
 
 def time_passages(visits: Visits, cells: Callable[[], Integers], seed: int) -> Passages:
@@ -45,17 +46,25 @@ def time_passages(visits: Visits, cells: Callable[[], Integers], seed: int) -> P
     ``cells`` gives the cluster of each frame for that model, and is called only if it is needed.
     """
     window, waits = max(common_length(visits.lengths) // 2, 1), Waits.at_both(visits)
-    is_short = _needs_piecing(visits, waits, window)
-    pieced = _pieced(visits, cells(), window, seed) if is_short else None
-    return pieced or _counted(visits, waits, seed)
+    is_short = _are_short(waits[0]), _are_short(waits[1])
+    is_wanted = any(is_short) and _can_piece(visits, waits, window)
+    if not (is_wanted and (pieced := _pieced(visits, cells(), window, seed))):
+        return _counted(visits, waits, seed)
+    first, second = (
+        time if short else one.per_event(pieced.resampling)
+        for time, one, short in zip(pieced.times, waits, is_short, strict=True)
+    )
+    return replace(pieced, times=(first, second), is_pieced=is_short)
 
 
-def _needs_piecing(visits: Visits, waits: tuple[Waits, Waits], window: int) -> bool:
-    """Whether many runs cross both ways but mostly end first, wherever they happen to be."""
-    if np.count_nonzero(visits.lengths) < MIN_PIECES or any(
-        one.n_ended < MIN_EVENTS or np.average(one.ended, weights=one.durations) >= MOSTLY_ENDED
-        for one in waits
-    ):
+def _are_short(waits: Waits) -> bool:
+    return bool(waits.durations[waits.ended].sum() < MOSTLY_ENDED * waits.durations.sum())
+
+
+def _can_piece(visits: Visits, waits: tuple[Waits, Waits], window: int) -> bool:
+    """Whether many runs cross both ways, and end wherever they happen to be."""
+    n_events = min(one.n_ended for one in waits)
+    if np.count_nonzero(visits.lengths) < MIN_PIECES or n_events < MIN_EVENTS:
         return False
     reached = visits.crossings()[1]
     # A run that was stopped on arriving holds its crossing in too few windows.
@@ -108,7 +117,6 @@ def _pieced(visits: Visits, cells: Integers, window: int, seed: int) -> Passages
         strata=runs,
         stationary=msm.stationary_replicates,
         on_paths=partial(reactive_weights, msm, runs, visits, traffic),
-        is_pieced=True,
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from foldhop.arrays import Floats, Integers
 from foldhop.estimates import Estimate
-from foldhop.native import Ends
+from foldhop.native import Ends, diffusion
 from foldhop.native.basins import EMPTY, Q_EDGES, centres, find_basins, smoothed
 
 SIGMAS = 2
@@ -23,6 +23,7 @@ class Profile:
     ends: Ends | None
     """``None`` in a directory of format 1, whose Q counts all contacts of the native map."""
     edges: Floats = field(default_factory=Q_EDGES.copy)
+    """Other than `Q_EDGES` only in format 1."""
     at_equilibrium: bool = True
     """If not, the shares are those of the frames as they were sampled, and give no barrier."""
 
@@ -87,11 +88,8 @@ class Profile:
     @property
     def committor(self) -> Estimate:
         """(B,) the chance of folding first, for diffusion along Q at one rate: ∫ dQ / p, scaled."""
-        ends = self.ends or Ends()
-        widths = np.diff(self.edges.clip(ends.unfolded, ends.folded))
-        resistances = widths / (smoothed(self.shares.replicates, self.edges) + EMPTY)
-        resistances /= resistances.sum(axis=1, keepdims=True)
-        return Estimate(resistances.cumsum(axis=1) - resistances / 2)
+        drag = diffusion.even_drag(self.ends or Ends())
+        return self.shares.map(lambda shares: diffusion.committors(shares, drag))
 
     @property
     def folded_population(self) -> Estimate:

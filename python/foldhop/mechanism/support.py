@@ -13,7 +13,7 @@ from foldhop.mechanism.waits import Waits
 
 ROUGH_ERROR = 0.3
 MAX_ERROR = 0.7
-DENSE, SPARSE = 0.1, 0.2
+DENSE, SPARSE = 0.125, 0.15
 """Spacings of the frames, in relaxation times, between which the correction is phased in."""
 MAX_CORRECTION = 0.4
 _LEAST_CORRECTION = 0.02
@@ -75,11 +75,11 @@ def judge_passages(folding: Folding, passages: Passages, visits: Visits, seed: i
     """``folding`` with those times of ``passages`` that stand, and what follows from them."""
     waits = Waits.at_both(visits)
     times, causes = _supported(passages, waits, seed)
-    population, findings = None, [_PIECED()] if passages.is_pieced else []
+    population, findings = None, [_PIECED()] if any(passages.is_pieced) else []
     if len(times) == 2:
         population = times[1].map(lambda unfold, fold: unfold / (unfold + fold), times[0])
         expected = 2 * len(visits.core) / (times[0].value + times[1].value)
-        if passages.is_pieced and sum(passages.n_events) < expected / 3:
+        if all(passages.is_pieced) and sum(passages.n_events) < expected / 3:
             findings.append(_BRIEF())
     if times:
         times, resolution = _resolved(times, visits, passages.resampling)
@@ -89,7 +89,7 @@ def judge_passages(folding: Folding, passages: Passages, visits: Visits, seed: i
         event, count, error = _EVENTS[end], passages.n_events[end], time.error / time.value
         wording = _ROUGH if error > ROUGH_ERROR else _SAMPLED
         findings.append(wording(event=event, count=count, error=error))
-        if not passages.is_pieced:
+        if not passages.is_pieced[end]:
             curves[end] = waits[end].survival(passages.resampling)
             if not population and (ended := waits[end].ended.mean()) < 0.5:
                 findings.append(_EXTRAPOLATED(share=ended, event=event))
@@ -118,7 +118,7 @@ def _supported(
             causes.append(_FEW(count=count, event=_EVENTS[end], waited=waited, place=_PLACES[end]))
             continue
         # Short runs are many and independent, so their replicates miss no scatter.
-        time = mean if passages.is_pieced else waiting_time(mean, count, seed + end)
+        time = mean if passages.is_pieced[end] else waiting_time(mean, count, seed + end)
         if time.error <= MAX_ERROR * time.value:
             times[end] = time
         else:
@@ -137,7 +137,8 @@ def _resolved(
     if share * most > MAX_CORRECTION:
         return {}, _TOO_SPARSE(spacing=1)
     if share * most < _LEAST_CORRECTION:
-        return times, (_GRAZED if most > _GRAZING else _RESOLVED)(change=max(most, 0))
+        finding = (_GRAZED if most > _GRAZING else _RESOLVED)(change=max(most, 0))
+        return times, replace(finding, severity="warning") if most > MAX_CORRECTION else finding
     corrected = {
         end: times[end].map(lambda time, grown: time * (1 - share * grown), growth)
         for end, growth in growths.items()

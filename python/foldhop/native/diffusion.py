@@ -8,10 +8,8 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from foldhop.arrays import Floats
-from foldhop.native.basins import Q_EDGES, smoothed
+from foldhop.native.basins import EMPTY, Q_EDGES, smoothed
 from foldhop.native.ends import Ends
-
-_EMPTY = 1e-200
 
 
 def even_drag(ends: Ends) -> Floats:
@@ -33,7 +31,7 @@ def measured_drag(counts: Floats, folds: Floats, ends: Ends) -> Floats:
 
 def resistances(shares: Floats, drag: Floats) -> Floats:
     """(..., B) dQ / (D p). The time between transitions goes as their sum."""
-    return drag / (smoothed(shares, Q_EDGES) + _EMPTY)
+    return drag / (smoothed(shares, Q_EDGES) + EMPTY)
 
 
 def committors(shares: Floats, drag: Floats) -> Floats:
