@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from foldhop.arrays import Floats, Integers
+from foldhop.display import Shown
 from foldhop.estimates import Estimate
 from foldhop.native import Ends, diffusion
 from foldhop.native.basins import EMPTY, Q_EDGES, centres, find_basins, smoothed
@@ -15,7 +16,7 @@ SIGMAS = 2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Profile:
+class Profile(Shown):
     """The distribution of the frames over B equal bins of Q."""
 
     shares: Estimate
