@@ -6,9 +6,11 @@ from foldhop.dynamics.equilibrium import Equilibrium, sample_equilibrium
 from foldhop.dynamics.go_engine import GoEngine, folding_temperature
 from foldhop.dynamics.langevin import UMBRELLA_Q, Runs, Shots, relax, shoot, simulate
 from foldhop.dynamics.model import GoModel
+from foldhop.dynamics.mutations import Mutation, mutate, parse_mutations
 from foldhop.dynamics.phi import Conformations, phi_values
 from foldhop.dynamics.plain import PlainRuns
 from foldhop.dynamics.sampling import Kinetics, Sampling, sample_adaptively, sample_folding
+from foldhop.dynamics.scan import MutationScan, scan_mutations
 from foldhop.dynamics.temperature import rough_folding_temperature
 from foldhop.dynamics.transitions import TransitionPaths
 from foldhop.dynamics.umbrellas import Round
@@ -22,6 +24,8 @@ __all__ = [
     "GoEngine",
     "GoModel",
     "Kinetics",
+    "Mutation",
+    "MutationScan",
     "PlainRuns",
     "Round",
     "Runs",
@@ -32,12 +36,15 @@ __all__ = [
     "TransitionPaths",
     "Walk",
     "folding_temperature",
+    "mutate",
+    "parse_mutations",
     "phi_values",
     "relax",
     "rough_folding_temperature",
     "sample_adaptively",
     "sample_equilibrium",
     "sample_folding",
+    "scan_mutations",
     "shoot",
     "simulate",
 ]

@@ -1,0 +1,103 @@
+"""The effects of many mutations, by reweighting the wild type's ensembles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldhop.arrays import Floats
+from foldhop.dynamics.equilibrium import Equilibrium
+from foldhop.dynamics.model import GoModel
+from foldhop.dynamics.mutations import Mutation, strength_factors
+from foldhop.dynamics.phi import Conformations
+from foldhop.errors import DataError
+from foldhop.estimates import Estimate
+from foldhop.findings import Reported, Wording
+from foldhop.io.residues import letter
+from foldhop.structure import Structure
+
+LEAST_EFFECTIVE_FRAMES = 10
+
+_TOO_FEW = Wording(
+    "scan-overlap",
+    "too few frames stand for {names}, so the scan leaves that out; simulate it with --mutate",
+    "note",
+)
+_BRIDGED = Wording(
+    "scan-disulfides",
+    "the scan leaves out {names}, since reweighting cannot open a disulfide; use --mutate",
+    "note",
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class MutationScan(Reported):
+    """M mutants against the wild type, at its temperature. NaN is what the frames cannot give."""
+
+    mutations: tuple[Mutation, ...]
+    ddg_kt: Estimate
+    """(M,) the loss of stability between the two ends."""
+    ln_fold_ratio: Estimate
+    """(M,) ln(mutant's folding rate / wild type's), from the change in the barrier."""
+    effective_frames: Floats
+    """(M,) in the ensemble that has the fewest."""
+
+    @property
+    def ln_unfold_ratio(self) -> Estimate:
+        """(M,) the same for the unfolding rate."""
+        return self.ddg_kt.map(np.add, self.ln_fold_ratio)
+
+    def __repr__(self) -> str:
+        return f"<MutationScan of {len(self.mutations)} mutants>"
+
+
+def scan_mutations(
+    model: GoModel,
+    structure: Structure,
+    equilibrium: Equilibrium,
+    mutations: Sequence[Mutation] | None = None,
+) -> MutationScan:
+    """Free-energy perturbation of the ``equilibrium`` of ``model`` to each of ``mutations``.
+
+    By default these are the changes to alanine of every ordered residue that is larger.
+    """
+    ensembles = equilibrium.unfolded, equilibrium.transition, equilibrium.folded
+    if not equilibrium.is_resolved or None in ensembles:
+        raise DataError("the free energies have not converged, so no mutant follows from them")
+    mutations = _to_alanine(structure) if mutations is None else tuple(mutations)
+    changes = model.strengths * (strength_factors(model, structure, mutations) - 1)
+    changes = changes / equilibrium.temperature
+    shifts, counts = zip(*(_perturb(model, one, changes) for one in ensembles if one), strict=True)
+    effective = np.min(counts, axis=0)
+    is_bridged = np.isin([one.residue for one in mutations], model.disulfides)
+    is_scarce = (effective < LEAST_EFFECTIVE_FRAMES) & ~is_bridged
+    unfolded, transition, folded = np.where(is_bridged | is_scarce, np.nan, shifts)
+    return MutationScan(
+        mutations=mutations,
+        ddg_kt=Estimate(folded - unfolded),
+        ln_fold_ratio=Estimate(unfolded - transition),
+        effective_frames=effective,
+        findings=tuple(
+            wording(names=", ".join(mutations[index].name for index in np.flatnonzero(left_out)))
+            for wording, left_out in ((_TOO_FEW, is_scarce), (_BRIDGED, is_bridged))
+            if left_out.any()
+        ),
+    )
+
+
+def _to_alanine(structure: Structure) -> tuple[Mutation, ...]:
+    return tuple(
+        Mutation.at(structure, residue, "A")
+        for residue, name in enumerate(structure.residue_names)
+        if letter(name) not in "AGX" and residue not in structure.disordered
+    )
+
+
+def _perturb(model: GoModel, ensemble: Conformations, changes: Floats) -> tuple[Floats, Floats]:
+    """(1 + R, M) shifts of free energy in kT, and the (M,) effective frames behind them."""
+    exponents = -model.contact_energies(ensemble.ca_nm) @ changes.T
+    largest = exponents.max(axis=0)
+    factors = np.exp(exponents - largest)
+    weights = ensemble.weights[0][:, None] * factors
+    effective = weights.sum(axis=0) ** 2 / (weights**2).sum(axis=0)
+    return -np.log(ensemble.mean(factors).replicates) - largest, effective
