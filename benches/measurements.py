@@ -75,4 +75,6 @@ def within_proteins(predicted, mutants, column):
     """The proteins of the rows ``mutants``, and Pearson's r with ``column`` within each."""
     names = np.unique(mutants["id"])
     masks = (mutants["id"] == name for name in names)
-    return names, np.array([np.corrcoef(predicted[own], mutants[column][own])[0, 1] for own in masks])
+    return names, np.array(
+        [np.corrcoef(predicted[own], mutants[column][own])[0, 1] for own in masks]
+    )

@@ -13,9 +13,16 @@ from foldhop.native.contacts import HEAVY_ATOM_CUTOFF_NM, has_side_chains
 from foldhop.native.elements import find_helices
 from foldhop.structure import Structure
 
-RATE_COEFFICIENTS = {"constant": 20.32, "ln_contact_order": -3.767, "root_length": -0.811, "helical_share": 3.881}
+RATE_COEFFICIENTS = {
+    "constant": 20.32,
+    "ln_contact_order": -3.767,
+    "root_length": -0.811,
+    "helical_share": 3.881,
+}
 RATE_ERROR = 2.0
 """The root-mean-square error of ln kf."""
+RATE_MISS, CONTACT_ORDER_MISS = 1.53, 1.75
+"""Mean absolute errors."""
 N_RATES = 82
 _LENGTHS = range(16, 400)
 """Those of the proteins with measured rates."""

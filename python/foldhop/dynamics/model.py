@@ -1,12 +1,15 @@
 """The structure-based (Gō) model of a Cα trace."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
 
 from foldhop import _core
 from foldhop.arrays import Floats, Integers, Singles
@@ -17,6 +20,9 @@ from foldhop.structure import Structure
 
 DEFAULT_CONCENTRATION_MOLAR = 1e-3
 _PER_NM3_AT_ONE_MOLAR = 0.602214
+_MOLAR = {"M": 1, "mM": 1e-3, "uM": 1e-6, "µM": 1e-6, "μM": 1e-6, "nM": 1e-9}
+_UNBOUND_NM = 1.2
+_MOST_PLACINGS = 10_000
 _WALL_DEPTH_NM = 0.07
 """The soft wall of the container adds this much to its radius, near the folding temperature."""
 
@@ -105,6 +111,29 @@ class GoModel:
         volume_nm3 = 1 / (self.concentration_molar * _PER_NM3_AT_ONE_MOLAR)
         return float(np.cbrt(3 * volume_nm3 / (4 * np.pi))) - _WALL_DEPTH_NM
 
+    def unbound_starts(self, count: int, seed: int = 0) -> Singles:
+        """(count, N, 3) each molecule in its native shape, anywhere in the container but apart."""
+        if (radius_nm := self.container_nm) is None:
+            raise InputError(f"{self} is one molecule, which has no unbound start")
+        random, molecules = np.random.default_rng(seed), self.molecules
+        starts = np.empty((count, *self.native_nm.shape), np.float32)
+        for start in starts:
+            for number, residues in enumerate(molecules):
+                shape = self.native_nm[residues] - self.native_nm[residues].mean(axis=0)
+                others = KDTree(start[np.concatenate([residues[:0], *molecules[:number]])])
+                for _ in range(_MOST_PLACINGS):
+                    turn, direction = Rotation.from_quat(random.normal(size=(2, 4)))
+                    distance_nm = bool(number) * radius_nm * np.cbrt(random.random())
+                    start[residues] = turn.apply(shape) + direction.apply([distance_nm, 0, 0])
+                    if others.query(start[residues])[0].min() > _UNBOUND_NM:
+                        break
+                else:
+                    raise InputError(
+                        f"at {self.concentration_molar:g} M the chains have no room to lie apart; "
+                        "lower the concentration"
+                    )
+        return starts
+
     def with_strengths(self, strengths: Mapping[tuple[int, int], float]) -> Self:
         """A model with the given pairs, counted from 0, at new strengths.
 
@@ -133,7 +162,9 @@ class GoModel:
     def contact_energies(self, ca_nm: ArrayLike) -> Floats:
         """(..., C) the energy that each contact would have at strength 1."""
         frames, shape = self._flatten(ca_nm)
-        beads = np.ascontiguousarray(np.concatenate([frames, self.native_nm[None]]).transpose(1, 2, 0))
+        beads = np.ascontiguousarray(
+            np.concatenate([frames, self.native_nm[None]]).transpose(1, 2, 0)
+        )
         squares = np.array([((beads[i] - beads[j]) ** 2).sum(axis=0) for i, j in self.contacts]).T
         ratios = squares[-1] / squares[:-1]
         return (np.square(ratios * ratios) * ratios * (5 * ratios - 6)).reshape(*shape, -1)
@@ -180,3 +211,15 @@ class GoModel:
                 f"positions need the shape (..., {len(self.native_nm)}, 3), not {positions.shape}"
             )
         return positions.reshape(-1, *self.native_nm.shape), positions.shape[:-2]
+
+
+MODELS: dict[str, Callable[[Structure, float], GoModel]] = {"classic": GoModel.from_structure}
+"""What ``--model`` chooses from. Each takes a structure and a concentration in mol/l."""
+
+
+def parse_concentration(text: str) -> float:
+    """Read ``"2mM"`` as mol/l."""
+    match = re.fullmatch(r"(\d*\.?\d+(?:e-?\d+)?) ?(.?M)", str(text))
+    if not match or match[2] not in _MOLAR:
+        raise InputError(f"cannot read the concentration {text!r}; write it as in 2mM or 50uM")
+    return float(match[1]) * _MOLAR[match[2]]

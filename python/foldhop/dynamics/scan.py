@@ -1,7 +1,8 @@
-"""The effects of many mutations, by reweighting the wild type's ensembles."""
+"""The effects of mutations: of many by reweighting, and of one from its own sampling."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from foldhop.dynamics.equilibrium import Equilibrium
 from foldhop.dynamics.model import GoModel
 from foldhop.dynamics.mutations import Mutation, strength_factors
 from foldhop.dynamics.phi import Conformations
+from foldhop.dynamics.sampling import Sampling
 from foldhop.errors import DataError
 from foldhop.estimates import Estimate
 from foldhop.findings import Reported, Wording
@@ -51,6 +53,35 @@ class MutationScan(Reported):
         return f"<MutationScan of {len(self.mutations)} mutants>"
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MutantEffect:
+    """A simulated mutant against the wild type. ``None`` is what either sampling lacks."""
+
+    name: str
+    ddg_kt: Estimate | None
+    fold_time_ratio: Estimate | None
+    unfold_time_ratio: Estimate | None
+
+    @classmethod
+    def between(cls, wild_type: Sampling, mutant: Sampling, mutations: Sequence[Mutation]) -> Self:
+        """From two samplings at one temperature and between the same ends."""
+
+        def estimates(done: Sampling) -> list[Estimate | None]:
+            found, times = done.equilibrium, done.kinetics
+            stability = found.stability_kt if found and found.is_resolved else None
+            return [stability, *((times.fold, times.unfold) if times else (None, None))]
+
+        contrasts: list[Callable[..., Floats]] = [lambda new, old: old - new, np.divide, np.divide]
+        ddg, fold, unfold = (
+            new.map(contrast, old.shuffled(0)) if new and old else None
+            for contrast, new, old in zip(
+                contrasts, estimates(mutant), estimates(wild_type), strict=True
+            )
+        )
+        name = ",".join(one.name for one in mutations)
+        return cls(name=name, ddg_kt=ddg, fold_time_ratio=fold, unfold_time_ratio=unfold)
+
+
 def scan_mutations(
     model: GoModel,
     structure: Structure,
@@ -59,12 +90,12 @@ def scan_mutations(
 ) -> MutationScan:
     """Free-energy perturbation of the ``equilibrium`` of ``model`` to each of ``mutations``.
 
-    By default these are the changes to alanine of every ordered residue that is larger.
+    By default these are `to_alanine`.
     """
     ensembles = equilibrium.unfolded, equilibrium.transition, equilibrium.folded
     if not equilibrium.is_resolved or None in ensembles:
         raise DataError("the free energies have not converged, so no mutant follows from them")
-    mutations = _to_alanine(structure) if mutations is None else tuple(mutations)
+    mutations = to_alanine(structure) if mutations is None else tuple(mutations)
     changes = model.strengths * (strength_factors(model, structure, mutations) - 1)
     changes = changes / equilibrium.temperature
     shifts, counts = zip(*(_perturb(model, one, changes) for one in ensembles if one), strict=True)
@@ -85,7 +116,8 @@ def scan_mutations(
     )
 
 
-def _to_alanine(structure: Structure) -> tuple[Mutation, ...]:
+def to_alanine(structure: Structure) -> tuple[Mutation, ...]:
+    """The change to alanine of every ordered residue that is larger."""
     return tuple(
         Mutation.at(structure, residue, "A")
         for residue, name in enumerate(structure.residue_names)

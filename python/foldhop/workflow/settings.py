@@ -143,6 +143,15 @@ class Settings:
         also="paths simulate", type=SEED)
 
     # The model
+    model: str = option(
+        "classic", "--model", "NAME", "Which Gō model. [default: classic]",
+        also="simulate", only="simulation")
+    mutate: str | None = option(
+        None, "--mutate", "W8A[,L5A]", "Simulate this mutant, at the wild type's temperature.",
+        also="simulate", only="simulation")
+    concentration: str | None = option(
+        None, "--concentration", "C", "Of each of several chains, such as 200uM. [default: 1mM]",
+        also="simulate", only="simulation")
     temperature: float | None = option(
         None, "--temperature", "T",
         "Reduced, or kelvin for OpenMM and for biased trajectories. "
@@ -189,8 +198,9 @@ class Settings:
             given[name] = _names(given[name])
         if (ends := given.get("ends")) is not None:
             given["ends"] = ",".join(map(str, ends)) if isinstance(ends, tuple) else str(ends)
-        if isinstance(given.get("chain"), tuple):
-            given["chain"] = ",".join(map(str, given["chain"]))
+        for name in "chain", "mutate":
+            if isinstance(given.get(name), tuple):
+                given[name] = ",".join(map(str, given[name]))
         if given.get("preset") == "paper":
             given.setdefault("metric", "sch")
         settings = cls(**given, **inputs)
@@ -224,6 +234,7 @@ class Settings:
 
     def _check(self) -> None:
         from foldhop.basis import check_metric
+        from foldhop.dynamics.model import MODELS
         from foldhop.mechanism.metastable import check_n_states
         from foldhop.native import Ends
 
@@ -231,6 +242,13 @@ class Settings:
         for known in fields(self):
             if known.metadata.get("only") == unused and getattr(self, known.name) != known.default:
                 raise InputError(_NO_EFFECT[unused].format(known.metadata["flag"]))
+        if self.model not in MODELS:
+            raise InputError(f"there is no model {self.model!r}; choose from {', '.join(MODELS)}")
+        if self.engine != "go" and (self.mutate or self.concentration):
+            raise InputError(
+                "--mutate and --concentration are for the Gō model; for OpenMM, give the mutant's "
+                "own structure"
+            )
         check_metric(self.metric)
         check_seed(self.seed)
         if self.n_states is not None:

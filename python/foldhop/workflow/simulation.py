@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from typing import Any
 
@@ -31,12 +31,18 @@ class _Averages:
     kinetic_temperature: float
 
 
-@stage(model.go_model, revision=1)
+@stage(model.go_model, model.mutant, revision=1)
 def conditions(
-    model: GoModel, *, temperature: float | None, seed: int, plan: PlainRuns
+    model: GoModel,
+    mutant: model.Mutant | None,
+    *,
+    temperature: float | None,
+    seed: int,
+    plan: PlainRuns,
 ) -> GoEngine:
     """The ``plan`` is an input so that another one is refused too, once there are trajectories."""
-    return GoEngine.for_model(model, temperature, seed)
+    engine = GoEngine.for_model(model, temperature, seed)
+    return replace(engine, model=mutant.model) if mutant else engine
 
 
 def run_simulation(
@@ -62,14 +68,17 @@ def run_simulation(
     files = [f"trajectories/run_{number:03}.xtc" for number in range(1, plan.n_runs + 1)]
     with parallel.using(threads), open_output(output) as directory:
         directory.check_free(TOPOLOGY, *files)
-        engine = Job(directory, settings, sources=sources, plan=plan)[conditions]
+        job = Job(directory, settings, sources=sources, plan=plan)
+        job.get(model.container)
+        engine = job[conditions]
         slot = directory.begin("trajectories", after=["conditions"], costly=True)
         if "trajectories" not in directory or not all(map(slot.has, files)):
             slot.save(_write_runs(slot, files, engine, plan, seed))
         summary = _summarise(structure, engine, plan, slot.load(_Averages), seed)
+        summary |= worded((*structure.findings, *job.findings))
         topology = {TOPOLOGY: pdb_text(structure, structure.ca_nm)}
         publish(directory, "simulate", summary, after=["trajectories"], files=topology)
-    warn_all(structure.warnings)
+    warn_all(summary["warnings"])
     return summary
 
 
@@ -107,5 +116,4 @@ def _summarise(
             **asdict(plan),
             **asdict(averages),
         },
-        **worded(structure.findings),
     }

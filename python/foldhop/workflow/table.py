@@ -6,6 +6,7 @@ from foldhop.workflow.job import Stage
 from foldhop.workflow.stages import (
     baseline,
     binding,
+    experiment,
     frames,
     intermediates,
     kept,
@@ -30,6 +31,7 @@ PARTS = (
     baseline,
     model,
     seeded,
+    experiment,
     kept,
 )
 """In the order in which they are shown and run, though a stage's inputs always run before it.

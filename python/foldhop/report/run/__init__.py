@@ -7,7 +7,7 @@ from foldhop.koopman import KoopmanModel
 from foldhop.mechanism import Mechanism
 from foldhop.report.blocks import Report, Section
 from foldhop.report.numbers import duration
-from foldhop.report.run.answer import answer_section, headline
+from foldhop.report.run.answer import ANSWER, answer_section, headline
 from foldhop.report.run.landscape import landscape_section
 from foldhop.report.run.order import order_section
 from foldhop.report.run.rates import rates_section
@@ -19,7 +19,7 @@ from foldhop.times import Clock, TimeUnit
 
 __all__ = ["headline", "run_report"]
 
-LEADING = ("Transition state", "φ values", "Thermodynamics")
+LEADING = ("Transition state", "φ values", "Alanine scan", "Thermodynamics")
 """The titles of other parts' sections that belong with the results, before the order of events."""
 
 
@@ -40,8 +40,9 @@ def run_report(
     ``warnings`` are those of other stages: the two models' own are always shown.
     """
     clock = Clock(frame_time, time_unit)
+    of_model = [block for part in sections if part.title == ANSWER for block in part.blocks]
     parts = [
-        answer_section(koopman, mechanism, clock, warnings),
+        answer_section(koopman, mechanism, clock, warnings, of_model),
         rates_section(mechanism.headline, clock),
         *(section for title in LEADING for section in sections if section.title == title),
         order_section(structure, mechanism.headline),
@@ -49,7 +50,7 @@ def run_report(
         landscape_section(koopman, mechanism, clock),
         validation_section(koopman, mechanism, clock),
         basis_section(koopman, comparison, clock),
-        *(section for section in sections if section.title not in LEADING),
+        *(section for section in sections if section.title not in (ANSWER, *LEADING)),
         settings_section({**(settings or {}), **_choices(koopman, mechanism, clock)}),
     ]
     runs = "trajectory" if mechanism.n_trajectories == 1 else "trajectories"

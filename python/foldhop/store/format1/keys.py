@@ -40,6 +40,8 @@ def same_inputs(name: str, key: str, inputs: Any, stages: Any) -> bool:
         )
     if name == "conditions" and (summary := stages("simulate-outputs")):
         model = inputs["go-model"]
+        if inputs["mutant"] or model.disulfides or model.rings:
+            return False
         return (
             asdict(inputs["plan"]).items() <= summary["simulation"].items()
             and inputs["seed"] == summary["seed"]

@@ -46,9 +46,16 @@ class Simulator(Reported):
     seek_midpoint: bool = False
 
 
-@step(source.structure, model.go_model, when=lambda settings: not settings.trajectories)
+@step(
+    source.structure, model.go_model, model.mutant, when=lambda settings: not settings.trajectories
+)
 def simulator(
-    structure: Structure, model: GoModel, *, simulation: SimulationSettings, dt: str | None
+    structure: Structure,
+    model: GoModel,
+    mutant: model.Mutant | None,
+    *,
+    simulation: SimulationSettings,
+    dt: str | None,
 ) -> Simulator:
     if simulation.engine == "openmm":
         return _all_atom(structure, simulation, dt)
@@ -58,16 +65,55 @@ def simulator(
     engine = GoEngine.near_midpoint(model) if given is None else GoEngine.for_model(model, given)
     budget = _budget(engine, simulation)
     seconds = min(budget, USUAL_FRAMES) * engine.seconds_per_frame()
-    progress.expect(seconds, afterwards=_ANALYSIS_SECONDS)
+    progress.expect(seconds * (2 if mutant else 1), afterwards=_ANALYSIS_SECONDS)
     return Simulator(engine=engine, settings=simulation, budget=budget, seek_midpoint=given is None)
 
 
-@stage(simulator, intermediates.paths, revision=2)
-def sampling(
+@stage(
+    simulator,
+    intermediates.paths,
+    revision=1,
+    cache=True,
+    when=lambda settings: bool(settings.mutate),
+)
+def wild_type(
     simulator: Simulator,
     paths: PathEnsemble,
     *,
     ends: str | None,
+    target_error: float,
+    seed: int,
+    directory: RunDirectory,
+) -> Sampling:
+    """What a run without the mutation would sample."""
+    return _sample(
+        simulator, paths, Ends.parse(ends) if ends else None, target_error, seed, directory
+    )
+
+
+@stage(simulator, intermediates.paths, model.mutant, wild_type, revision=2)
+def sampling(
+    simulator: Simulator,
+    paths: PathEnsemble,
+    mutant: model.Mutant | None,
+    wild_type: Sampling | None,
+    *,
+    ends: str | None,
+    target_error: float,
+    seed: int,
+    directory: RunDirectory,
+) -> Sampling:
+    between = Ends.parse(ends) if ends else None
+    if mutant and wild_type and (found := wild_type.equilibrium):
+        engine, between = GoEngine.for_model(mutant.model, found.temperature), found.ends
+        simulator = replace(simulator, engine=engine, seek_midpoint=False)
+    return _sample(simulator, paths, between, target_error, seed, directory)
+
+
+def _sample(
+    simulator: Simulator,
+    paths: PathEnsemble,
+    ends: Ends | None,
     target_error: float,
     seed: int,
     directory: RunDirectory,
@@ -80,7 +126,7 @@ def sampling(
         KeptRuns(engine, folder, fingerprint(engine)),
         np.concatenate([path.ca_nm for path in paths[: N_WALKERS // 2]]),
         seek_midpoint=simulator.seek_midpoint,
-        ends=Ends.parse(ends) if ends else None,
+        ends=ends,
         target_error=target_error,
         max_frames=simulator.budget,
         seed=seed,

@@ -1,0 +1,111 @@
+"""How far the model agrees with experiment, and what it predicts of mutants and the real rate."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from foldhop.dynamics.scan import MutantEffect, MutationScan
+from foldhop.numbers import rounded, with_error
+from foldhop.plots.scan import plot_scan
+from foldhop.prediction import CONTACT_ORDER_MISS, N_RATES, RATE_MISS, Prediction
+from foldhop.report.blocks import Block, Figure, Note, Section, Table
+from foldhop.report.run.answer import ANSWER, sentence
+from foldhop.structure import Structure
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+_N_NAMED = 5
+
+
+def agreement_in_brief(found: Prediction) -> str:
+    if (known := found.agreement) is None:
+        return "the model has not been compared with measurements on several chains"
+    return (
+        f"in {known.n_proteins} {found.fold_class} proteins, the model's φ correlates with the "
+        f"measured one at r = {known.phi_r:.2f} ± {known.phi_r_error:.2f}, and its ΔΔG at "
+        f"r = {known.ddg_r:.2f}"
+    )
+
+
+def rate_in_brief(found: Prediction) -> str:
+    assert found.ln_kf is not None and found.ln_kf_error is not None
+    return (
+        f"ln kf = {found.ln_kf:.1f} ± {found.ln_kf_error:.1f} (about "
+        f"{rounded(float(f'{math.exp(found.ln_kf):.0e}'))} per second) in water at 25 °C, by a "
+        "regression on contact order, length and helix content"
+    )
+
+
+def effect_in_words(effect: MutantEffect) -> str:
+    parts = [
+        phrase.format(with_error(one.value, one.error))
+        for phrase, one in (
+            ("ΔΔG is {} kT", effect.ddg_kt),
+            ("folding takes {} times as long", effect.fold_time_ratio),
+            ("unfolding takes {} times as long", effect.unfold_time_ratio),
+        )
+        if one
+    ]
+    return ", ".join(parts) or "the sampling was too short to compare it with the wild type"
+
+
+def model_answer(found: Prediction, effect: MutantEffect | None, is_go: bool) -> Section:
+    """The part of the answer that convergence has no bearing on."""
+    text = "foldhop has not compared this force field with measurements."
+    if is_go:
+        text = sentence(agreement_in_brief(found))
+    if is_go and (known := found.agreement):
+        text += (
+            f" Its φ is off by {known.phi_miss:.2f} on average, where one constant for all "
+            f"residues is off by {known.constant_phi_miss:.2f}."
+        )
+    blocks: list[Block] = [
+        Note(
+            f"Does the model agree with experiment? {text} Take the route and the transition state "
+            "as hypotheses, however small their errors."
+        )
+    ]
+    if effect:
+        blocks.append(
+            f"This is the mutant {effect.name}, at the wild type's temperature and between its "
+            f"ends. Against the wild type, {effect_in_words(effect)}. A positive ΔΔG destabilises."
+        )
+    if found.ln_kf is not None:
+        source = "only the mutant's simulated change enters" if effect else "no simulation enters"
+        blocks.append(
+            f"The real protein is predicted to fold with {rate_in_brief(found)}; {source}. On "
+            f"{N_RATES} measured rates, with each family held out, its mean error in ln kf is "
+            f"{RATE_MISS}, and that of contact order alone is {CONTACT_ORDER_MISS}."
+        )
+    blocks += [Note(sentence(one.text())) for one in found.findings]
+    return Section(ANSWER, blocks)
+
+
+def scan_section(structure: Structure, scan: MutationScan, effect: MutantEffect | None) -> Section:
+    def draw(figure: "matplotlib.figure.Figure") -> None:
+        plot_scan(figure.subplots(), scan, structure.labels)
+
+    columns = scan.ddg_kt, scan.ln_fold_ratio, scan.ln_unfold_ratio
+    numbers = np.column_stack([part for one in columns for part in (one.value, one.error)])
+    known = np.flatnonzero(np.isfinite(scan.ddg_kt.value))
+    rows = [
+        (structure.labels[scan.mutations[i].residue], scan.mutations[i].name, *numbers[i])
+        for i in known
+    ]
+    names = "ddg_kt", "ln_kf_change", "ln_ku_change"
+    header = "residue", "mutation", *(name + end for name in names for end in ("", "_error"))
+    largest = known[np.argsort(-scan.ddg_kt.value[known])[:_N_NAMED]]
+    return Section(
+        "Alanine scan",
+        [
+            f"Each residue of the {'mutant' if effect else 'wild type'} in turn loses its side "
+            "chain beyond Cβ, and the unfolded, transition and folded ensembles are reweighted. "
+            "The rates change as the barrier does, at this temperature. The largest losses of "
+            f"stability are those of {', '.join(scan.mutations[i].name for i in largest) or 'none'}.",
+            *(Note(sentence(one.text())) for one in scan.findings),
+            Figure("alanine_scan", "What each change to alanine costs, with one error.", draw),
+            Table("alanine_scan", "Mutant less wild type, with one error.", header, rows, 10),
+        ],
+    )
