@@ -13,17 +13,30 @@ def openmm_system(model, fade=True):
     for _ in range(n):
         system.addParticle(1.0)
 
+    def stretches(length):
+        """Every so many residues in a row along a backbone."""
+        found = []
+        for number, chain in enumerate(np.split(np.arange(n), model.breaks)):
+            count = len(chain) if number in model.rings else len(chain) - length + 1
+            found += [np.roll(chain, -first)[:length].tolist() for first in range(count)]
+        return found
+
+    def is_native(residues):
+        return set(residues).isdisjoint(model.disordered)
+
     bonds = openmm.HarmonicBondForce()
-    for i in range(n - 1):
-        bonds.addBond(i, i + 1, np.linalg.norm(native[i + 1] - native[i]), 2 * 100 / 0.1**2)
+    for i, j in [*stretches(2), *model.disulfides]:
+        is_usual = not is_native((i, j)) and (i, j) not in model.disulfides
+        length = 0.38 if is_usual else np.linalg.norm(native[j] - native[i])
+        bonds.addBond(i, j, length, 2 * 100 / 0.1**2)
 
-    angles = openmm.HarmonicAngleForce()
-    triples = np.arange(n - 2)[:, None] + np.arange(3)
+    angles, triples = openmm.HarmonicAngleForce(), stretches(3)
     for triple, angle in zip(triples, mdtraj.compute_angles(trace, triples)[0], strict=True):
-        angles.addAngle(*triple.tolist(), float(angle), 2 * 20)
+        shape = (float(angle), 2 * 20) if is_native(triple) else (np.radians(110), 2 * 6)
+        angles.addAngle(*triple, *shape)
 
-    quadruples = np.arange(n - 3)[:, None] + np.arange(4)
-    twists = zip(quadruples.tolist(), mdtraj.compute_dihedrals(trace, quadruples)[0], strict=True)
+    quadruples = list(filter(is_native, stretches(4)))
+    twists = zip(quadruples, mdtraj.compute_dihedrals(trace, quadruples)[0], strict=True)
     dihedrals = _faded_dihedrals(twists) if fade else _plain_dihedrals(twists)
 
     wells = openmm.CustomBondForce("strength * (5 * (r0 / r)^12 - 6 * (r0 / r)^10)")
@@ -35,9 +48,17 @@ def openmm_system(model, fade=True):
     repulsion = openmm.CustomNonbondedForce("(0.4 / r)^12")
     for _ in range(n):
         repulsion.addParticle([])
-    repulsion.createExclusionsFromBonds([(i, i + 1) for i in range(n - 1)], 3)
-    for i, j in model.contacts.tolist():
-        repulsion.addExclusion(i, j)
+    bonded = [(some[0], some[-1]) for length in (2, 3, 4) for some in stretches(length)]
+    for pair in {frozenset(pair) for pair in [*bonded, *model.disulfides, *model.contacts.tolist()]}:
+        repulsion.addExclusion(*pair)
+
+    if model.container_nm:
+        wall = f"200 * max(0, distance(g1, g2) - {model.container_nm})^2"
+        container = openmm.CustomCentroidBondForce(2, wall)
+        for residues in model.molecules:
+            if group := container.addGroup(residues.tolist()):
+                container.addBond([0, group])
+        system.addForce(container)
 
     for force in (bonds, angles, dihedrals, wells, repulsion):
         system.addForce(force)

@@ -37,6 +37,34 @@ def test_the_temperature_is_right_in_velocities_and_in_positions(ww, temperature
     assert measured == pytest.approx(temperature, rel=0.02)
 
 
+def test_the_equilibrium_depends_on_neither_friction_nor_step(ww):
+    """With the thermostat in the middle of a step, a friction of 0.1 is 3% colder than 3."""
+
+    def excess(friction, division):
+        model = replace(ww, friction=friction, time_step=ww.time_step / division)
+        runs = simulate(model, natives(ww, 32), 0.6, 400, 600 * division)
+        return runs.energy[:, 20:].mean() - ww.energy(ww.native_nm)
+
+    fine = excess(1, 4)
+    assert [excess(0.1, 1), excess(3, 1)] == pytest.approx([fine, fine], rel=0.012)
+
+
+def test_a_weak_contact_keeps_its_wall(chignolin):
+    model = replace(chignolin, strengths=chignolin.strengths / 100)
+    frames = simulate(model, natives(model, 64), 1.0, 500, 300).ca_nm
+    assert (model.contact_energies(frames) * model.strengths).max() < 20
+
+
+def test_a_run_goes_on_with_its_velocities(ww):
+    calm, first = replace(ww, friction=1e-6), simulate(ww, natives(ww), 1.0, 1, 300)
+    state = {"settle": False, "velocities": first.velocities}
+    there = simulate(calm, first.ca_nm[:, 0], 1.0, 1, 30, **state)
+    state["velocities"] = -there.velocities
+    back = simulate(calm, there.ca_nm[:, 0], 1.0, 1, 30, **state)
+    assert np.abs(there.ca_nm - first.ca_nm).max() > 0.1
+    np.testing.assert_allclose(back.ca_nm, first.ca_nm, atol=3e-3)
+
+
 def test_velocities_are_forgotten_at_the_rate_of_the_friction(chignolin):
     """A cold start holds ½T a coordinate, and takes up the other half as exp(−friction t)."""
     model = replace(chignolin, friction=2.0)

@@ -9,6 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 from dynamics.oracle import energy_and_forces, openmm_system
 from foldhop import InputError, load_structure
 from foldhop.dynamics import GoModel, simulate
+from foldhop.native import NativeFraction
 
 
 def melting(model):
@@ -31,6 +32,57 @@ def test_energies_and_forces_match_openmm(data, name):
     frames, _, q = melting(model)
     assert q.min() < 0.25 < 0.85 < q.max()
     assert_matches_openmm(model, frames)
+
+
+LINKED = {
+    "disulfides": ("linked/5PTI.pdb", None),
+    "ring": ("linked/1SFI.cif", "I"),
+    "joined chains": ("linked/3I40.pdb", "A,B"),
+    "dimer": ("linked/2ZTA.pdb", "A,B"),
+    "missing loop": ("structures/2F21.pdb", None),
+}
+
+
+@pytest.mark.parametrize("kind", LINKED)
+def test_links_chains_and_loops_match_openmm_and_hold(data, kind):
+    structure = load_structure(data / LINKED[kind][0], LINKED[kind][1])
+    model = GoModel.from_structure(structure, concentration_molar=0.2)
+    assert (model.container_nm is not None) == (kind == "dimer")
+    frames = melting(model)[0]
+    assert_matches_openmm(model, frames)
+    lengths = np.linalg.norm(np.diff(frames[:, structure.bonds], axis=2), axis=3)
+    assert np.abs(lengths - lengths[0]).max() < 0.06
+
+
+def test_unbound_chains_fill_the_volume_of_their_concentration(data):
+    dimer = load_structure(data / "linked/2ZTA.pdb", "A,B").select(np.r_[10:14, 41:45])
+    model = GoModel.from_structure(dimer, concentration_molar=0.01)
+    model = replace(model, contacts=np.empty((0, 2), int), strengths=np.ones(0), friction=0.2)
+    starts = model.unbound_starts(64)
+    assert model.native_fraction(starts).max() < 0.05
+    frames = simulate(model, starts, 1.1, 200, 900).ca_nm
+    apart = np.linalg.norm(frames[..., :4, :].mean(-2) - frames[..., 4:, :].mean(-2), axis=-1)
+    # In a shell that is clear of both the other chain and the wall, the density is 1 / V.
+    density = np.mean((apart > 1.8) & (apart < 3)) / (4 / 3 * np.pi * (3**3 - 1.8**3))
+    assert density / 0.6022 == pytest.approx(0.01, rel=0.05)
+
+
+def test_a_concentration_that_leaves_no_room_is_refused(data):
+    dimer = load_structure(data / "linked/1YCR.pdb", "A,B")
+    with pytest.raises(InputError, match="lower the concentration"):
+        GoModel.from_structure(dimer, concentration_molar=1)
+
+
+def test_the_core_measures_the_one_q(data, ww):
+    frames, q = melting(ww)[0], NativeFraction.of(load_structure(data / "structures/ww.pdb"))
+    weakened = ww.with_strengths({tuple(q.pairs[0].tolist()): 0})
+    np.testing.assert_allclose(weakened.native_fraction(frames), q(frames), atol=1e-5)
+
+
+def test_contact_energies_are_the_slopes_of_the_energy(ww):
+    frames, changes = melting(ww)[0], np.random.default_rng(0).random(len(ww.contacts))
+    rise = replace(ww, strengths=1 + changes).energy(frames) - ww.energy(frames)
+    np.testing.assert_allclose(ww.contact_energies(frames) @ changes, rise, atol=1e-3)
 
 
 def test_the_textbook_dihedrals_hold_away_from_straight_angles(ww):

@@ -15,8 +15,6 @@ from foldhop.errors import InputError, LimitError
 MAX_RUNS = 999
 _DEFAULT_RUNS = 32
 _STRETCH_FRAMES = 1000
-_LEAST_STRETCH_STEPS = 10_000
-"""Each stretch draws new velocities. Friction does as much every 200 steps."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,21 +60,22 @@ class PlainRuns:
     ) -> Iterator[tuple[int, int, Runs]]:
         """Yield stretches of several runs, each with the numbers of its first run and frame."""
         width = GoEngine.runs_per_thread * parallel.thread_count()
-        length = max(_STRETCH_FRAMES, _LEAST_STRETCH_STEPS // self.steps_per_frame)
         with progress.task("Simulating", self.n_runs * self.n_frames) as advance:
             for first_run in range(0, self.n_runs, width):
                 starts = np.repeat(model.native_nm[None], min(width, self.n_runs - first_run), 0)
-                for first_frame in range(0, self.n_frames, length):
+                velocities = None
+                for first_frame in range(0, self.n_frames, _STRETCH_FRAMES):
                     runs = simulate(
                         model,
                         starts,
                         temperature,
-                        min(length, self.n_frames - first_frame),
+                        min(_STRETCH_FRAMES, self.n_frames - first_frame),
                         self.steps_per_frame,
                         seed,
                         settle=first_frame == 0,
+                        velocities=velocities,
                         first_number=first_frame * MAX_RUNS + first_run,
                     )
-                    starts = runs.ca_nm[:, -1]
+                    starts, velocities = runs.ca_nm[:, -1], runs.velocities
                     advance(runs.q.size)
                     yield first_run, first_frame, runs

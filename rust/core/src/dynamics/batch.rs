@@ -13,9 +13,10 @@ use pulp::{Simd, WithSimd};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
+use super::contacts::Walls;
 use super::fraction::Umbrella;
 use super::langevin::Stride;
-use super::model::{ForceField, GoModel, Walls};
+use super::model::{ForceField, GoModel};
 use super::noise::{self, Noise};
 use super::real::{Lanes, Real, Vector};
 use crate::rng::Generator;
@@ -27,12 +28,6 @@ pub(super) const MAX_BYTES: usize = 2 << 30;
 /// is back at its first point. A run that starts then does not depend on what came before.
 const CYCLE: u64 = 24;
 const GAUSS_POINTS: [f32; 2] = [0.211_324_87, 0.788_675_1];
-/// The repulsion ends at 0.001 ε. Walls stop steepening at 15 ε, which no thermal collision
-/// passes but once in a million, so that the rare one cannot blow up a run.
-const THERMAL_WALLS: Walls = Walls {
-    repulsion: 0.32..0.7,
-    most: 1.55,
-};
 /// At temperature T a squared speed passes 100 T once in 10²¹ draws.
 const BLOW_UP_SQUARED_SPEED: f32 = 100.0;
 const SETTLING_STRIDES: u64 = 400;
@@ -98,7 +93,7 @@ impl<'a, S: Simd> Batch<'a, S> {
         Self {
             model,
             stride,
-            field: ForceField::with_walls(model, zero, THERMAL_WALLS),
+            field: ForceField::with_walls(model, zero, Walls::Thermal),
             umbrellas: vec![Umbrella::default(); S::F32_LANES],
             slopes: vec![zero; model.fraction.n_pairs()],
             temperature: zero,

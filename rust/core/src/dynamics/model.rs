@@ -1,10 +1,8 @@
 //! The Gō model of Clementi, Nymeyer and Onuchic (J. Mol. Biol. 298, 937, 2000).
 
-use std::ops::Range;
-
 use super::backbone::{Backbone, Strand};
 use super::bonds::Bonds;
-use super::contacts::{self, Well};
+use super::contacts::{self, Walls, Well};
 use super::container::Container;
 use super::fraction::Fraction;
 use super::real::{Real, Vector};
@@ -180,32 +178,18 @@ impl GoModel {
     }
 }
 
-/// How far the walls between residues are followed.
-pub(super) struct Walls {
-    /// The distances, in nm, between which the repulsion holds.
-    pub repulsion: Range<f32>,
-    /// The largest (r₀/r)² of a well.
-    pub most: f32,
-}
-
-/// No power overflows, and the repulsion ends at 2e-5 ε.
-const WHOLE_WALLS: Walls = Walls {
-    repulsion: 0.01..1.0,
-    most: 1e4,
-};
-
 /// All terms of a model, with the working space for one conformation or one in each lane.
 pub(crate) struct ForceField<'a, R> {
     pub model: &'a GoModel,
     pub forces: Vec<Vector<R>>,
     backbones: Vec<Backbone<R>>,
     neighbours: Neighbours<'a, R>,
-    most: f32,
+    walls: Walls,
 }
 
 impl<'a, R: Real> ForceField<'a, R> {
     pub fn new(model: &'a GoModel, zero: R) -> Self {
-        Self::with_walls(model, zero, WHOLE_WALLS)
+        Self::with_walls(model, zero, Walls::Whole)
     }
 
     pub(super) fn with_walls(model: &'a GoModel, zero: R, walls: Walls) -> Self {
@@ -214,8 +198,8 @@ impl<'a, R: Real> ForceField<'a, R> {
             model,
             forces: vec![Vector::splat(zero); model.n_residues()],
             backbones: model.strands.iter().map(backbone).collect(),
-            neighbours: Neighbours::new(&model.repels, walls.repulsion, model.n_residues()),
-            most: walls.most,
+            neighbours: Neighbours::new(&model.repels, walls, model.n_residues()),
+            walls,
         }
     }
 
@@ -239,7 +223,7 @@ impl<'a, R: Real> ForceField<'a, R> {
             energy = energy + container.add_forces(positions, forces);
         }
         energy
-            + contacts::add_forces(&model.wells, self.most, positions, forces)
+            + contacts::add_forces(&model.wells, self.walls, positions, forces)
             + self.neighbours.add_forces(positions, forces)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use super::contacts::{WALL_HEIGHT, Walls};
 use super::real::{Real, Vector};
 use crate::pairs;
 
 const RADIUS: f32 = 0.4;
-const SKIN: f32 = 0.4;
 
 /// A Verlet list: the repulsive pairs that are near in at least one lane.
 pub(super) struct Neighbours<'a, R> {
@@ -15,6 +15,8 @@ pub(super) struct Neighbours<'a, R> {
     /// The wall stops steepening at the start of this range, and is exactly zero from its end. So
     /// listing a far pair for the sake of one lane changes no bit of another.
     range: Range<f32>,
+    /// How far beyond the range pairs are listed.
+    skin: f32,
     partners: Vec<u16>,
     /// Where each residue's partners end.
     ends: Vec<usize>,
@@ -23,10 +25,17 @@ pub(super) struct Neighbours<'a, R> {
 }
 
 impl<'a, R: Real> Neighbours<'a, R> {
-    pub fn new(repels: &'a [bool], range: Range<f32>, n_residues: usize) -> Self {
+    pub fn new(repels: &'a [bool], walls: Walls, n_residues: usize) -> Self {
+        // The repulsion is 2e-5 ε at 1 nm, and 0.001 ε at 0.7 nm.
+        let range = match walls {
+            Walls::Whole => 0.01..1.0,
+            Walls::Thermal => RADIUS * WALL_HEIGHT.powf(-1.0 / 12.0)..0.7,
+        };
         Self {
             repels,
             range,
+            // A thin skin lists few pairs, but often, and listing costs the square of the length.
+            skin: 0.085 * (n_residues as f32).sqrt().sqrt(),
             partners: vec![0; repels.len() + 1],
             ends: vec![0; n_residues],
             anchors: Vec::new(),
@@ -41,7 +50,8 @@ impl<'a, R: Real> Neighbours<'a, R> {
             let shift = position - anchor;
             farthest = farthest.max(shift.dot(shift));
         }
-        if self.anchors.is_empty() || farthest.constant(SKIN * SKIN / 4.0).any_below(farthest) {
+        let allowed = farthest.constant((self.skin / 2.0).powi(2));
+        if self.anchors.is_empty() || allowed.any_below(farthest) {
             positions.clone_into(&mut self.anchors);
             self.list();
         }
@@ -49,17 +59,18 @@ impl<'a, R: Real> Neighbours<'a, R> {
 
     #[inline(always)]
     fn list(&mut self) {
-        let reach = self.anchors[0].0.constant((self.range.end + SKIN).powi(2));
-        let mut count = 0;
-        for (i, &here) in self.anchors.iter().enumerate() {
+        let reach = (self.range.end + self.skin).powi(2);
+        let (reach, mut count) = (self.anchors[0].0.constant(reach), 0);
+        let (anchors, partners) = (&self.anchors[..], &mut self.partners[..]);
+        for (i, (&here, end)) in anchors.iter().zip(&mut self.ends).enumerate() {
             let row = &self.repels[pairs::count(i)..][..i];
-            for (j, (&there, &repels)) in self.anchors.iter().zip(row).enumerate() {
+            for (j, (&there, &repels)) in anchors.iter().zip(row).enumerate() {
                 let span = here - there;
                 // Always writing, and keeping some, avoids a branch that cannot be predicted.
-                self.partners[count] = j as u16;
+                partners[count] = j as u16;
                 count += usize::from(repels & span.dot(span).any_below(reach));
             }
-            self.ends[i] = count;
+            *end = count;
         }
     }
 

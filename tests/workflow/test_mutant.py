@@ -1,0 +1,71 @@
+"""A run of a mutant, and what every run from a structure says of experiments."""
+
+import csv
+import json
+
+import pytest
+
+import foldhop
+from jobs import command
+
+pytestmark = pytest.mark.usefixtures("hurried")
+
+QUICK = "--paths", 4, "--functions", 50, "--threads", 1, "--budget", "25000frames"
+
+
+@pytest.fixture(scope="module")
+def runs(hurried, data, tmp_path_factory):
+    found = []
+    for options in (), ("--mutate", "W8A"):
+        output = tmp_path_factory.mktemp("ww")
+        ended = command("run", data / "structures/ww.pdb", *QUICK, *options, "-o", output)
+        assert ended.exit_code == 0, ended.output
+        found.append(foldhop.load(output))
+    return found
+
+
+def test_a_mutant_runs_as_the_wild_type_did_and_is_less_stable(runs):
+    wild, mutant = (run.summary for run in runs)
+    assert mutant["temperature"] == wild["temperature"]
+    assert mutant["folding"]["ends"] == wild["folding"]["ends"]
+    lost = wild["thermodynamics"]["stability_kt"] - mutant["thermodynamics"]["stability_kt"]
+    assert mutant["mutation"]["ddg_kt"] == pytest.approx(lost)
+    assert lost > 1.5
+
+
+def test_the_scan_ranks_the_core_tryptophan_above_the_other(runs):
+    with (runs[0].directory / "tables/alanine_scan.csv").open(encoding="utf-8") as file:
+        ddg = {row["mutation"]: float(row["ddg_kt"]) for row in csv.DictReader(file)}
+    assert ddg["W8A"] > 2 * ddg["W31A"] > 0
+
+
+def test_the_answer_keeps_convergence_and_experiment_apart(runs):
+    page = (runs[0].directory / "report.html").read_text("utf-8")
+    assert page.index("Has the sampling converged?") < page.index("agree with experiment?")
+    assert "mostly β proteins" in page
+    assert 5 < runs[0].summary["prediction"]["ln_kf"] < 12
+
+
+def test_plain_runs_take_a_mutant_too(data, tmp_path):
+    mean_q, plain = [], ("--steps", "4e5", "--runs", 16, "--temperature", 1.2)
+    for name, options in ("wild", ()), ("mutant", ("--mutate", "W8A,Y20A")):
+        command("simulate", data / "structures/ww.pdb", *plain, *options, "-o", tmp_path / name)
+        summary = json.loads((tmp_path / name / "summary.json").read_text("utf-8"))
+        mean_q.append(summary["simulation"]["mean_q"])
+    assert mean_q[1] < mean_q[0] - 0.15
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--mutate", "F8A"), "is W, not F"),
+        (("--model", "other"), "choose from classic"),
+        (("--concentration", "2mM"), "one molecule"),
+        (("--concentration", "2"), "as in 2mM"),
+        (("--mutate", "W8A", "--engine", "openmm"), "for the Gō model"),
+    ],
+)
+def test_bad_options_are_refused(data, tmp_path, options, message):
+    ended = command("run", data / "structures/ww.pdb", *options, "-o", tmp_path)
+    assert ended.exit_code == 1
+    assert message in ended.stderr
