@@ -173,8 +173,10 @@ def judge_mutants(phi, all_ddg):
         names, r = within_proteins(row[has_ddg], MUTANTS[has_ddg], "ddg_kcal")
         gain = f"{(r - plain).mean():.3f} ± {family_error(r - plain, families(names)):.3f}"
         pooled = -unexplained(row[has_ddg], measured[has_ddg])
-        rows.append((weight, has_ddg.sum(), pooled, r.mean(), gain, (row - measured)[has_ddg].mean(),
-                     np.abs(row - measured)[has_ddg].mean()))  # fmt: skip
+        misses = (row - measured)[has_ddg]
+        rows.append(
+            (weight, len(misses), pooled, r.mean(), gain, misses.mean(), abs(misses).mean())
+        )
     header = "r", "r within proteins", "its gain", "bias (kcal/mol)", "mean error"
     print_table(("ΔΔG at the hydropathy weight", "mutants", *header), rows)
     return ddg

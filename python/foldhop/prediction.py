@@ -14,14 +14,14 @@ from foldhop.native.elements import find_helices
 from foldhop.structure import Structure
 
 RATE_COEFFICIENTS = {
-    "constant": 20.32,
-    "ln_contact_order": -3.767,
-    "root_length": -0.811,
-    "helical_share": 3.881,
+    "constant": 20.363,
+    "ln_contact_order": -3.795,
+    "root_length": -0.8075,
+    "helical_share": 3.914,
 }
 RATE_ERROR = 2.0
 """The root-mean-square error of ln kf."""
-RATE_MISS, CONTACT_ORDER_MISS = 1.53, 1.75
+RATE_MISS, CONTACT_ORDER_MISS = 1.62, 1.75
 """Mean absolute errors."""
 N_RATES = 82
 _LENGTHS = range(16, 400)
@@ -48,9 +48,9 @@ class Agreement:
 
 
 AGREEMENT = {
-    "mostly helical": Agreement(0, 0, 0, 0, 0, 0),
-    "mixed α and β": Agreement(0, 0, 0, 0, 0, 0),
-    "mostly β": Agreement(0, 0, 0, 0, 0, 0),
+    "mostly helical": Agreement(7, -0.03, 0.18, 0.35, 0.20, 0.51),
+    "mixed α and β": Agreement(10, 0.27, 0.10, 0.29, 0.18, 0.59),
+    "mostly β": Agreement(5, 0.34, 0.15, 0.28, 0.26, 0.35),
 }
 
 

@@ -49,7 +49,9 @@ def openmm_system(model, fade=True):
     for _ in range(n):
         repulsion.addParticle([])
     bonded = [(some[0], some[-1]) for length in (2, 3, 4) for some in stretches(length)]
-    for pair in {frozenset(pair) for pair in [*bonded, *model.disulfides, *model.contacts.tolist()]}:
+    for pair in {
+        frozenset(pair) for pair in [*bonded, *model.disulfides, *model.contacts.tolist()]
+    }:
         repulsion.addExclusion(*pair)
 
     if model.container_nm:

@@ -30,7 +30,7 @@ HYDROPATHY = {
 }
 """Kyte and Doolittle, J. Mol. Biol. 157, 105, 1982."""
 # fmt: on
-HYDROPATHY_WEIGHT = 0.05
+HYDROPATHY_WEIGHT = 0.1
 """The logarithm of the strength that contacts lose for a unit of hydropathy. It was fitted."""
 _WEAKEST = 0.05
 """No contact goes altogether, since its wall keeps the two residues apart."""

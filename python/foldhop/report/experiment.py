@@ -97,13 +97,14 @@ def scan_section(structure: Structure, scan: MutationScan, effect: MutantEffect 
     names = "ddg_kt", "ln_kf_change", "ln_ku_change"
     header = "residue", "mutation", *(name + end for name in names for end in ("", "_error"))
     largest = known[np.argsort(-scan.ddg_kt.value[known])[:_N_NAMED]]
+    named = ", ".join(scan.mutations[i].name for i in largest) or "none"
     return Section(
         "Alanine scan",
         [
             f"Each residue of the {'mutant' if effect else 'wild type'} in turn loses its side "
             "chain beyond Cβ, and the unfolded, transition and folded ensembles are reweighted. "
             "The rates change as the barrier does, at this temperature. The largest losses of "
-            f"stability are those of {', '.join(scan.mutations[i].name for i in largest) or 'none'}.",
+            f"stability are those of {named}.",
             *(Note(sentence(one.text())) for one in scan.findings),
             Figure("alanine_scan", "What each change to alanine costs, with one error.", draw),
             Table("alanine_scan", "Mutant less wild type, with one error.", header, rows, 10),
