@@ -14,6 +14,8 @@ from foldhop.report.numbers import duration
 from foldhop.report.run import words
 from foldhop.times import Clock, TimeUnit
 
+ANSWER = "The answer"
+"""Other parts' sections of this title go into the answer."""
 _CLAIMS = {
     "Folding time": "folds in {} on average",
     "Unfolding time": "unfolds in {}",
@@ -46,15 +48,20 @@ def answer_section(
     mechanism: Mechanism,
     clock: Clock,
     warnings: Sequence[str],
+    of_model: Sequence[Block] = (),
 ) -> Section:
+    """``of_model`` says how far the model of a run with no trajectories can be believed."""
     facts, folding = headline(mechanism, clock.frame_time, clock.time_unit), mechanism.headline
     profile, order = folding.profile, folding.order
     if claims := [claim.format(facts[name]) for name, claim in _CLAIMS.items() if name in facts]:
-        opening = f"The protein {words.listed(claims)}."
+        opening = f"The {'model' if of_model else 'protein'} {words.listed(claims)}."
     else:
         relaxation = " The relaxation below is not a folding time." if facts else ""
         opening = f"This data does not show how the protein folds.{relaxation}"
-    blocks: list[Block] = [opening, *([Facts(facts)] if facts else []), _verdict(mechanism, clock)]
+    verdict = _verdict(mechanism, clock)
+    if of_model:
+        verdict = Note(f"Has the sampling converged? {verdict.text}", verdict.tone)
+    blocks: list[Block] = [opening, *([Facts(facts)] if facts else []), verdict, *of_model]
     blocks += [sentence(str(one)) for one in folding.findings if one.code == "midpoint"]
     if profile:
         caption = (
@@ -76,7 +83,7 @@ def answer_section(
     has_times = facts.keys() - {"Folded", "Barrier"}
     unit = _UNIT_NOTES.get(clock.time_unit, "") if has_times else ""
     blocks.append(f"{_definition(folding)} Errors are one standard error. {unit}".strip())
-    return Section("The answer", blocks)
+    return Section(ANSWER, blocks)
 
 
 def sentence(message: str) -> str:
