@@ -36,6 +36,7 @@ from measurements import (
     families,
     family_error,
     held_out,
+    mean_miss,
     structure_of,
     within_proteins,
 )
@@ -43,7 +44,7 @@ from timing import print_table
 
 CACHE = Path(os.environ.get("FOLDHOP_BENCH_CACHE", "bench-cache")) / "experiment"
 KCAL_PER_KT = 0.593
-HYDROPATHY_WEIGHTS = 0.0, 0.025, 0.05, 0.1
+HYDROPATHY_WEIGHTS = 0.0, 0.05, 0.1, 0.2, 0.4
 
 
 def simulate(name, frames):
@@ -105,11 +106,17 @@ def judge_rates(features, barriers):
         {
             "contact order": [["ln_contact_order"]],
             "the best of up to three descriptors, chosen without the family": subsets,
-            "foldhop's three, which that choice made on all": [shipped],
+            "foldhop's three, with the choice not held out": [shipped],
         },
     )
+    alone = [line([features[key] for key in keys], RATES["ln_kf"]) for keys in subsets]
+    misses = [
+        mean_miss(held_out([one], RATES["ln_kf"], families(RATES["id"])), RATES["ln_kf"])
+        for one in alone
+    ]
+    print("\nThe choice on all families:", subsets[np.argmin(misses)])
     table = np.column_stack([np.ones(len(barriers)), *(features[key] for key in shipped)])
-    print("\nFitted to all:", ["constant", *shipped], np.linalg.lstsq(table, RATES["ln_kf"])[0])
+    print("Fitted to all:", ["constant", *shipped], np.linalg.lstsq(table, RATES["ln_kf"])[0])
     if np.isfinite(barriers).sum() >= 20:
         judged(
             np.isfinite(barriers),

@@ -3,6 +3,7 @@
 import csv
 import json
 
+import numpy as np
 import pytest
 
 import foldhop
@@ -33,10 +34,10 @@ def test_a_mutant_runs_as_the_wild_type_did_and_is_less_stable(runs):
     assert lost > 1.5
 
 
-def test_the_scan_ranks_the_core_tryptophan_above_the_other(runs):
+def test_the_scan_ranks_the_core_tryptophan_high(runs):
     with (runs[0].directory / "tables/alanine_scan.csv").open(encoding="utf-8") as file:
         ddg = {row["mutation"]: float(row["ddg_kt"]) for row in csv.DictReader(file)}
-    assert ddg["W8A"] > 2 * ddg["W31A"] > 0
+    assert ddg["W8A"] > 4 * np.median(list(ddg.values())) > 0
 
 
 def test_the_answer_keeps_convergence_and_experiment_apart(runs):

@@ -188,11 +188,13 @@ pub(crate) struct ForceField<'a, R> {
 }
 
 impl<'a, R: Real> ForceField<'a, R> {
-    pub fn new(model: &'a GoModel, zero: R) -> Self {
-        Self::with_walls(model, zero, Walls::Whole)
+    /// For numbers of the kind of `any`.
+    pub fn new(model: &'a GoModel, any: R) -> Self {
+        Self::with_walls(model, any, Walls::Whole)
     }
 
-    pub(super) fn with_walls(model: &'a GoModel, zero: R, walls: Walls) -> Self {
+    pub(super) fn with_walls(model: &'a GoModel, any: R, walls: Walls) -> Self {
+        let zero = any.constant(0.0);
         let backbone = |strand| Backbone::of(zero, strand);
         Self {
             model,

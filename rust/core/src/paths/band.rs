@@ -180,7 +180,7 @@ struct Image<'a, R> {
 impl<'a, R: Real> Image<'a, R> {
     #[inline(always)]
     fn new(model: &'a GoModel, anchors: Vec<Vector<R>>, tether: f32) -> Self {
-        let mut field = ForceField::new(model, anchors[0].0.constant(0.0));
+        let mut field = ForceField::new(model, anchors[0].0);
         let energy = field.evaluate(&anchors);
         let last_steps = vec![Vector::splat(energy.constant(0.0)); anchors.len()];
         Self {
