@@ -58,6 +58,7 @@ def test_exchange_gives_populations_times_and_a_melting_curve(followed, truth):
     study = study_ensembles(followed, Ends())
     assert followed.tram.has_converged and study.n_round_trips > 0
     assert_like(study.folding, truth)
+    assert study.folding.order is not None
     assert (np.diff(study.melting.folded_share.value) < 0).all()
     assert LADDER[0] < study.melting.folding_temperature.value < LADDER[-1]
 
@@ -114,7 +115,7 @@ def test_mistakes_with_exchange(exchange, reading, tmp_path):
     )
     gromacs = exchange.save_gromacs_log(tmp_path / "md.log", 2)
     for frames, changes, message in [
-        (by_rung, {"energies": energies[[0, 7, 1, 2, 3, 4, 5, 6]]}, "energy falls"),
+        (by_rung, {"temperatures": LADDER[[0, 7, 1, 2, 3, 4, 5, 6]]}, "energy falls"),
         (by_rung, {"energies": energies * 4.184}, "--bias-unit"),
         (by_rung, {"energies": energies[1:]}, "8 trajectories have 7 --energies"),
         (by_rung, {"temperatures": ()}, "--temperatures"),

@@ -70,6 +70,14 @@ def test_a_growing_bias_is_refused_with_the_remedy(weigh, with_variable):
         weigh(table | {"metad_bias": 10 - ENERGY[at] + 20 * np.log1p(TIME / 100)})
 
 
+def test_many_slow_variables_hide_no_growth_and_invent_none(weigh):
+    at, walks = draw(-ENERGY), np.random.default_rng(1).normal(size=(8, N)).cumsum(axis=1)
+    table = {f"v{index}": walk for index, walk in enumerate(walks)} | {"s": GRID[at], "n": TIME}
+    assert_removes(weigh(table | {"metad_bias": -ENERGY[at]}), -ENERGY[at])
+    with pytest.raises(InputError, match="depends on time"):
+        weigh(table | {"metad_bias": 10 - ENERGY[at] + 20 * np.log1p(TIME / 100)})
+
+
 def test_a_static_bias_may_rise_as_the_run_moves(weigh):
     s = np.linspace(0, 1, N) + np.random.default_rng(0).normal(0, 0.1, N)
     bias = 8 * np.tanh(4 * s - 2)
@@ -138,14 +146,29 @@ def test_windows_that_are_not_harmonic_are_refused(weigh):
         weigh(*({"s": GRID[at], "r_bias": bias[at]} for at, bias in drawn))
 
 
-@pytest.mark.parametrize("column", [(), "metad.bias"])
-def test_chignolin(data, column):
+@pytest.fixture(scope="module")
+def chignolin(data):
     folder = data / "trajectories/chignolin"
     files = sorted(folder.glob("walker_*.xtc"))
-    frames = read(files, data / "structures/5AWL.pdb", top=folder / "top.pdb")
-    frames = reweight(
-        frames, bias=sorted(folder.glob("COLVAR.*")), bias_columns=column, temperature=340
-    )
+    return read(files, data / "structures/5AWL.pdb", top=folder / "top.pdb")
+
+
+def test_files_in_another_order_or_a_frame_apart_are_refused(data, chignolin):
+    colvars = sorted((data / "trajectories/chignolin").glob("COLVAR.*"))
+    with pytest.raises(InputError, match=r"COLVAR.4 follows the motions of .*walker_4"):
+        reweight(chignolin, bias=colvars[::-1], temperature=340)
+    late = [np.roll(np.loadtxt(colvar)[:, 1], 1) / 10 for colvar in colvars]
+    with pytest.raises(InputError, match="one frame apart"):
+        reweight(chignolin, log_weights=late)
+
+
+@pytest.mark.parametrize("form", ["rbias", "metad.bias", "no variable"])
+def test_chignolin(data, chignolin, tmp_path, form):
+    colvars = sorted((data / "trajectories/chignolin").glob("COLVAR.*"))
+    if form == "no variable":
+        colvars = [save_colvar(tmp_path / c.name, b_bias=np.loadtxt(c)[:, 2]) for c in colvars]
+    columns = form if form == "metad.bias" else ()
+    frames = reweight(chignolin, bias=colvars, bias_columns=columns, temperature=340)
     q = NativeFraction.of(frames.structure).measure(frames).q
     assert frames.untimed and round(frames.effective_frames) == 2896
     assert np.c_[q > 0.75, q > 0.5, q < 0.2].T @ frames.weights == pytest.approx(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -14,19 +15,26 @@ from foldhop.bias.formats.energies import read_energies, read_energy_matrix
 from foldhop.bias.formats.exchange import read_swaps
 from foldhop.bias.formats.text import Column
 from foldhop.bias.formats.windows import read_windows
+from foldhop.bias.pairing import shapes
 from foldhop.bias.plumed import Bias, interpret
 from foldhop.bias.replicas import Followed, follow
 from foldhop.bias.restraints import Restraints
 from foldhop.bias.series import Series, by_file, frame_numbers, keep_frames_with_rows
-from foldhop.bias.units import BOLTZMANN, EnergyUnit
+from foldhop.bias.units import BOLTZMANN, BiasUnit
 from foldhop.errors import InputError
-from foldhop.findings import Reported
+from foldhop.findings import Reported, Wording
 from foldhop.io import Trajectories
 
 _LEAST_FRAMES = 5
 """At one temperature. Fewer are a ramp, which is not at equilibrium."""
 _SAME_TEMPERATURE = 2e-4
 """Relative. Logs round temperatures to 0.1 K."""
+_COLDEST = 150
+_COLD = Wording(
+    "cold-bias",
+    "the temperature was taken as {temperature:g} K; if it is in °C add 273.15, and if it is "
+    "reduced give --bias-unit reduced",
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -50,7 +58,7 @@ class Description(Reported):
         temperatures: Sequence[float],
         exchange: Path | None,
         temperature: float | None,
-        unit: EnergyUnit,
+        unit: BiasUnit,
     ) -> Self:
         """The arguments are those of `reweight`."""
         if unit not in BOLTZMANN:
@@ -84,7 +92,8 @@ class Description(Reported):
 
         bias = Bias(shared=np.zeros(len(own)))
         if printed:
-            bias = interpret(printed, by_file(printed, frames), bias_columns, float(kt.min()))
+            measure = partial(frames.evaluate, shapes, "Checking the bias")
+            bias = interpret(printed, by_file(printed, frames), bias_columns, kt.min(), measure)
         elif centres is not None and springs is not None:
             present = np.unique(files)
             restraints = Restraints(
@@ -99,7 +108,8 @@ class Description(Reported):
                 f"the trajectories of {swaps.name} move between windows; sort them by window, "
                 "and leave out --exchange"
             )
-        result = cls(frames=frames, temperature=wanted, findings=bias.findings)
+        cold = (_COLD(temperature=own.min()),) * bool(unit != "reduced" and own.min() < _COLDEST)
+        result = cls(frames=frames, temperature=wanted, findings=bias.findings + cold)
         if not potentials and (own != wanted).all():
             raise InputError(
                 f"no frame was drawn at the temperature {wanted:g}; give --energies to reach it"

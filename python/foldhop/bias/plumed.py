@@ -4,9 +4,9 @@ A bias that does not change, and that of OPES, give the weight exp(V / kT). Meta
 V − c(t), which PLUMED prints as ``rbias`` (Tiwary and Parrinello, J. Phys. Chem. B 119, 736, 2015).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -23,7 +23,8 @@ Columns: TypeAlias = Mapping[str, Floats]
 
 _COMPARED_ROWS = 2000
 _LEAST_ROWS = 10
-_OPES_FIELDS = ("zed", "neff", "nker", "rct")
+_MOST_PAIRED = 12
+_OPES_FIELDS = ("zed", "neff", "nker")
 
 _USED = Wording("bias-columns", "the bias was taken from {columns}", "note")
 _UNCHECKED = Wording(
@@ -64,9 +65,16 @@ class _Run:
 
 
 def interpret(
-    colvars: Sequence[Colvar], rows: Sequence[Floats], chosen: Sequence[str], kt: float
+    colvars: Sequence[Colvar],
+    rows: Sequence[Floats],
+    chosen: Sequence[str],
+    kt: float,
+    shapes: Callable[[], Floats],
 ) -> Bias:
-    """The bias on the (F, fields) ``rows`` of each file: all biases, or the ``chosen`` columns."""
+    """The bias on the (F, fields) ``rows`` of each file: all biases, or the ``chosen`` columns.
+
+    ``shapes`` gives (T, D) measures of the frames, which stand in where no variable is printed.
+    """
     tables = [dict(zip(c.fields, r.T, strict=True)) for c, r in zip(colvars, rows, strict=True)]
     names = _bias_names(colvars, chosen)
     variables = _variable_names(tables, names)
@@ -75,8 +83,10 @@ def interpret(
         part[:, [colvar.fields.index(name) for name in variables]]
         for colvar, part in zip(colvars, rows, strict=True)
     ]
-    places = _places(values, periods)
-    runs = [_Run(c.name, *parts) for c, *parts in zip(colvars, tables, places, strict=True)]
+    joined = np.concatenate(values)
+    joined = _places(joined, periods) if variables else _places(shapes(), np.zeros(1))
+    places = np.split(joined, np.cumsum([len(part) for part in rows])[:-1])
+    runs = [_Run(c.name, t, p) for c, t, p in zip(colvars, tables, places, strict=True)]
     runs = [run for run, part in zip(runs, rows, strict=True) if len(part)]
     findings = [_USED(columns=" + ".join(names))]
 
@@ -85,10 +95,10 @@ def interpret(
     windows = [name for name in names if _are_windows(kept, biases[name], periods, kt)]
     restraints = None
     if windows:
-        sums = [sum(biases[name][index] for name in windows) for index in range(len(runs))]
+        sums = [np.sum([biases[name][i] for name in windows], axis=0) for i in range(len(runs))]
         restraints = Restraints.fitted(kept, sums, periods, kt)
 
-    shared = [np.zeros(len(run.places)) for run in runs]
+    shared: list[Floats] = [np.zeros(len(run.places)) for run in runs]
     is_static, is_normalised = True, False
     for name in names if restraints is None else (name for name in names if name not in windows):
         for run, total, bias in zip(runs, shared, biases[name], strict=True):
@@ -106,7 +116,7 @@ def interpret(
                 is_static &= not _is_opes(run, name)
             total += bias
 
-    is_alike = is_normalised or not _differ(runs, shared, kt)
+    is_alike = is_normalised or not variables or not _differ(runs, shared, kt)
     if not is_alike:
         shared = _each_on_its_own(runs, shared, kt)
         findings.append(_APART())
@@ -125,7 +135,7 @@ def _bias_names(colvars: Sequence[Colvar], chosen: Sequence[str]) -> list[str]:
     found = [
         field
         for field in fields
-        if field.endswith(".rbias")
+        if f".{field}".endswith(".rbias")
         or (f".{field}".endswith(".bias") and f"{field.removesuffix('bias')}rbias" not in fields)
     ]
     missing = [name for name in chosen if name not in fields]
@@ -138,7 +148,7 @@ def _bias_names(colvars: Sequence[Colvar], chosen: Sequence[str]) -> list[str]:
 
 
 def _variable_names(tables: Sequence[Columns], biases: Sequence[str]) -> list[str]:
-    """The columns that all files have, but for the time and whatever a bias prints."""
+    """The columns that all files have, but for clocks and whatever a bias prints."""
     labels = {
         name.rpartition(".")[0] or name
         for name in (*biases, *(field for table in tables for field in table))
@@ -148,6 +158,8 @@ def _variable_names(tables: Sequence[Columns], biases: Sequence[str]) -> list[st
         name
         for name in tables[0]
         if name != "time"
+        and any(len(table[name]) and np.ptp(table[name]) for table in tables if name in table)
+        and not (np.diff(tables[0][name]) > 0).all()
         and (name.rpartition(".")[0] or name) not in labels
         and all(name in table and np.isfinite(table[name]).all() for table in tables)
     ]
@@ -181,10 +193,11 @@ def _are_windows(values: list[Floats], biases: list[Floats], periods: Floats, kt
 
 
 def _is_opes(run: _Run, name: str) -> bool:
-    """Its bias is negative where it has been least; hills are never negative."""
+    """Failing other signs, by a bias that is negative, as hills never are."""
     label = name.rpartition(".")[0]
-    is_marked = "opes" in name.lower() or any(f"{label}.{f}" in run.columns for f in _OPES_FIELDS)
-    return is_marked and bool(run.columns[name].min() < 0)
+    if "opes" in name.lower() or any(f"{label}.{field}" in run.columns for field in _OPES_FIELDS):
+        return True
+    return f"{label}.rct" in run.columns and bool(run.columns[name].min() < 0)
 
 
 def _has_offset(run: _Run, name: str) -> bool:
@@ -214,35 +227,41 @@ def _check_static(run: _Run, name: str, kt: float) -> list[Finding]:
     return []
 
 
-def _places(values: list[Floats], periods: Floats) -> list[Floats]:
-    """Variables in units of their spread, with each periodic one laid on a circle."""
-    joined = np.concatenate(values)
-    angles = 2 * np.pi * joined[:, periods > 0] / periods[periods > 0]
-    linear = joined[:, (periods == 0) & (np.ptp(joined, axis=0) > 0)]
-    places = np.c_[linear / linear.std(axis=0), np.cos(angles), np.sin(angles)]
-    return np.split(places, np.cumsum([len(part) for part in values])[:-1])
+def _places(values: Floats, periods: Floats) -> Floats:
+    """(T, V) variables in units of their spread, with each periodic one laid on a circle."""
+    periods = np.broadcast_to(periods, values.shape[1])
+    angles = 2 * np.pi * values[:, periods > 0] / periods[periods > 0]
+    linear = values[:, periods == 0]
+    return np.c_[linear / linear.std(axis=0).clip(1e-12), np.cos(angles), np.sin(angles)]
 
 
 def _changes(places: Floats, bias: Floats, other_places: Floats, other_bias: Floats) -> Floats:
-    """How much higher ``other_bias`` is at the places that both have visited; [0] at none.
-
-    Without variables, rows of equal rank stand in for rows at one place.
-    """
-    if not places.shape[1]:
-        ranks = np.linspace(0, 1, 21)
-        return np.quantile(other_bias, ranks) - np.quantile(bias, ranks)
+    """How much higher ``other_bias`` is at the places that both have visited; [0] at none."""
     rows, others = (np.s_[:: max(len(b) // _COMPARED_ROWS, 1)] for b in (bias, other_bias))
-    tree = KDTree(places[rows])
-    reach = np.quantile(tree.query(tree.data, 2)[0][:, 1], 0.9, method="lower")
-    distances, nearest = tree.query(other_places[others])
-    changes = (other_bias[others] - bias[rows][nearest])[distances <= reach]
-    return changes if len(changes) >= _LEAST_ROWS else np.zeros(1)
+    places, bias, other_places, other_bias = (
+        places[rows],
+        bias[rows],
+        other_places[others],
+        other_bias[others],
+    )
+
+    def matched(axes: Iterable[int]) -> Floats:
+        tree = KDTree(places[:, (columns := list(axes))])
+        reach = np.quantile(tree.query(tree.data, 2)[0][:, 1], 0.9, method="lower")
+        distances, nearest = tree.query(other_places[:, columns])
+        return (other_bias - bias[nearest])[distances <= reach]
+
+    axes = range(places.shape[1])
+    if len(changes := matched(axes)) >= _LEAST_ROWS:
+        return changes
+    # Among many variables no place is visited twice, but a bias depends on few of them.
+    subsets = (*combinations(axes, 1), *combinations(axes[:_MOST_PAIRED], 2))
+    found = [changes for changes in map(matched, subsets) if len(changes) >= _LEAST_ROWS]
+    return min(found, key=np.std, default=np.zeros(1))
 
 
 def _differ(runs: list[_Run], biases: list[Floats], kt: float) -> bool:
     """Whether two runs differ at one place by more than the rows of one run do."""
-    if not runs[0].places.shape[1]:
-        return False
 
     def typical(*pair: Floats) -> float:
         return float(np.median(np.abs(_changes(*pair))))

@@ -14,8 +14,9 @@ from foldhop.dataset import Dataset
 from foldhop.display import Shown
 from foldhop.estimates import Estimate, Resampling
 from foldhop.findings import Finding, Wording
+from foldhop.frames import locate
 from foldhop.markov import Visits, committor
-from foldhop.mechanism import time_folding
+from foldhop.mechanism import ContactOrder, order_of_events, time_folding
 from foldhop.native import Ends, Nativeness
 from foldhop.native.ends import FOLDED, UNFOLDED
 from foldhop.thermodynamics import Reweighted
@@ -79,6 +80,22 @@ def time_ensembles(frames: Weighted, nativeness: Nativeness, ends: Ends) -> tupl
         population = _population(equilibrium, tram.flows[ensemble], tram.bins, sides, own, visits)
         results.append(_balanced(found, counted.fold, counted.unfold, population))
     return tuple(results)
+
+
+def order_in(frames: Weighted, sides: Integers, ends: Ends) -> ContactOrder | None:
+    """The order of events on the unbiased passages at the temperature of ``frames``."""
+    ensembles, mixture = frames.ensembles, frames.mixture
+    assert ensembles is not None and mixture is not None
+    lengths = np.diff(np.flatnonzero(frames.starts), append=len(sides))
+    left, reached = Visits(sides, lengths).crossings()
+    is_wanted = ensembles.is_free & (ensembles.temperatures == frames.temperature)
+    left, reached = (frame[is_wanted[ensembles.sampled[left]]] for frame in (left, reached))
+    paths = (
+        frames[segment][first : first + length]
+        for segment, first, length in zip(*locate(frames, left), reached - left + 1, strict=True)
+    )
+    weights = mixture.unbiased.block_weights[:, mixture.unbiased.blocks[left]]
+    return order_of_events(Dataset(segments=tuple(paths)), weights, frames.structure, ends)
 
 
 def _balanced(

@@ -32,7 +32,7 @@ class Restraints(Shown):
     @property
     def is_free(self) -> Booleans:
         """(W,)"""
-        return ~self.springs.any(axis=1)
+        return np.count_nonzero(self.springs, axis=1) == 0
 
     def __call__(self, frames: Any = slice(None)) -> Floats:
         """(W, F) the bias of each window on ``frames``."""

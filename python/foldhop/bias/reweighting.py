@@ -15,7 +15,7 @@ from foldhop.bias.ensembles import Ensembles
 from foldhop.bias.formats.text import Column, read_column
 from foldhop.bias.series import Series, by_file, keep_frames_with_rows
 from foldhop.bias.tram import Tram, solve_tram
-from foldhop.bias.units import EnergyUnit
+from foldhop.bias.units import BiasUnit
 from foldhop.continuity import check_time_order
 from foldhop.errors import DataError, InputError
 from foldhop.findings import Finding, Wording
@@ -39,7 +39,7 @@ _FEW = Wording(
     "on a few conformations; check the unit and the temperature, or sample longer",
 )
 _THINNED = Wording(
-    "thinned", "only every {stride}th frame has a row of numbers, and only those were used", "note"
+    "thinned", "only one frame in {stride} has a row of numbers, and only those were used", "note"
 )
 
 
@@ -80,7 +80,7 @@ def reweight(
     temperatures: str | Sequence[float] = (),
     exchange: str | PathLike[str] | None = None,
     temperature: float | None = None,
-    bias_unit: EnergyUnit = "kJ/mol",
+    bias_unit: BiasUnit = "kJ/mol",
     seed: int = 0,
 ) -> Weighted:
     """Check the time order of the frames of `foldhop.io.read_ca`, and weigh them.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from foldhop.arrays import Floats, Integers
+from foldhop.bias.pairing import check_pairing
 from foldhop.errors import InputError
 from foldhop.io.results import FileRecord, Trajectories
 from foldhop.store import fingerprint
@@ -56,6 +57,7 @@ def by_file(series: Sequence[Series], frames: Trajectories) -> list[Floats]:
         if (rows == _NO_ROW).any():
             raise _mismatch(one, file)
         picked.append(one.values[rows])
+    check_pairing(frames, picked, [one.name for one in series])
     return picked
 
 

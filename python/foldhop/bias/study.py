@@ -8,7 +8,7 @@ from scipy.special import logit, logsumexp
 
 from foldhop.arrays import Floats, Integers
 from foldhop.bias.ensembles import Ensembles
-from foldhop.bias.rates import Rates, time_ensembles
+from foldhop.bias.rates import Rates, order_in, time_ensembles
 from foldhop.bias.reweighting import Weighted
 from foldhop.errors import DataError, InputError
 from foldhop.estimates import Estimate
@@ -103,6 +103,7 @@ def study_ensembles(frames: Weighted, ends: Ends | None = None) -> EnsembleStudy
             population=here.population,
             n_foldings=here.n_foldings,
             n_unfoldings=here.n_unfoldings,
+            order=order_in(frames, sides, ends),
         )
     else:
         cause = (here and here.cause) or _NO_TIMES(why=_why_no_times(frames))

@@ -4,9 +4,9 @@ from typing import Literal, TypeAlias
 
 from scipy import constants
 
-EnergyUnit: TypeAlias = Literal["kJ/mol", "kcal/mol", "eV", "reduced"]
+BiasUnit: TypeAlias = Literal["kJ/mol", "kcal/mol", "eV", "reduced"]
 
-BOLTZMANN: dict[EnergyUnit, float] = {
+BOLTZMANN: dict[BiasUnit, float] = {
     "kJ/mol": constants.R / 1e3,
     "kcal/mol": constants.R / 1e3 / constants.calorie,
     "eV": constants.k / constants.e,

@@ -185,8 +185,8 @@ def _contrast(first: Measured, other: Measured, first_maps: Floats, maps: Floats
         ddg_kt=ddg if ddg and np.isfinite([ddg.value, ddg.error]).all() else None,
         fold_ratio=first.fold and other.fold and other.fold.map(np.divide, first.fold),
         unfold_ratio=first.unfold and other.unfold and other.unfold.map(np.divide, first.unfold),
-        contacts=maps[0] - first_maps[0],
-        contact_errors=np.hypot(maps[1], first_maps[1]),
+        contacts=(maps[0] - first_maps[0]).round(6),
+        contact_errors=np.hypot(maps[1], first_maps[1]).round(6),
     )
 
 

@@ -18,12 +18,12 @@ _MEANINGS = {
 _CHANGING = Wording(
     "exchange",
     "{file} changes {what} ({variable}), as in replica exchange or annealing, so its frames are no "
-    "plain run and give no times",
+    "plain run and give no times; they are pooled, unless --temperature or --energies sorts them",
 )
 _MIXED = Wording(
     "exchange",
     "{file} was run at {one:g} K and {other} at {two:g} K, so together they give no times; "
-    "analyse each temperature apart",
+    "analyse each temperature apart, or join them with --energies",
 )
 
 

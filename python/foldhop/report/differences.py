@@ -9,7 +9,7 @@ from foldhop.differences.contrast import SIGMAS
 from foldhop.differences.variants import PARTS
 from foldhop.estimates import Estimate
 from foldhop.maps import pair_indices
-from foldhop.numbers import with_error
+from foldhop.numbers import rounded, with_error
 from foldhop.plots.differences import CONTACT_SIGMAS, plot_contact_changes, plot_profiles
 from foldhop.report.blocks import Block, Facts, Figure, Note, Report, Section, Table, WithError
 from foldhop.report.ensembles import cell
@@ -86,7 +86,7 @@ def _in_words(first: Measured, variant: Measured, contrast: Contrast) -> str:
                 max(ratio.value, 1 / ratio.value),
                 "slower" if ratio.value > 1 else "faster",
             )
-            parts.append(f"{verb}s {with_error(factor, None)} times {pace}")
+            parts.append(f"{verb}s {rounded(factor, 2)} times {pace}")
     return f"Against {first.name}, {subject} {listed(parts)}."
 
 
@@ -98,7 +98,10 @@ def _runs(found: Differences) -> Table:
             one.name,
             " ".join(one.mutations) or None,
             one.temperature and f"{one.temperature:g}",
-            *map(cell, (one.population, one.profile and one.profile.barrier, one.fold, one.unfold)),
+            cell(one.population),
+            cell(one.profile.barrier if one.profile else None),
+            cell(one.fold),
+            cell(one.unfold),
         )
         for one in found.variants
     ]

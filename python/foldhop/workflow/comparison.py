@@ -15,6 +15,7 @@ from foldhop.report.differences import differences_report
 from foldhop.store import RunDirectory
 from foldhop.workflow.outputs import error_keys, holding_warnings, open_output, publish, worded
 from foldhop.workflow.results import Run, load, load_frames
+from foldhop.workflow.stages import weights
 
 STAGE = "compare"
 
@@ -86,13 +87,14 @@ def _variant(run: Run, name: str) -> Variant:
     if not (run.provenance and run.mechanism and run.structure):
         raise InputError(f"{run.directory} holds no result of `foldhop run`; run that there first")
     table, simulation = run.mechanism.frames, run.provenance.simulation
+    stated = simulation or run.get(weights.weighting)
     return Variant(
         name=name,
         structure=run.structure,
         frames=load_frames(run.directory),
         folding=run.mechanism.headline,
         weights=table.weights if table else None,
-        temperature=simulation.temperature if simulation else run.summary.get("temperature"),
+        temperature=stated.temperature if stated else None,
     )
 
 

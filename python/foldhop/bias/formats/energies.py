@@ -13,7 +13,7 @@ from foldhop.arrays import Floats
 from foldhop.bias.formats.exchange import Swaps
 from foldhop.bias.formats.text import Column, opened, read_column, read_table
 from foldhop.bias.series import Series
-from foldhop.bias.units import BOLTZMANN, EnergyUnit
+from foldhop.bias.units import BOLTZMANN, BiasUnit
 from foldhop.errors import InputError
 from foldhop.io.files import extension, reading
 
@@ -23,7 +23,7 @@ _ROUNDING = 1e-3
 _AMBER_FIELD = re.compile(r"(TIME\(PS\)|EPtot)\s*=\s*(\S+)|(A V E R A G E S|R M S  F L U C)")
 
 
-def read_energies(source: Column, unit: EnergyUnit) -> Series:
+def read_energies(source: Column, unit: BiasUnit) -> Series:
     """Potential energies in ``unit``, which is also that of a file that does not state its own."""
     if not isinstance(source, str | PathLike) or extension(Path(source)) == ".npy":
         return read_column(source, "energies")
@@ -65,7 +65,7 @@ def read_energy_matrix(path: Path, swaps: Swaps, kt: Floats) -> list[Series]:
     return [Series(name=str(path), values=column) for column in own.T]
 
 
-def _converted(series: Series, own: EnergyUnit, wanted: EnergyUnit) -> Series:
+def _converted(series: Series, own: BiasUnit, wanted: BiasUnit) -> Series:
     if wanted == "reduced":
         raise InputError(f"{series.name} is in {own}, not in reduced units; leave out --bias-unit")
     return replace(series, values=series.values * BOLTZMANN[wanted] / BOLTZMANN[own])

@@ -103,8 +103,9 @@ def _gromacs(path: Path) -> Swaps:
             elif line.startswith("Repl ex"):
                 words = line.split()[2:]
                 moves[time] = order = list(range(len(words) - words.count("x")))
-                for low in (i - n - 1 for n, i in enumerate(np.flatnonzero(np.equal(words, "x")))):
-                    order[low : low + 2] = low + 1, low
+                marks = (place for place, word in enumerate(words) if word == "x")
+                for high in (place - n_before for n_before, place in enumerate(marks)):
+                    order[high - 1 : high + 1] = high, high - 1
             elif line.startswith("Accepted Exchanges:"):
                 moves[time] = [int(word) for word in line.split()[2:]]
         if not moves:

@@ -17,17 +17,17 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Weighting:
+class WeightSummary:
     n_frames: int
     effective_frames: float
     temperature: float | None
 
 
 @stage(frames.checked, revision=1, when=lambda settings: settings.is_weighted)
-def weighting(data: Trajectories) -> Weighting | None:
+def weighting(data: Trajectories) -> WeightSummary | None:
     if not isinstance(data, Weighted) or data.log_weights is None:
         return None
-    return Weighting(
+    return WeightSummary(
         n_frames=data.n_frames, effective_frames=data.effective_frames, temperature=data.temperature
     )
 
@@ -42,8 +42,10 @@ def ensembles(data: Trajectories, *, ends: str | None) -> EnsembleStudy | None:
 def show(run: "Run", out: Outputs) -> None:
     if (found := run.get(weighting)) is None:
         return
-    out.summary["data"] |= {"effective_frames": found.effective_frames}
-    out.summary["temperature"] = found.temperature
+    out.summary["data"] |= {
+        "effective_frames": found.effective_frames,
+        "temperature": found.temperature,
+    }
     effective = f"{found.effective_frames:,.0f} of {found.n_frames:,}"
     out.rows["Effective frames"] = out.settings["effective frames"] = effective
     if found.temperature:
