@@ -10,9 +10,9 @@ from foldhop.arrays import Floats, Integers
 from foldhop.errors import DataError
 from foldhop.estimates import Estimate, Resampling
 from foldhop.markov import Visits
-from foldhop.mechanism.cores import reactive_weights, traffic_between
+from foldhop.mechanism.cores import Traffic, reactive_weights, traffic_between
 from foldhop.mechanism.microstates import Microstates, common_length
-from foldhop.mechanism.msm import estimate_msm
+from foldhop.mechanism.msm import MarkovStateModel, estimate_msm
 from foldhop.mechanism.waits import Waits
 
 MIN_EVENTS = 3
@@ -20,6 +20,8 @@ MIN_CONNECTED = 0.95
 MOSTLY_ENDED = 0.75
 """Runs are long enough to count in if this share of the time at an end is in waits that end."""
 MIN_PIECES = 33
+_FAIR_STARTS = 0.12
+"""Of a microstate's frames. At equilibrium, a quarter start the longest window."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -106,7 +108,7 @@ def _pieced(visits: Visits, cells: Integers, window: int, seed: int) -> Passages
     runs = msm.follow(dtrajs)
     if msm.connected_fraction < MIN_CONNECTED or len(set(visits.core[runs.labels >= 0]) - {-1}) < 2:
         return None
-    traffic = traffic_between(msm, runs, visits, window)
+    traffic = _plateau(msm, runs, visits, window)
     counts = visits.counts()
     if not np.isfinite(traffic.lifetimes).all():
         return None
@@ -118,6 +120,27 @@ def _pieced(visits: Visits, cells: Integers, window: int, seed: int) -> Passages
         stationary=msm.stationary_replicates,
         on_paths=partial(reactive_weights, msm, runs, visits, traffic),
     )
+
+
+def _plateau(msm: MarkovStateModel, runs: Microstates, visits: Visits, window: int) -> Traffic:
+    """The traffic that a long window gains in its second half.
+
+    The committors at its ends add false crossings, about as many whatever its length. It is as long
+    as leaves a fair number of windows to start in nearly all of the equilibrium.
+    """
+    everywhere = np.bincount(runs.labels + 1)[1:]
+    for length in 3 * window // 2, window, max(window // 2, 1):
+        starts = np.bincount(runs.labels[runs.starts(length)], minlength=runs.n_states)
+        if msm.stationary_distribution @ (starts >= _FAIR_STARTS * everywhere) >= MIN_CONNECTED:
+            break
+    long = traffic_between(msm, runs, visits, length)
+    if long.window < 2:
+        return long
+    short = traffic_between(msm, runs, visits, long.window // 2)
+    gained = (long.window * long.fluxes - short.window * short.fluxes) / (
+        long.window - short.window
+    )
+    return replace(long, fluxes=np.maximum(gained, long.fluxes / 2))
 
 
 def whole_paths(visits: Visits) -> tuple[Floats, Floats]:

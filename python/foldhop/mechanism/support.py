@@ -67,7 +67,7 @@ _PIECED = Wording(
 _BRIEF = Wording(
     "pieced",
     "most runs end before they could cross from one end to the other, so the times lean on the "
-    "Markov model that joins them, and may be a quarter too short; use longer runs",
+    "Markov model that joins them, and may be too short; use longer runs",
 )
 
 
