@@ -10,6 +10,7 @@ from scipy.special import logit
 from foldhop.arrays import Floats
 from foldhop.differences.common import find_common
 from foldhop.differences.variants import Measured, Variant, mean_contacts, measure_folding
+from foldhop.display import Shown
 from foldhop.errors import DataError, InputError
 from foldhop.estimates import Estimate
 from foldhop.findings import Finding, Reported, Wording
@@ -34,7 +35,7 @@ _TWO_CHANGES = Wording(
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Contrast:
+class Contrast(Shown):
     """One variant against the first. What either cannot support is ``None``."""
 
     name: str

@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from foldhop import _core
 from foldhop.arrays import Floats, Integers, Singles
+from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.native import native_contacts, tertiary_contacts
 from foldhop.parallel import thread_count
@@ -28,7 +29,7 @@ _WALL_DEPTH_NM = 0.07
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class GoModel:
+class GoModel(Shown):
     """The model of Clementi, Nymeyer and Onuchic (J. Mol. Biol. 298, 937, 2000).
 
     With Δ for a departure from the native value, and lengths in Å::
