@@ -1,6 +1,6 @@
 """Biased runs and comparisons of the WW domain's classic Gō model, against counting.
 
-    biased.py [ensembles] [compare] [cost]
+    biased.py [ensembles] [compare] [models] [cost]
 
 Each part takes a few minutes on one core.
 """
@@ -20,6 +20,7 @@ from foldhop.bias import reweight, study_ensembles
 from foldhop.dataset import Dataset
 from foldhop.differences import Variant, find_differences
 from foldhop.dynamics import GoModel, folding_temperature, simulate
+from foldhop.dynamics.mutations import mutate, parse_mutations
 from foldhop.io import open_trajectories, read_ca, write_xtc
 from foldhop.native import Ends, NativeFraction
 
@@ -104,6 +105,22 @@ def compare(folder):
     print(f"their differences are {spread.round(2)} times their errors (root mean square)")
 
 
+def models(folder):
+    def variant(name, **options):
+        found = foldhop.run(WW, output=folder / name, n_paths=16, n_functions=20, **options)
+        return found.directory
+
+    wild, mutant = variant("wild"), variant("W8A", mutate="W8A")
+    (found,) = foldhop.compare([wild, mutant]).contrasts
+    warmth = foldhop.load(wild).summary["temperature"] / MIDPOINT
+    a, b = truth(warmth), truth(warmth, mutate(MODEL, WW, parse_mutations(WW, "W8A")))
+    expected = logit(a[2]) - logit(b[2]), *(b / a)[:2]
+    show("--mutate W8A", (found.ddg_kt, found.fold_ratio, found.unfold_ratio), expected)
+    seeds = [wild, *(variant(f"seed{seed}", seed=seed) for seed in range(1, 10))]
+    pairs = [one for i in range(9) for one in foldhop.compare(seeds[i:]).contrasts]
+    print(f"ten seeds: {sum(one.within_noise for one in pairs)} of {len(pairs)} pairs within noise")
+
+
 def cost(folder):
     trpcage = foldhop.load_structure(
         Path(__file__).resolve().parents[2] / "shared/data/structures/1L2Y.pdb"
@@ -124,7 +141,7 @@ def cost(folder):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", foldhop.FoldhopWarning)
-    parts = {part.__name__: part for part in (ensembles, compare, cost)}
+    parts = {part.__name__: part for part in (ensembles, compare, models, cost)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

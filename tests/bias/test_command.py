@@ -103,3 +103,16 @@ def test_two_temperatures_of_an_exchange_and_their_comparison(model, native, tmp
         refused = command("compare", *runs, "-o", tmp_path / "refused")
         assert refused.exit_code == 1 and message in refused.stderr
     assert not (tmp_path / "refused").exists()
+
+
+def test_a_model_mutant_is_compared_only_at_the_wild_types_temperature(native, tmp_path, undrawn):
+    def run(name, temperature, *options):
+        brief = "--temperature", temperature, "--target-error", 0.3, *QUICK
+        command("run", native, *brief, *options, "-o", tmp_path / name)
+        return tmp_path / name
+
+    wild, mutant = run("wild", 0.96), run("mutant", 0.9, "--mutate", "W6A")
+    refused = command("compare", wild, mutant, "-o", tmp_path / "out")
+    assert refused.exit_code == 1 and "again with --temperature 0.96" in refused.stderr
+    found = quietly(foldhop.compare, [run("wild", 0.9), mutant], ends="0.25,0.7")
+    assert found.variants[1].mutations == ("W6A",) and found.contrasts[0].ddg_kt.value > 0.5

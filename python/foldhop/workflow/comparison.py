@@ -87,7 +87,7 @@ def _variant(run: Run, name: str) -> Variant:
     if not (run.provenance and run.mechanism and run.structure):
         raise InputError(f"{run.directory} holds no result of `foldhop run`; run that there first")
     table, simulation = run.mechanism.frames, run.provenance.simulation
-    stated = simulation or run.get(weights.weighting)
+    stated, mutate = simulation or run.get(weights.weighting), run.provenance.settings.mutate or ""
     return Variant(
         name=name,
         structure=run.structure,
@@ -95,6 +95,7 @@ def _variant(run: Run, name: str) -> Variant:
         folding=run.mechanism.headline,
         weights=table.weights if table else None,
         temperature=stated.temperature if stated else None,
+        mutations=tuple(sorted(mutate.upper().replace(",", " ").split())),
     )
 
 
