@@ -13,7 +13,7 @@ import numpy as np
 import foldhop
 from foldhop.dynamics import GoEngine, GoModel, sample_folding, simulate
 from foldhop.mechanism.binding import analyse_binding
-from foldhop.native import NativeFraction
+from foldhop.native import NativeFraction, native_contacts
 from foldhop.workflow import load_frames
 from timing import DATA
 
@@ -30,7 +30,7 @@ PROTEINS = {
 }
 TEMPERATURE = 1.124
 """Of the zipper's midpoint at 1 mM."""
-N_RUNS, N_FRAMES, STEPS_PER_FRAME = 32, 8000, 400
+N_RUNS, N_FRAMES, STEPS_PER_FRAME = 32, 6000, 400
 
 
 def bonds():
@@ -63,6 +63,18 @@ def counted(q, low, high):
     return *(times / events), times[1] / times.sum(), events.sum()
 
 
+def q_between(ca_nm, structure):
+    """Of two identical chains, in whichever order fits better."""
+    half, contacts = len(structure) // 2, native_contacts(structure)
+    i, j = contacts[(contacts[:, 0] < half) & (contacts[:, 1] >= half)].T
+    native = np.linalg.norm(structure.ca_nm[i] - structure.ca_nm[j], axis=1)
+    each = []
+    for beads in (ca_nm, np.roll(ca_nm, half, axis=2)):
+        lengths = np.linalg.norm(beads[:, :, i] - beads[:, :, j], axis=3).astype(float)
+        each.append(np.mean((1 + 1.3**-12) / (1 + (lengths / (1.3 * native)) ** 12), axis=2))
+    return np.maximum(*each)
+
+
 def zipper():
     structure = foldhop.load_structure(DATA / "linked/2ZTA.pdb", "A,B")
     print("mM    what     bind (counted)      unbind (counted)    bound (counted)   events")
@@ -74,14 +86,14 @@ def zipper():
         for seed in range(N_FRAMES // 500 + 1):
             runs = simulate(model, starts, TEMPERATURE, 500, STEPS_PER_FRAME, seed=100 + seed)
             starts = runs.ca_nm[:, -1]
-            pieces.append(runs.q)  # All of this Q's contacts are between the chains.
-        q, step = np.hstack(pieces[1:]), runs.frame_time
+            pieces.append([runs.q, q_between(runs.ca_nm, structure)])
+        both_q, step = np.concatenate(pieces[1:], axis=2), runs.frame_time
         kinetics, found = done.kinetics, done.equilibrium
         rows = {
             "folding": (found.ends, kinetics.fold, kinetics.unfold, 1, found.population),
             "binding": (binding.ends, binding.bind, binding.unbind, scale, binding.population),
         }
-        for what, (ends, on, off, unit, share) in rows.items():
+        for q, (what, (ends, on, off, unit, share)) in zip(both_q, rows.items(), strict=True):
             *waits, bound, events = counted(q, ends.unfolded, ends.folded)
             times = [
                 f"{ours.value * unit:5.0f} ± {ours.error * unit:3.0f} ({wait * step:5.0f})"

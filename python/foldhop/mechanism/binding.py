@@ -32,9 +32,7 @@ _NO_INTERFACE = Wording(
 )
 _UNTIMED = Wording(
     "untimed-binding",
-    "these frames are biased or in no time order, so binding is not timed from them; a run from "
-    "the structure alone times it as folding with --ends 0.02,0.75, if the chains' contacts with "
-    "each other are all of Q",
+    "these frames are biased or in no time order, so binding is not timed from them",
     severity="inconclusive",
 )
 _FEW_EVENTS = Wording(
