@@ -26,7 +26,7 @@ from foldhop.dynamics.transitions import Counting, Shooting, Tally, TransitionPa
 from foldhop.dynamics.umbrellas import LEAST_PASSAGES, Round, Umbrellas
 from foldhop.errors import FoldhopWarning, warn_all
 from foldhop.estimates import Estimate
-from foldhop.findings import Finding, Reported, Wording
+from foldhop.findings import Reported, Wording, caveats
 from foldhop.frames import Frames
 from foldhop.koopman import KoopmanModel, fit_koopman
 from foldhop.native import Ends
@@ -239,7 +239,7 @@ def _conclude(tally: Tally, target_error: float) -> Sampling:
         findings.append(_NO_RATES(n=tally.n_events.sum()))
     if isinstance(tally, Shooting) and tally.n_unfinished > _MOST_UNFINISHED * tally.n_shots:
         findings.append(_UNFINISHED(share=tally.n_unfinished / tally.n_shots))
-    doubts = [finding for finding in findings if finding.severity == "warning"]
+    is_converged = not caveats(tuple(findings))
     halves = tally.halves if isinstance(tally, Shooting) else []
     each_frame = Clock(engine.frame_time, engine.time_unit)
     return Sampling(
@@ -251,8 +251,8 @@ def _conclude(tally: Tally, target_error: float) -> Sampling:
         rounds=tuple(umbrellas.rounds),
         n_frames_simulated=umbrellas.dispatcher.spent,
         relative_error=tally.error if is_quoted else None,
-        converged=not doubts,
-        outcome=_outcome(tally, doubts, target_error),
+        converged=is_converged,
+        outcome=_outcome(tally, is_converged, is_quoted, target_error),
         findings=tuple(findings),
     )
 
@@ -294,16 +294,12 @@ def _kinetics(tally: Tally, equilibrium: Equilibrium, times: Estimate | None) ->
     )
 
 
-def _outcome(tally: Tally, doubts: list[Finding], target_error: float) -> str:
-    error = tally.error
+def _outcome(tally: Tally, is_converged: bool, is_quoted: bool, target_error: float) -> str:
+    wanted = f"the wanted {100 * target_error:g}%"
     if tally.umbrellas.lacks_an_end:
         return "The sampling stopped, because one of the ends is out of reach."
-    if not doubts:
-        wanted = f"{100 * target_error:g}%"
-        return f"The passage times reached an error of {error:.1%}, within the wanted {wanted}."
-    cause = doubts[0].text().rpartition(";")[0].removeprefix("the sampling's budget ended ")
-    return (
-        f"The budget ended {cause}."
-        if cause.startswith("with")
-        else f"The budget ended, and {cause}."
-    )
+    if is_converged:
+        return f"The passage times reached an error of {tally.error:.1%}, within {wanted}."
+    if is_quoted and tally.error > target_error:
+        return f"The budget ended with an error of {tally.error:.1%} in the times, above {wanted}."
+    return "The budget ended before the sampling had converged."

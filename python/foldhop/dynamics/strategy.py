@@ -9,7 +9,7 @@ _UMBRELLA_BUDGET = 0.75
 _UMBRELLA_ERROR = 0.8
 """The umbrellas' part of the wanted error. They cost more than shots, so they get the larger."""
 _MIDPOINT_ERROR = 1.5
-"""Of the stability before plain runs, as a multiple of the wanted error."""
+"""Of the stability, where plain runs are to be at the midpoint; a multiple of the wanted error."""
 _BREAK_EVEN, _WORTH_PLAIN = 2.5, 4
 """Umbrellas and shots cost as much as plain runs whose passages take this many times as long as
 under the umbrella. Up to the second, plain runs are worth it for their Markov model."""
@@ -26,7 +26,7 @@ def measure_transitions(umbrellas: Umbrellas, target: float) -> Tally:
 
     def excess() -> float:
         if _is_plain_cheaper(umbrellas, target):
-            return umbrellas.stability_error / (_MIDPOINT_ERROR * target)
+            return umbrellas.seeks_midpoint * umbrellas.stability_error / (_MIDPOINT_ERROR * target)
         return umbrellas.error / (_UMBRELLA_ERROR * target)
 
     umbrellas.refine(excess, _UMBRELLA_BUDGET * umbrellas.dispatcher.budget, surcharge=1.6)

@@ -1,5 +1,6 @@
 """Transitions between the ends: counted in plain runs, or shot off the barrier."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,7 +63,7 @@ class TransitionPaths:
         return f"<TransitionPaths: {len(self.lengths):,} paths>"
 
 
-class Tally:
+class Tally(ABC):
     """The transitions so far. Each belongs to the block of the walker that it came from."""
 
     def __init__(self, umbrellas: Umbrellas) -> None:
@@ -74,9 +75,9 @@ class Tally:
         """Foldings and unfoldings."""
         self._paths: list[tuple[Singles, Floats, int, float]] = []
 
+    @abstractmethod
     def times(self) -> Estimate | None:
         """(2,) the mean times to fold and to unfold, in the engine's frames."""
-        raise NotImplementedError
 
     @property
     def error(self) -> float:
@@ -198,7 +199,7 @@ class Shooting(Tally):
             if NEITHER not in (first, last) and room > 0:
                 self.halves += [shot.ca_nm[shot.origin :: -1], shot.ca_nm[shot.origin :]]
                 room -= len(shot.q)
-            total = self._g[q_bins(shot.q)].sum()
+            total = self._g[q_bins(shot.q[1:-1])].sum()
             if {first, last} == {UNFOLDED, FOLDED} and total > 0:
                 self._yields[block] += 1 / total
                 self._keep(shot.ca_nm, shot.q, first, block, 1 / total)

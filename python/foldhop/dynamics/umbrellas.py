@@ -6,11 +6,12 @@ barrier, and each passage from end to end lets a walker change its route.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foldhop.arrays import Booleans, Floats, Integers
+from foldhop.arrays import Floats, Integers
 from foldhop.dynamics.dispatch import Dispatcher, Place
 from foldhop.dynamics.langevin import UMBRELLA_Q
 from foldhop.dynamics.pilot import balance, energy_slope, fly_pilot
@@ -78,7 +79,7 @@ class Umbrellas:
         seek_midpoint: bool,
     ) -> None:
         self.dispatcher, self.random = dispatcher, np.random.default_rng(dispatcher.seed)
-        self._seeks_midpoint, self._fits_ends = seek_midpoint, ends is None
+        self.seeks_midpoint, self._fits_ends = seek_midpoint, ends is None
         self.ends = ends or self._fit_ends()
         pilot = fly_pilot(dispatcher, intermediates_nm, self.ends, seek_midpoint=seek_midpoint)
         self.temperature, self._umbrella = pilot.temperature, self._flattening(pilot.free_energy)
@@ -152,7 +153,7 @@ class Umbrellas:
         self.note("umbrella", len(self.walkers), len(self.walkers) * n_frames)
         self.review()
         before = self.temperature
-        if self._seeks_midpoint:
+        if self.seeks_midpoint:
             reach = self.weighing.reach**0.5
             self.temperature = balance(
                 self.weighing.stability, before, reach, self.dispatcher.engine
@@ -167,7 +168,7 @@ class Umbrellas:
 
     def freeze(self) -> None:
         """Keep the temperature and the ends from now on."""
-        self._seeks_midpoint = self._fits_ends = False
+        self.seeks_midpoint = self._fits_ends = False
 
     def release(self, n_frames: int) -> Iterator[Stretch]:
         """Run with no umbrella, at first from frames that are drawn from equilibrium."""
@@ -179,7 +180,7 @@ class Umbrellas:
     @property
     def released(self) -> Stretch:
         """The kept frames since `release`."""
-        return self.walkers.record[self.walkers.record.times[0] > self._released]
+        return self.walkers.record.span(self._released or 0)
 
     def draw(self, by_bin: Floats, count: int) -> tuple[list[Place], Integers]:
         """Starts from equilibrium times a weight for each bin of Q, and the walker of each."""
@@ -194,34 +195,35 @@ class Umbrellas:
     def review(self) -> None:
         """Weigh the frames so far, but for those in which the walkers were still spreading."""
         record = self.walkers.record
-        times, last = record.times[0], self._released or self.walkers.time
-        seen = visits(record.sides(self.ends)[:, times <= last])
+        last = self._released or self.walkers.time
+        biased = record.span(0, last)
+        seen = visits(biased.sides(self.ends))
         reached = seen.crossings()[1]
-        arrivals = times[reached % (times <= last).sum()]
+        arrivals = biased.times.ravel()[reached]
         first = min([*np.sort(arrivals)[len(self.walkers) // 2 :][:1], last // 3])
         each_way = np.bincount(seen.core[reached][arrivals > first], minlength=2)
         self.n_passages = 2 * int(each_way.min())
-        kept = record[(times > first) & (times <= last)]
+        drag = self._drag(record.span(first, last))
         while True:
             try:
-                mixture = self._combine(record, times > first)
+                mixture = self._combine(record.span(first))
                 break
             except DataError:  # An early umbrella was far off, and shares nothing with later ones.
                 first = min(one.until for one in self._ensembles if one.until > first)
         self.weighing = Weighing(
-            record=record[times > first],
+            record=record.span(first),
             mixture=mixture,
             boltzmann=self.dispatcher.engine.boltzmann,
             temperature=self.temperature,
             ends=self.ends,
-            drag=self._drag(kept),
+            drag=drag,
         )
 
-    def note(self, kind: str, n_runs: int, n_frames: int, **known: float | None) -> None:
+    def note(self, kind: str, n_runs: int, n_frames: int, **known: Any) -> None:
         """Add a line to `rounds`."""
         run_time = n_frames / n_runs * self.dispatcher.engine.frame_time
         line = Round(kind=kind, n_runs=n_runs, run_time=run_time, temperature=self.temperature)
-        self.rounds.append(replace(line, **known))  # type: ignore[arg-type]
+        self.rounds.append(replace(line, **known))
 
     def _fit_ends(self, shares: Floats | None = None) -> Ends:
         """The protein's own, with the folded one above any Q that loose chains can have.
@@ -252,9 +254,9 @@ class Umbrellas:
         self._ensembles.append(_Ensemble(self.walkers.time + n_frames, self.temperature, table))
         return self.walkers.advance(n_frames, self.temperature, umbrella)
 
-    def _combine(self, record: Stretch, kept: Booleans) -> Mixture:
-        q, energy = record.q[:, kept].ravel(), record.energy[:, kept].ravel()
-        rounds = np.searchsorted([one.until for one in self._ensembles], record.times[0, kept])
+    def _combine(self, record: Stretch) -> Mixture:
+        q, energy = record.q.ravel(), record.energy.ravel()
+        rounds = np.searchsorted([one.until for one in self._ensembles], record.times[0])
         used, sampled = np.unique(rounds, return_inverse=True)
         potentials = [
             energy / (self.dispatcher.engine.boltzmann * one.temperature)

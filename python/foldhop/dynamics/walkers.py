@@ -40,6 +40,10 @@ class Stretch:
     def __getitem__(self, frames: Any) -> Self:
         return type(self)(**{name: values[:, frames] for name, values in vars(self).items()})
 
+    def span(self, after: int, until: float = np.inf) -> Self:
+        """The frames between two `times`, as a view."""
+        return self[slice(*np.searchsorted(self.times[0], [after, until], side="right"))]
+
     def sides(self, ends: Ends) -> Integers:
         """(W, F) `UNFOLDED`, `FOLDED` or `NEITHER`."""
         sides = ends.sides(self.q)
