@@ -18,6 +18,7 @@ from foldhop.dynamics import (
     strategy,
     walkers,
 )
+from foldhop.markov import Visits
 from foldhop.native import Ends
 from foldhop.store import codec, fingerprint
 from foldhop.workflow.kept_runs import KeptRuns
@@ -229,6 +230,16 @@ def test_both_ways_agree_with_counting_in_the_go_model_at_any_thread_count(ww, m
     for found in plain.kinetics, shot.kinetics:
         assert found.fold.value + found.unfold.value == pytest.approx(cycle, rel=0.35)
     assert np.sqrt(np.nanmean((plain.phi.value - shot.phi.value) ** 2)) < 0.1
+
+
+def test_shots_agree_with_counting_where_an_end_lies_in_no_basin(data):
+    model = GoModel.from_structure(load_structure(data / "structures/1L2Y.pdb"))
+    rows = Ends().sides(simulate(model, [model.native_nm] * 16, 1.6, 4000, 100).q)
+    seen = Visits(rows.ravel(), np.full(16, 4000))
+    waited = np.bincount(seen.last_core + 1)[1:] * 0.5 / seen.counts().sum(axis=1)
+    sampling = sample_folding(GoEngine.for_model(model, 1.6), target_error=0.08)
+    assert (sampling.method, codes(sampling)) == ("shots", ["brief-paths"])
+    assert [one.value for one in times(sampling)[:2]] == pytest.approx(1.1 * waited, rel=0.3)
 
 
 def test_a_peptide_with_no_barrier_melts_and_has_a_koopman_model(chignolin):

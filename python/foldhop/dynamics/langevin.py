@@ -51,7 +51,7 @@ class Shots(Shown):
     slab_time: Floats
     """(S,) the time until then that both halves spent in the slab."""
     ca_nm: list[Singles]
-    """(F, N, 3) each path in order of time. A half ends at its first frame after the touch."""
+    """(F, N, 3) each path in order of time. A half stops at its first frame in an end."""
     energy: list[Singles]
     q: list[Singles]
     origins: Integers
@@ -131,8 +131,9 @@ def shoot(
 ) -> Shots:
     """Run both ways from each of the (S, N, 3) thermal starts, until Q passes one of the ``ends``.
 
-    The halves begin with opposite velocities, and each takes at most ``max_steps``. The ends and
-    the ``slab`` of Q are tested at every step. A shot depends on the seed and its number alone.
+    The halves begin with opposite velocities, and each takes at most ``max_steps``. The ends are
+    tested at each frame, and the ``slab`` at each step.
+    A shot depends on the seed and its number alone.
     """
     starts = as_frames(starts_nm)
     check_seed(seed)

@@ -39,6 +39,7 @@ TARGET_ERROR = 0.1
 _LEAST_PATHS = 5
 _USELESS_ERROR = 1.0
 _MOST_UNFINISHED = 0.05
+_BRIEF_FRAMES = 5
 
 _BIASED = Wording(
     "umbrella-frames",
@@ -66,6 +67,11 @@ _NO_RATES = Wording(
     "sampling-no-rates",
     "the sampling's budget ended with {n} transition paths, and with too large an error to quote "
     "a rate; give a larger --budget",
+)
+_BRIEF_PATHS = Wording(
+    "brief-paths",
+    "a transition path lasts only {frames:.1f} frames here, and shots miss those that fit between "
+    "two frames, so the passage times may be up to a fifth too long",
 )
 _UNFINISHED = Wording(
     "shots-unfinished",
@@ -240,6 +246,9 @@ def _conclude(tally: Tally, target_error: float) -> Sampling:
     if isinstance(tally, Shooting) and tally.n_unfinished > _MOST_UNFINISHED * tally.n_shots:
         findings.append(_UNFINISHED(share=tally.n_unfinished / tally.n_shots))
     is_converged = not caveats(tuple(findings))
+    kinetics = _kinetics(tally, equilibrium, tally.times() if is_quoted else None)
+    if kinetics and is_quoted and not is_plain and kinetics.paths.duration.value < _BRIEF_FRAMES:
+        findings.append(_BRIEF_PATHS(frames=kinetics.paths.duration.value))
     halves = tally.halves if isinstance(tally, Shooting) else []
     each_frame = Clock(engine.frame_time, engine.time_unit)
     return Sampling(
@@ -247,7 +256,7 @@ def _conclude(tally: Tally, target_error: float) -> Sampling:
         frames=_frames(umbrellas, is_plain),
         shots=Dataset(segments=tuple(halves), clock=each_frame) if halves else None,
         equilibrium=equilibrium,
-        kinetics=_kinetics(tally, equilibrium, tally.times() if is_quoted else None),
+        kinetics=kinetics,
         rounds=tuple(umbrellas.rounds),
         n_frames_simulated=umbrellas.dispatcher.spent,
         relative_error=tally.error if is_quoted else None,

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from foldhop.arrays import Floats, Integers, Singles
 from foldhop.dataset import Dataset
@@ -11,7 +12,7 @@ from foldhop.dynamics.phi import N_DRAWS, Conformations
 from foldhop.dynamics.umbrellas import Umbrellas
 from foldhop.dynamics.walkers import Stretch, visits
 from foldhop.estimates import Estimate, draw_frames, waiting_time
-from foldhop.native.basins import q_bins
+from foldhop.native.basins import N_BINS, q_bins
 from foldhop.native.ends import FOLDED, NEITHER, UNFOLDED
 
 _KEPT_PATHS = 2000
@@ -165,7 +166,10 @@ class Shooting(Tally):
     def __init__(self, umbrellas: Umbrellas) -> None:
         super().__init__(umbrellas)
         weighing = umbrellas.weighing
-        shares, on_top, between = weighing.shares.value, weighing.bottleneck, weighing.drag > 0
+        shares, between = weighing.shares.value, weighing.drag > 0
+        # A path that leapt over a narrow g would be drawn so rarely that the rate came out low.
+        width = 2 * round(umbrellas.jump * N_BINS) + 1
+        on_top = between * maximum_filter1d(weighing.bottleneck, width)
         self._g = on_top + between * _ANYWHERE * (shares @ on_top) / (shares @ between + 1e-300)
         self._committors = weighing.committors
         self._yields, self._surprises, self._drawn = np.zeros((3, len(umbrellas.walkers)))

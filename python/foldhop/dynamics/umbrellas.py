@@ -21,6 +21,7 @@ from foldhop.errors import DataError
 from foldhop.estimates import draw_frames
 from foldhop.native import Ends, diffusion
 from foldhop.native.basins import Q_EDGES, centres, q_bins, smoothed
+from foldhop.native.ends import NEITHER
 from foldhop.thermodynamics import Mixture, combine
 
 LEAST_PASSAGES = 16
@@ -67,6 +68,8 @@ class Umbrellas:
     """A sampling of equilibrium under way."""
 
     weighing: Weighing
+    jump = 0.0
+    """How far Q moves in a frame, between the ends."""
     n_passages: int
     """Under the umbrella, once the walkers have spread. Each needs one the other way to count."""
 
@@ -148,8 +151,9 @@ class Umbrellas:
 
     def extend(self, n_frames: int) -> None:
         """One more round under the umbrella, which is then corrected."""
-        for _ in self._advance(n_frames, self._umbrella):
-            pass
+        q = np.hstack([stretch.q for stretch in self._advance(n_frames, self._umbrella)])
+        if (jumps := np.diff(q)[self.ends.sides(q[:, 1:]) == NEITHER]).size:
+            self.jump = float(jumps.std())
         self.note("umbrella", len(self.walkers), len(self.walkers) * n_frames)
         self.review()
         before = self.temperature

@@ -18,7 +18,7 @@ use crate::{Error, Interrupt, Point, Result, pairs, rng, simd};
 pub struct Shooting {
     /// k_B T in ε.
     pub temperature: f32,
-    /// A half ends once Q is below the first value or above the second.
+    /// A half ends at its first frame with Q below the first value or above the second.
     pub ends: [f32; 2],
     /// The range of Q in which time is counted, without its upper bound.
     pub slab: [f32; 2],
@@ -39,8 +39,7 @@ pub enum End {
     Folded,
 }
 
-/// One of the two runs of a shot. Its frames begin with the start, and end with the first one at
-/// or after its last step.
+/// One of the two runs of a shot. Its frames begin with the start.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Half {
     /// The end that it reached, if any.
@@ -118,23 +117,7 @@ struct Flight {
     /// Twice that of its shot, plus one for the forward half.
     index: usize,
     n_strides: u64,
-    /// Whether it only runs on to its last frame.
-    is_decided: bool,
     half: Half,
-}
-
-impl Flight {
-    /// Takes note of `q` after `n_steps`, at a point that stands for the time `weight`.
-    fn note(&mut self, shooting: &Shooting, q: f32, n_steps: u64, weight: f64) {
-        if self.is_decided {
-            return;
-        }
-        if (shooting.slab[0]..shooting.slab[1]).contains(&q) {
-            self.half.slab_time += weight;
-        }
-        (self.half.end, self.half.n_steps) = (shooting.end(q), n_steps);
-        self.is_decided = self.half.end.is_some() || n_steps >= shooting.max_steps;
-    }
 }
 
 /// The halves of a call, from which each worker takes its next.
@@ -160,7 +143,6 @@ impl<'a> Queue<'a> {
         Some(Flight {
             index,
             n_strides: 0,
-            is_decided: false,
             half: Half {
                 positions: start.to_vec(),
                 ..Half::default()
@@ -269,7 +251,9 @@ impl WithSimd for &Queue<'_> {
                 let age = flight.n_strides;
                 let n_steps = (age as f64 * steps_per_stride).round() as u64;
                 let weight = stride_time * if age == 0 { 0.5 } else { 1.0 };
-                flight.note(shooting, q.lane(lane), n_steps, weight);
+                if (shooting.slab[0]..shooting.slab[1]).contains(&q.lane(lane)) {
+                    flight.half.slab_time += weight;
+                }
                 flight.n_strides += 1;
                 if !age.is_multiple_of(strides_per_frame) {
                     continue;
@@ -280,7 +264,9 @@ impl WithSimd for &Queue<'_> {
                     }
                     read_lane(&frame.positions, lane, self.extend(&mut flight.half)?);
                 }
-                if flight.is_decided {
+                // Plain runs are judged by their frames too, so both give the same passage times.
+                (flight.half.end, flight.half.n_steps) = (shooting.end(q.lane(lane)), n_steps);
+                if flight.half.end.is_some() || n_steps >= shooting.max_steps {
                     let number = self.number(flight.index);
                     batch.check(|other| (other == lane).then_some(number))?;
                     done.extend(slot.take());
