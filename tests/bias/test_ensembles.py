@@ -129,6 +129,15 @@ def test_mistakes_with_exchange(exchange, reading, tmp_path):
             reweight(frames, **{"energies": energies, "temperatures": LADDER} | changes, **REDUCED)
 
 
+def test_runs_that_stay_as_they_were_started_give_no_population(model, reading):
+    runs = [plain_runs(model, temperature, 300, n_runs=1) for temperature in (0.5, 0.52)]
+    ca_nm, _, energies = map(np.concatenate, zip(*runs, strict=True))
+    frames = reweight(reading(ca_nm), energies=energies, temperatures="0.5,0.52", **REDUCED)
+    study = study_ensembles(frames)
+    assert study.folding.population is study.melting is None
+    assert "repeat how they were started" in study.warnings[0]
+
+
 def test_without_energies_the_frames_of_one_temperature_count(exchange, reading, tmp_path):
     log = exchange.save_amber_log(tmp_path / "rem.log")
     frames = reweight(reading(exchange.ca_nm), exchange=log, temperature=COLD)

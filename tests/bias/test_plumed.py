@@ -139,6 +139,12 @@ def test_umbrellas_on_a_torsion_are_recovered_from_their_files(weigh):
     )
 
 
+def test_windows_without_their_variable_are_refused(weigh):
+    biases = [30 * (GRID - centre) ** 2 for centre in (-0.3, 0, 0.3)]
+    with pytest.raises(InputError, match="look like umbrella windows"):
+        weigh(*({"r_bias": bias[draw(bias)]} for bias in biases))
+
+
 def test_windows_that_are_not_harmonic_are_refused(weigh):
     biases = [30 * np.abs(GRID - centre) for centre in (-0.3, 0, 0.3, 0.6)]
     drawn = [(draw(bias), bias) for bias in biases]

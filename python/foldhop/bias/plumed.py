@@ -30,7 +30,7 @@ _USED = Wording("bias-columns", "the bias was taken from {columns}", "note")
 _UNCHECKED = Wording(
     "bias-unchecked",
     "all runs were taken to share one bias, which the files cannot show as they hold no collective "
-    "variable; umbrella windows do not share one, so print their variable too",
+    "variable; print that too, to have it checked",
 )
 _APART = Wording(
     "bias-differs",
@@ -121,6 +121,12 @@ def interpret(
         shared = _each_on_its_own(runs, shared, kt)
         findings.append(_APART())
     elif len(runs) > 1 and not variables and is_static:
+        # A harmonic restraint touches zero, but unlike a wall does not stay there.
+        if all(0 <= bias.min() < 0.05 * kt and np.median(bias) > 0 for bias in shared):
+            raise InputError(
+                f"{runs[0].name} and the others look like umbrella windows, but hold no restrained "
+                "variable by which to join them; print it beside the bias, or use --windows"
+            )
         findings.append(_UNCHECKED())
     return Bias(
         shared=np.concatenate(shared),

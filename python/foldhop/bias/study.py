@@ -89,6 +89,7 @@ def study_ensembles(frames: Weighted, ends: Ends | None = None) -> EnsembleStudy
         elif min(foldings, unfoldings) < _FEW:
             findings.append(_FEW_PASSAGES(count=foldings + unfoldings))
 
+    profile = replace(profile, at_equilibrium=is_mixed)
     rates = time_ensembles(frames, nativeness, ends) if is_mixed else ()
     here = next((found for found in rates if found.temperature == temperature), None)
     folding = Folding(
