@@ -12,6 +12,7 @@ from scipy.special import log_softmax
 from foldhop import parallel
 from foldhop.arrays import Floats, Singles
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.dynamics.chevron import Chevron, carry_rates
 from foldhop.dynamics.dispatch import check_error, dispatching
 from foldhop.dynamics.engine import Engine
@@ -81,7 +82,7 @@ _UNFINISHED = Wording(
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Kinetics:
+class Kinetics(Shown):
     """What the transition paths give. Times are in the engine's unit."""
 
     paths: TransitionPaths

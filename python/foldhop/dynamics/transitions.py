@@ -8,6 +8,7 @@ from scipy.ndimage import maximum_filter1d
 
 from foldhop.arrays import Floats, Integers, Singles
 from foldhop.dataset import Dataset
+from foldhop.display import Shown
 from foldhop.dynamics.phi import N_DRAWS, Conformations
 from foldhop.dynamics.umbrellas import Umbrellas
 from foldhop.dynamics.walkers import Stretch, visits
@@ -24,7 +25,7 @@ _ANYWHERE = 0.25
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class TransitionPaths:
+class TransitionPaths(Shown):
     """P paths, each from the unfolded end to the folded. An unfolding is read backwards."""
 
     ca_nm: Singles
