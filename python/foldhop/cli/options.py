@@ -3,7 +3,6 @@
 import functools
 import os
 from collections.abc import Callable
-from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -65,13 +64,7 @@ def native(command: Command) -> Command:
         if (example is None) == (arguments["native"] is None):
             raise click.UsageError("give either a native structure or --example villin")
         if example is not None:
-            from foldhop.io import example_path, load_structure
-            from foldhop.io.choice import Choice
-
-            given = {field.name: arguments.pop(field.name) for field in fields(Choice)}
-            choice = {name: value for name, value in given.items() if value is not None}
-            structure = load_structure(example_path(example), **choice)
-            arguments["native"] = replace(structure, name=example)
+            arguments["native"] = f"example:{example}"
         command(**arguments)
 
     return resolved

@@ -11,6 +11,7 @@ from foldhop.errors import InputError
 
 EXAMPLES = {"villin": ("openmm", "openmm/app/data/test.pdb")}
 """The package that ships each example, and the file in it."""
+EXAMPLE_PREFIX = "example:"
 PDB_URL = "https://files.rcsb.org/download"
 _CODE = re.compile(r"[0-9][0-9A-Za-z]{3}|pdb_[0-9A-Za-z]{8}")
 
@@ -24,11 +25,14 @@ def example_path(name: str) -> Path:
 
 
 def structure_path(location: str | os.PathLike[str]) -> Path:
-    """The file that ``location`` names. An entry such as ``pdb:2HBA`` is downloaded once.
+    """The file that ``location`` names, which may be ``example:villin`` or ``pdb:2HBA``.
 
+    An entry is downloaded once.
     ``FOLDHOP_PDB_URL`` names a mirror, and ``FOLDHOP_CACHE`` the folder for the downloads.
     """
     text = os.fspath(location)
+    if text.startswith(EXAMPLE_PREFIX):
+        return example_path(text.removeprefix(EXAMPLE_PREFIX))
     if _CODE.fullmatch(text) and not Path(text).is_file():
         raise InputError(f"{text} is not a file; to download that entry, write pdb:{text}")
     return _fetch_entry(text[4:]) if text.lower().startswith("pdb:") else Path(text)

@@ -14,7 +14,7 @@ from foldhop.errors import InputError
 from foldhop.io.files import as_file, read_text, reader_for, reading
 from foldhop.io.formats import gro, mdanalysis, pdb, psf
 from foldhop.io.header import Header
-from foldhop.io.locations import structure_path
+from foldhop.io.locations import EXAMPLE_PREFIX, structure_path
 from foldhop.io.residues import Atom, Residue, gather, one_conformer
 from foldhop.maps import check_length
 from foldhop.structure import Structure
@@ -71,7 +71,9 @@ def read_system(source: Source, role: str = "structure") -> System:
         path = structure_path(source)
         reader = reader_for(path, _READERS, role)
         with reading(path):
-            return reader(path)
+            system = reader(path)
+        before, is_example, name = os.fspath(source).partition(EXAMPLE_PREFIX)
+        return replace(system, name=name) if is_example and not before else system
     if is_from(source, "mdtraj"):
         return _from_mdtraj("the mdtraj object", source)
     if is_from(source, "MDAnalysis"):
