@@ -11,6 +11,7 @@ from foldhop.workflow.stages import (
     intermediates,
     kept,
     mechanism,
+    methods,
     model,
     modes,
     seeded,
@@ -33,6 +34,7 @@ PARTS = (
     seeded,
     experiment,
     kept,
+    methods,
 )
 """In the order in which they are shown and run, though a stage's inputs always run before it.
 The frames come first, so that a bad file or lag costs no earlier result."""
