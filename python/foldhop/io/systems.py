@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from foldhop.arrays import Floats
+from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.io.files import as_file, read_text, reader_for, reading
 from foldhop.io.formats import gro, mdanalysis, pdb, psf
@@ -28,7 +29,7 @@ Source: TypeAlias = "str | os.PathLike[str] | Floats | mdtraj.Trajectory | MDAna
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class System:
+class System(Shown):
     """Every residue of a file, with the first frame where it has one."""
 
     name: str
