@@ -13,13 +13,14 @@ from foldhop.arrays import Floats, Integers
 from foldhop.checks import integer_array, lag_frames, plain_array, real_array, whole_number
 from foldhop.dataset import Dataset
 from foldhop.errors import DataError, InputError
+from foldhop.frames import Frames
 
 Matrix: TypeAlias = csr_array | Floats | Integers
 
 MAX_STATES = 2**28
 
 
-def as_labels(labels: Sequence[Integers]) -> Dataset:
+def as_labels(labels: Sequence[Frames]) -> Dataset:
     """The dataset of one or more trajectories of states, with 32-bit integers for its rows."""
     data = Dataset.of(labels, row_ndim=0)
     return data.with_rows([integer_array(run, "the states") for run in data])

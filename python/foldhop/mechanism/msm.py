@@ -75,7 +75,7 @@ class MarkovStateModel(Shown):
         data = markov.as_labels(dtrajs)
         return Microstates.of(_joined(data), data.lengths, self.clusters)
 
-    def recall(self, dtrajs: Sequence[Integers]) -> Microstates:
+    def recall(self, dtrajs: Sequence[Frames]) -> Microstates:
         """`follow`, for the frames that the model was fitted to."""
         runs = self.follow(dtrajs)
         if not np.bincount(runs.labels[runs.starts(self.lagtime)], minlength=runs.n_states).all():

@@ -79,7 +79,7 @@ def order_in_words(order: ContactOrder) -> str:
         firsts = [
             f"{order.steps(route)[0][0].name} in {percentage(route.share, route.share_error)}"
             for route in alone[:3]
-            if route.share > route.share_error
+            if route.share > 2 * route.share_error
         ]
         parts += [f"The first to form is {listed(firsts)} of the foldings."] if firsts else []
     return " ".join(parts)
