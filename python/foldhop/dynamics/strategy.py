@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldhop.dynamics.transitions import Counting, Shooting, Tally
-from foldhop.dynamics.umbrellas import LEAST_PASSAGES, Umbrellas
+from foldhop.dynamics.umbrellas import AGREEMENT, LEAST_PASSAGES, Umbrellas
 
 _UMBRELLA_BUDGET = 0.75
 _UMBRELLA_ERROR = 0.8
@@ -67,20 +67,23 @@ def _count(tally: Counting, target: float) -> Counting:
 def _shoot(tally: Shooting, target: float) -> Shooting:
     umbrellas, dispatcher = tally.umbrellas, tally.umbrellas.dispatcher
     n_walkers = len(umbrellas.walkers)
-    while (n_paths := tally.n_events.sum()) < _LEAST_PATHS or tally.error > target:
+    while True:
+        n_paths, is_split = tally.n_events.sum(), umbrellas.disagreement > AGREEMENT
+        if n_paths >= _LEAST_PATHS and tally.error <= target and not is_split:
+            break
         cost = tally.spent / tally.n_shots if tally.n_shots else _FIRST_SHOT_FRAMES
         excess = min(max((tally.error / target) ** 2, _LEAST_PATHS / max(n_paths, 1)), 4)
         dispatcher.expected = dispatcher.spent + (excess - 1) * (tally.spent + umbrellas.held / 2)
         # A frame is best spent where it takes most off the variance.
         by_umbrella = (tally.error**2 - tally.own_error**2) / umbrellas.held if n_paths else 0
-        if n_paths >= _LEAST_PATHS and by_umbrella > tally.own_error**2 / tally.spent:
+        if n_paths >= _LEAST_PATHS and (is_split or by_umbrella > tally.own_error**2 / tally.spent):
             wanted = umbrellas.held * np.clip(excess - 1, 0.12, 0.5)
             n_frames = int(min(wanted, dispatcher.left)) // n_walkers
             if n_frames < umbrellas.walkers.stride:
                 break
             umbrellas.extend(n_frames)
             continue
-        affordable = int(dispatcher.left / (_ROOM_PER_SHOT * cost))
+        affordable = int(dispatcher.left / min(_ROOM_PER_SHOT * cost, 2 * _LONGEST_HALF))
         if tally.n_shots and affordable < n_walkers / 2:
             break
         wanted = np.clip(tally.n_shots * min(excess - 1, 1), *_SHOT_ROUND)

@@ -34,6 +34,9 @@ _SEARCH_FRAMES = 1000
 """Of each walker. An end that the umbrella has not brought within reach by then does not exist."""
 _WARM_Q, _HIGHEST_END = 0.97, 0.9
 _LEAST_GROWTH, _MOST_GROWTH = 0.12, 0.7
+_LEVEL_KT = 1.5
+"""An umbrella that is level within this stays. Walkers lag behind every change, all alike, so
+chasing noise would add an error that their scatter does not show."""
 _LEAST_CROWD = 0.05
 """A gap in the histogram is taken to hold this share of the mean, which bounds each correction."""
 
@@ -279,6 +282,7 @@ class Umbrellas:
         weights = weighing.frames.at(biases).weights
         crowds = smoothed(np.bincount(weighing.bins, weights, len(Q_EDGES) - 1) * 1.0, Q_EDGES)
         excess = np.log(crowds + _LEAST_CROWD / len(crowds))
+        excess *= np.ptp(excess[weighing.drag > 0]) > _LEVEL_KT
         self._umbrella = self._flattening(-tilted - np.interp(UMBRELLA_Q, centres(Q_EDGES), excess))
 
     def _flattening(self, free_energy: Floats) -> Floats:
