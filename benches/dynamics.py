@@ -1,6 +1,6 @@
 """A step of the Gō model against OpenMM's, per core, and how closely the two agree.
 
-With --equilibrium, it compares long averages at the usual time step and at a quarter of it.
+With --equilibrium, it compares protein G at three frictions and at a quarter of the time step.
 """
 
 import argparse
@@ -13,7 +13,15 @@ import numpy as np
 import openmm
 
 from foldhop import _core
-from foldhop.dynamics import GoModel, rough_folding_temperature, simulate
+from foldhop.dynamics import (
+    GoEngine,
+    GoModel,
+    rough_folding_temperature,
+    sample_equilibrium,
+    simulate,
+)
+from foldhop.native import Ends
+from foldhop.numbers import with_error
 from reference_runs import native_structure
 from timing import best_time, print_table
 
@@ -79,12 +87,14 @@ def agreement(name: str) -> tuple:
 
 def equilibrium(name: str, temperature: float) -> Iterator[tuple]:
     usual = GoModel.from_structure(native_structure(name))
-    for division in 1, 4:
-        model = replace(usual, time_step=usual.time_step / division)
-        runs = simulate(model, [model.native_nm] * 32, temperature, 1100, 500 * division)
-        means = (values[:, 100:].mean(axis=1) for values in (runs.energy, runs.q))
-        cells = (f"{each.mean():.4g} ± {each.std(ddof=1) / 32**0.5:.1g}" for each in means)
-        yield name, model.time_step, *cells
+    for friction, division in (1, 1), (0.1, 1), (3, 1), (1, 4):
+        model = replace(usual, friction=friction, time_step=usual.time_step / division)
+        engine = GoEngine(model=model, temperature=temperature, steps_per_frame=300 * division)
+        found = sample_equilibrium(engine, ends=Ends(), target_error=0.1, max_frames=400_000)
+        cold = simulate(model, [model.native_nm] * N_RUNS, 0.85 * temperature, 2000, 300 * division)
+        energies, stability = cold.energy[:, 50:].mean(axis=1), found.stability_kt
+        energy = with_error(energies.mean(), energies.std(ddof=1) / N_RUNS**0.5)
+        yield friction, model.time_step, with_error(stability.value, stability.error), energy
 
 
 if __name__ == "__main__":
@@ -92,7 +102,7 @@ if __name__ == "__main__":
     parser.add_argument("--equilibrium", action="store_true")
     names = "5AWL", "2F4K", "1PGB", "1UBQ"
     if parser.parse_args().equilibrium:
-        print_table(("protein", "time step", "energy (ε)", "Q"), equilibrium("ww", 1.277))
+        print_table(("friction", "time step", "stability (kT)", "folded energy (ε)"), equilibrium("1PGB", 1.27))
     else:
         print(f"Microseconds for one step of one run on one core, with {_core.SIMD}.")
         steps = "OpenMM Reference", "OpenMM CPU", "foldhop, 1 run", f"foldhop, {N_RUNS} runs"

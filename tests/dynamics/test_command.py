@@ -48,7 +48,6 @@ def test_the_files_hold_the_steps_asked_for_in_reduced_time(native, chignolin, t
 
 def test_stretches_join_into_unbroken_independent_runs(chignolin, monkeypatch):
     monkeypatch.setattr(plain, "_STRETCH_FRAMES", 50)
-    monkeypatch.setattr(plain, "_LEAST_STRETCH_STEPS", 0)
     plan = PlainRuns(n_runs=2, n_frames=120, steps_per_frame=3)
     ca_nm = np.concatenate([runs.ca_nm for _, _, runs in plan.stream(chignolin, 1.0)], axis=1)
     moves = np.diff(ca_nm, axis=1).reshape(2, 119, -1)
@@ -108,6 +107,7 @@ def test_steps_are_shared_among_runs(n_steps, expected):
         (["--steps", "2.5"], "not a whole number"),
         (["--steps", "1e4", "--temperature", "300"], "not in kelvin"),
         (["--steps", "1e9", "--runs", "5000"], "limit of 999"),
+        (["--steps", "1e30"], "past the limit of 1e"),
     ],
 )
 def test_bad_options_end_in_one_line(native, tmp_path, options, message):

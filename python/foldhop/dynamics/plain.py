@@ -13,6 +13,8 @@ from foldhop.dynamics.model import GoModel
 from foldhop.errors import InputError, LimitError
 
 MAX_RUNS = 999
+MAX_STEPS = 10**12
+"""Days on a core."""
 _DEFAULT_RUNS = 32
 _STRETCH_FRAMES = 1000
 
@@ -40,6 +42,11 @@ class PlainRuns:
         for name, count in ("steps", n_steps), ("runs", n_runs), ("interval", steps_per_frame):
             if count is not None and not (isinstance(count, int | np.integer) and count > 0):
                 raise InputError(f"the {name} must be a whole number from 1 up, not {count}")
+        if n_steps > MAX_STEPS:
+            raise LimitError(
+                f"{n_steps:.3g} steps are past the limit of {MAX_STEPS:.0e}; for a slow folder, "
+                "use foldhop run with the structure alone"
+            )
         interval = steps_per_frame or min(2 * frame_steps(n_residues), n_steps)
         n_runs = n_runs or min(max(n_steps // (interval * _STRETCH_FRAMES), 1), _DEFAULT_RUNS)
         if n_runs > MAX_RUNS:

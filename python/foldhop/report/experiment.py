@@ -77,7 +77,8 @@ def model_answer(found: Prediction, effect: MutantEffect | None, is_go: bool) ->
         blocks.append(
             f"The real protein is predicted to fold with {rate_in_brief(found)}; {source}. On "
             f"{N_RATES} measured rates, with each family held out, its mean error in ln kf is "
-            f"{RATE_MISS}, and that of contact order alone is {CONTACT_ORDER_MISS}."
+            f"{RATE_MISS}, and that of contact order alone is {CONTACT_ORDER_MISS}, which is the "
+            "same within its error."
         )
     blocks += [Note(sentence(one.text())) for one in found.findings]
     return Section(ANSWER, blocks)
@@ -103,7 +104,8 @@ def scan_section(structure: Structure, scan: MutationScan, effect: MutantEffect 
         [
             f"Each residue of the {'mutant' if effect else 'wild type'} in turn loses its side "
             "chain beyond Cβ, and the unfolded, transition and folded ensembles are reweighted. "
-            "The rates change as the barrier does, at this temperature. The largest losses of "
+            "The rates change as the barrier does, at this temperature. Measured losses are "
+            "larger by 1.7 kT on average, so go by the ranking. The largest losses of "
             f"stability are those of {named}.",
             *(Note(sentence(one.text())) for one in scan.findings),
             Figure("alanine_scan", "What each change to alanine costs, with one error.", draw),

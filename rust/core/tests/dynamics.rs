@@ -1,6 +1,8 @@
 //! The Gō model against finite differences, and its dynamics against statistical mechanics.
 
-use foldhop_core::dynamics::{Contact, GoModel, Langevin, Replica, Runs, Schedule, Umbrella};
+use foldhop_core::dynamics::{
+    Contact, End, GoModel, Langevin, Replica, Runs, Schedule, Shooting, Topology, Umbrella,
+};
 use foldhop_core::{Error, Interrupt, Point, Result, rng};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -27,6 +29,18 @@ fn model() -> GoModel {
     };
     // Some pairs four apart are left to repel.
     GoModel::new(&helix(), &(0..6).map(contact).collect::<Vec<_>>()).unwrap()
+}
+
+/// A ring, a chain that is bridged to it, and a single residue outside the container.
+fn linked() -> GoModel {
+    let topology = Topology {
+        breaks: vec![5, 11],
+        rings: vec![0],
+        bridges: vec![[2, 6]],
+        disordered: vec![10],
+    };
+    let model = GoModel::with_topology(&helix(), &[], topology).unwrap();
+    model.with_container(0.5).unwrap()
 }
 
 fn replicas(start: &[Point], count: u64, temperature: f32) -> Vec<Replica<'_>> {
@@ -60,11 +74,11 @@ proptest! {
     })]
 
     #[test]
-    fn forces_are_minus_the_gradient(seed: u64, spread in 0.001..0.1f64) {
+    fn forces_are_minus_the_gradient(seed: u64, is_linked: bool, spread in 0.001..0.1f64) {
         let mut generator = rng::stream(seed, 0);
         let mut shake = |x: f32| f64::from(x) + generator.random_range(-spread..spread);
         let positions: Vec<_> = helix().iter().map(|bead| bead.map(&mut shake)).collect();
-        let (model, mut forces) = (model(), [[0.0; 3]; N]);
+        let (model, mut forces) = (if is_linked { linked() } else { model() }, [[0.0; 3]; N]);
         model.evaluate(&positions, &mut forces).unwrap();
         for (index, &force) in forces.as_flattened().iter().enumerate() {
             let energy = |shift: f64| {
@@ -130,6 +144,36 @@ fn a_run_is_the_same_in_any_lane_and_company() {
     let together = run(LANGEVIN, &all, 10).unwrap().positions;
     let alone = run(LANGEVIN, &all[18..19], 10).unwrap().positions;
     assert_eq!(alone, together[18 * 10 * N..19 * 10 * N]);
+}
+
+#[test]
+fn shots_stop_at_an_end_or_at_the_limit() {
+    let shoot = |temperature, max_steps| {
+        let shooting = Shooting {
+            temperature,
+            ends: [0.3, 1.1],
+            slab: [0.0, 2.0],
+            max_steps,
+            steps_per_frame: 30,
+            first_number: 0,
+        };
+        let starts = helix().repeat(20);
+        let shots = LANGEVIN.shoot(&model(), &starts, shooting, 0, &Interrupt::default());
+        shots.unwrap().into_flattened()
+    };
+    for half in shoot(3.0, 1_000_000) {
+        assert_eq!(half.end, Some(End::Unfolded));
+        assert!((half.slab_time - 0.005 * half.n_steps as f64).abs() < 0.01);
+        assert_eq!(
+            half.energy_and_q.len() as u64,
+            1 + half.n_steps.div_ceil(30)
+        );
+    }
+    let cold = shoot(0.1, 90);
+    assert!(
+        cold.iter()
+            .all(|half| (half.end, half.n_steps) == (None, 90))
+    );
 }
 
 #[test]

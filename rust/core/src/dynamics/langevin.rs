@@ -5,6 +5,8 @@ use crate::error::require;
 
 /// Beyond this share of a velocity lost at once, uniform kicks no longer add up to a Gaussian.
 const MAX_DAMPING: f32 = 0.2;
+/// Strides of 1.5 steps make a little heat, which a weaker friction would let build up.
+const LEAST_FRICTION_OF_LONG_STRIDES: f32 = 0.5;
 const SETTLING_FRICTION: f32 = 25.0;
 
 /// The settings of the integrator, in reduced units.
@@ -46,7 +48,8 @@ impl Langevin {
 
     /// The longest stride that divides `n_steps`, and how many of it they make.
     pub(super) fn strides(self, n_steps: u64) -> (Stride, u64) {
-        let count = n_steps - n_steps / 3;
+        let is_long = self.friction >= LEAST_FRICTION_OF_LONG_STRIDES;
+        let count = n_steps - u64::from(is_long) * (n_steps / 3);
         let stride = Stride {
             time: self.time_step * (n_steps as f64 / count as f64) as f32,
             n_parts: 2,

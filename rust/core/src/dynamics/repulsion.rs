@@ -7,6 +7,10 @@ use super::real::{Real, Vector};
 use crate::pairs;
 
 const RADIUS: f32 = 0.4;
+/// So many residues in a row are passed over together when they are far away.
+const GROUP: usize = 4;
+/// In shorter chains, too few groups are far away in every lane.
+const MOST_UNGROUPED: usize = 100;
 
 /// A Verlet list: the repulsive pairs that are near in at least one lane.
 pub(super) struct Neighbours<'a, R> {
@@ -22,6 +26,10 @@ pub(super) struct Neighbours<'a, R> {
     ends: Vec<usize>,
     /// The positions for which the list was made, once it has been.
     anchors: Vec<Vector<R>>,
+    /// The centre of each group, and the squared distance from it that its members can reach.
+    spheres: Vec<(Vector<R>, R)>,
+    /// Working space for the groups near one residue.
+    near: Vec<usize>,
 }
 
 impl<'a, R: Real> Neighbours<'a, R> {
@@ -39,6 +47,8 @@ impl<'a, R: Real> Neighbours<'a, R> {
             partners: vec![0; repels.len() + 1],
             ends: vec![0; n_residues],
             anchors: Vec::new(),
+            spheres: Vec::new(),
+            near: vec![0; n_residues / GROUP],
         }
     }
 
@@ -53,7 +63,11 @@ impl<'a, R: Real> Neighbours<'a, R> {
         let allowed = farthest.constant((self.skin / 2.0).powi(2));
         if self.anchors.is_empty() || allowed.any_below(farthest) {
             positions.clone_into(&mut self.anchors);
-            self.list();
+            if positions.len() > MOST_UNGROUPED {
+                self.list_by_groups();
+            } else {
+                self.list();
+            }
         }
     }
 
@@ -69,6 +83,48 @@ impl<'a, R: Real> Neighbours<'a, R> {
                 // Always writing, and keeping some, avoids a branch that cannot be predicted.
                 partners[count] = j as u16;
                 count += usize::from(repels & span.dot(span).any_below(reach));
+            }
+            *end = count;
+        }
+    }
+
+    /// The same, without a look at the pairs of groups that are far away.
+    #[inline(always)]
+    fn list_by_groups(&mut self) {
+        let (anchors, partners) = (&self.anchors[..], &mut self.partners[..]);
+        let reach = anchors[0].0.constant(self.range.end + self.skin);
+        let groups = anchors.as_chunks::<GROUP>().0;
+        self.spheres.clear();
+        for group in groups {
+            let mut centre = group[1];
+            centre += group[2];
+            let (centre, mut widest) = (centre * reach.constant(0.5), reach.constant(0.0));
+            for &member in group {
+                widest = widest.max((member - centre).dot(member - centre));
+            }
+            let radius = widest.sqrt() + reach;
+            self.spheres.push((centre, radius * radius));
+        }
+        let (reach, mut count) = (reach * reach, 0);
+        for (i, (&here, end)) in anchors.iter().zip(&mut self.ends).enumerate() {
+            let (rows, last) = self.repels[pairs::count(i)..][..i].as_chunks::<GROUP>();
+            let mut n_near = 0;
+            for (number, &(centre, square)) in self.spheres[..rows.len()].iter().enumerate() {
+                self.near[n_near] = number;
+                n_near += usize::from((here - centre).dot(here - centre).any_below(square));
+            }
+            for &number in &self.near[..n_near] {
+                let (group, row) = (&groups[number], &rows[number]);
+                for member in 0..GROUP {
+                    let span = here - group[member];
+                    partners[count] = (number * GROUP + member) as u16;
+                    count += usize::from(row[member] & span.dot(span).any_below(reach));
+                }
+            }
+            // Those of its own group are bonded to a residue, unless a chain ends there.
+            for (member, _) in last.iter().enumerate().filter(|(_, repels)| **repels) {
+                partners[count] = (rows.len() * GROUP + member) as u16;
+                count += 1;
             }
             *end = count;
         }
