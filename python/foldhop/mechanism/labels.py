@@ -20,14 +20,16 @@ _THIN_TAIL = 0.02
 def place_states(places: Floats, q: Floats, ends: Ends) -> list[Label]:
     """Name S states from their (S, 4) weights: between the ends, at each, and in a false fold.
 
-    A state lies at the end nearer to its typical ``q`` if a good share of its frames are there, or
-    if it holds most of that end's frames. Over a low barrier, no state has many.
+    A state lies at the end nearer to its typical ``q`` if it holds most of that end's frames, as
+    over a low barrier no state has many; or if it is close, with a good share of its frames there.
     """
     shares = places / places.sum(axis=1, keepdims=True)
     at_ends = places[:, 1:3]
     # A thin tail does not make an intermediate an end.
     holds = (at_ends > at_ends.sum(axis=0) / 2) & (shares[:, 1:3] >= _THIN_TAIL)
-    lies = np.where(holds.any(axis=1, keepdims=True), holds, shares[:, 1:3] >= AT_END)
+    margin = AT_END * (ends.folded - ends.unfolded)
+    is_near = np.transpose([q < ends.unfolded + margin, q > ends.folded - margin])
+    lies = np.where(holds.any(axis=1, keepdims=True), holds, is_near & (shares[:, 1:3] >= AT_END))
     is_high = q > (ends.unfolded + ends.folded) / 2
     kinds = [shares[:, 3] > 0.5, lies[:, 1] & is_high, lies[:, 0] & ~is_high]
     return np.select(kinds, ["trap", "folded", "unfolded"], "intermediate").tolist()

@@ -155,9 +155,13 @@ def whole_paths(visits: Visits) -> tuple[Floats, Floats]:
 
 def lengthening(visits: Visits, core: int, resampling: Resampling) -> Estimate | None:
     """The share by which the wait at ``core`` grows if every second frame is left out."""
-    kept = np.flatnonzero((np.arange(len(visits.core)) - visits.first_frames) % 2 == 0)
-    thinned = Waits.of(Visits(visits.core[kept], (visits.lengths + 1) // 2), core)
-    if not thinned.n_ended:
+    parity, coarse = (np.arange(len(visits.core)) - visits.first_frames) % 2, []
+    for first in 0, 1:
+        kept = np.flatnonzero(parity == first)
+        thinned = Waits.of(Visits(visits.core[kept], (visits.lengths + 1 - first) // 2), core)
+        if thinned.n_ended:
+            waits = replace(thinned, frames=kept[thinned.frames])
+            coarse.append(2 * waits.per_event(resampling).replicates)
+    if not coarse:
         return None
-    coarse = replace(thinned, frames=kept[thinned.frames]).per_event(resampling)
-    return coarse.map(lambda a, b: 2 * a / b - 1, Waits.of(visits, core).per_event(resampling))
+    return Waits.of(visits, core).per_event(resampling).map(lambda x: np.mean(coarse, 0) / x - 1)

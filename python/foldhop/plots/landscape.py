@@ -74,11 +74,13 @@ def plot_frames_by_state(ax: Axes, mechanism: Mechanism, x: int = 0, y: int | No
             ax.annotate(state.name, place, ha="center", va="center", weight="bold", bbox=tag)
 
 
-def plot_eigenvector(ax: Axes, landscape: ModeLandscape, eigenvector: Floats) -> PathCollection:
-    """Frames over the two slowest modes, coloured by the (n,) eigenvector of a Markov model."""
+def plot_eigenvector(
+    ax: Axes, landscape: ModeLandscape, eigenvector: Floats, *, over_q: bool = False
+) -> PathCollection:
+    """Frames over the slowest mode and the next, or Q, coloured by an MSM's (n,) eigenvector."""
     # It has unit variance, and a rare microstate far beyond that would wash out the rest.
     limit = min(np.abs(eigenvector).max(), 4)
-    return _colour_frames(ax, landscape, eigenvector, CenteredNorm(halfrange=limit))
+    return _colour_frames(ax, landscape, eigenvector, CenteredNorm(halfrange=limit), over_q)
 
 
 def plot_committor(ax: Axes, landscape: ModeLandscape, committor: Floats) -> PathCollection:
@@ -87,9 +89,9 @@ def plot_committor(ax: Axes, landscape: ModeLandscape, committor: Floats) -> Pat
 
 
 def _colour_frames(
-    ax: Axes, landscape: ModeLandscape, values: Floats, norm: Normalize
+    ax: Axes, landscape: ModeLandscape, values: Floats, norm: Normalize, over_q: bool = False
 ) -> PathCollection:
-    points = _plane(ax, landscape, 0, 1 if len(landscape.edges) > 1 else None)
+    points = _plane(ax, landscape, 0, 1 if len(landscape.edges) > 1 and not over_q else None)
     known = landscape.sample_microstates >= 0
     colours = values[landscape.sample_microstates[known]]
     x, y = points[:, known]

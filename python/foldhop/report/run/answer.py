@@ -16,6 +16,7 @@ from foldhop.times import Clock, TimeUnit
 
 ANSWER = "The answer"
 """Other parts' sections of this title go into the answer."""
+_PASSED = "The data supports this: every check is passed."
 _CLAIMS = {
     "Folding time": "folds in {} on average",
     "Unfolding time": "unfolds in {}",
@@ -60,9 +61,9 @@ def answer_section(
         opening = f"This data does not show how the protein folds.{relaxation}"
     verdict = _verdict(mechanism, clock)
     if of_model:
-        verdict = Note(f"Has the sampling converged? {verdict.text}", verdict.tone)
-    blocks: list[Block] = [opening, *([Facts(facts)] if facts else []), verdict, *of_model]
-    blocks += [sentence(str(one)) for one in folding.findings if one.code == "midpoint"]
+        answer = verdict.text.replace(_PASSED, "Yes: every check is passed.")
+        verdict = Note(f"Has the sampling converged? {answer}", verdict.tone)
+    blocks: list[Block] = [opening, *([Facts(facts)] if facts else [])]
     if profile:
         caption = (
             "The free energy along Q, the fraction of native contacts."
@@ -73,8 +74,10 @@ def answer_section(
         blocks.append(
             Figure("profile", caption, lambda f: plot_profile(f.subplots(), profile), (5.5, 3.2))
         )
-        if profile.ends and profile.at_equilibrium and len(profile.basins[0]):
-            blocks.append(words.profile_in_words(profile, mechanism.states))
+    blocks += [verdict, *of_model]
+    blocks += [sentence(str(one)) for one in folding.findings if one.code == "midpoint"]
+    if profile and profile.ends and profile.at_equilibrium and len(profile.basins[0]):
+        blocks.append(words.profile_in_words(profile, mechanism.states))
     told = words.states_in_words(mechanism, clock), words.order_in_words(order) if order else ""
     blocks += filter(None, told)
     others = dict.fromkeys((*caveats((*mechanism.findings, *koopman.findings), clock), *warnings))
@@ -119,4 +122,4 @@ def _verdict(mechanism: Mechanism, clock: Clock) -> Note:
             f"model does not pass the check of its {words.listed(list(of_model))}.",
             "good",
         )
-    return Note("The data supports this: every check is passed.", "good")
+    return Note(_PASSED, "good")

@@ -53,7 +53,7 @@ def landscape_section(koopman: KoopmanModel, mechanism: Mechanism, clock: Clock)
                 "eigenvectors",
                 "Frames coloured by the slowest eigenvectors of the Markov model, with their "
                 "timescales. Each process moves population between its red and its blue frames.",
-                partial(_draw_eigenvectors, landscape, msm, clock),
+                partial(_draw_eigenvectors, landscape, msm, n_modes, clock),
                 (1.5 + 2.5 * min(msm.n_resolved, 3), 2.8),
             )
         )
@@ -67,9 +67,15 @@ def _draw_q(mechanism: Mechanism, correlations: Floats, figure: matplotlib.figur
 
 
 def _draw_eigenvectors(
-    landscape: ModeLandscape, msm: MarkovStateModel, clock: Clock, figure: matplotlib.figure.Figure
+    landscape: ModeLandscape,
+    msm: MarkovStateModel,
+    n_modes: int,
+    clock: Clock,
+    figure: matplotlib.figure.Figure,
 ) -> None:
     axes = figure.subplots(1, min(msm.n_resolved, 3), squeeze=False)[0]
     for mode, ax in enumerate(axes):
-        figure.colorbar(plots.plot_eigenvector(ax, landscape, msm.eigenvectors[:, mode]))
+        figure.colorbar(
+            plots.plot_eigenvector(ax, landscape, msm.eigenvectors[:, mode], over_q=n_modes < 2)
+        )
         ax.set_title(f"{mode + 1}: {duration(clock, msm.timescales[mode])}")

@@ -13,6 +13,8 @@ from foldhop.report.numbers import duration
 from foldhop.report.run.answer import sentence
 from foldhop.times import Clock
 
+_OF_TIMES = ("ends", "pieced", "resolution")
+
 
 def rates_section(folding: Folding, clock: Clock) -> Section:
     if not (folding.fold or folding.unfold):
@@ -23,7 +25,8 @@ def rates_section(folding: Folding, clock: Clock) -> Section:
             f"A transition path, from leaving one end for good to reaching the other, lasts "
             f"{duration(clock, crossing.value, crossing.error)} on average."
         )
-    blocks += [sentence(one.text(clock)) for one in folding.findings if one.severity == "note"]
+    notes = (one for one in folding.findings if one.severity == "note" and one.code in _OF_TIMES)
+    blocks += [sentence(note.text(clock)) for note in notes]
     curves = [
         (place, survival, time)
         for place, survival, time in (

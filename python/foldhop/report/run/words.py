@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from foldhop.mechanism import ContactOrder, Mechanism, Profile, State
 from foldhop.mechanism.routes import FluxRoute
+from foldhop.native import Element
 from foldhop.numbers import percentage, with_error
 from foldhop.report.numbers import duration
 from foldhop.times import Clock
@@ -62,18 +63,23 @@ def _state_in_words(state: State, clock: Clock) -> str:
     return f"State {state.name} is {kind}: it {listed(facts)}."
 
 
+def _few(elements: Sequence[Element]) -> str:
+    """The largest three by name, set apart by semicolons, as a name may join two parts."""
+    names = [one.name for one in sorted(elements, key=lambda one: -len(one.pairs))]
+    shown = names[:3] + [f"{len(names) - 3} more"] * (len(names) > 3)
+    return listed(shown) if len(shown) < 3 else f"{'; '.join(shown[:-1])}; and {shown[-1]}"
+
+
 def order_in_words(order: ContactOrder) -> str:
     """What the unfolded chain has already, the usual order of the rest, and what leads."""
     parts = []
     if order.preformed:
-        held = listed([element.name for element in order.preformed])
+        held = _few(order.preformed)
         parts.append(f"The unfolded chain already has {held}, at least part of the time.")
-    stages = [listed([element.name for element in stage]) for stage in order.typical]
-    if len(stages) > 1:
-        parts.append(f"On average, folding first forms {'; then '.join(stages)}.")
-    elif stages:
-        together = " at much the same point" if len(order.elements) > 1 else ""
-        parts.append(f"Folding forms {stages[0]}{together}.")
+    for index, stage in enumerate(order.typical):
+        opening = "Then come" + "s" * (len(stage) == 1) if index else "Folding first forms"
+        opening = opening if len(order.typical) > 1 else "Folding forms"
+        parts.append(f"{opening} {_few(stage)}{', in no fixed order' * (len(stage) > 1)}.")
     alone = [route for route in order.openings if len(order.steps(route)[0]) == 1]
     if sum(route.share for route in alone) >= 0.5:
         firsts = [
