@@ -172,7 +172,8 @@ def as_frames(ca_nm: ArrayLike) -> NDArray[np.float32]:
             f"{type(ca_nm).__name__} is not; "
             "pass a structure's .ca_nm, or one trajectory at a time"
         ) from error
-    positions = np.require(numbers, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
+    with np.errstate(over="ignore"):  # The core refuses what becomes infinite.
+        positions = np.require(numbers, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
     if positions.ndim not in (2, 3) or positions.shape[-1] != 3:
         raise InputError(f"Cα positions need the shape (F, N, 3) or (N, 3), not {positions.shape}")
     frames = positions if positions.ndim == 3 else positions[None]
