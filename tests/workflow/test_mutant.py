@@ -32,11 +32,14 @@ def test_a_mutant_runs_as_the_wild_type_did_and_is_less_stable(runs):
     lost = wild["thermodynamics"]["stability_kt"] - mutant["thermodynamics"]["stability_kt"]
     assert mutant["mutation"]["ddg_kt"] == pytest.approx(lost)
     assert lost > 1.5
+    assert "midpoint" not in [found["code"] for found in mutant["findings"]]
+    assert runs[1].prediction.ln_kf < runs[0].prediction.ln_kf
 
 
 def test_the_scan_ranks_the_core_tryptophan_high(runs):
     with (runs[0].directory / "tables/alanine_scan.csv").open(encoding="utf-8") as file:
         ddg = {row["mutation"]: float(row["ddg_kt"]) for row in csv.DictReader(file)}
+    assert len(ddg) == len(runs[0].alanine_scan.mutations)
     assert ddg["W8A"] > 4 * np.median(list(ddg.values())) > 0
 
 

@@ -19,6 +19,8 @@ from foldhop.io.residues import letter
 from foldhop.structure import Structure
 
 LEAST_EFFECTIVE_FRAMES = 10
+_HIGHEST_WALL = 3.0
+"""In ε. A rare collision would otherwise outweigh all other frames once its contact is weak."""
 
 _TOO_FEW = Wording(
     "scan-overlap",
@@ -127,9 +129,11 @@ def to_alanine(structure: Structure) -> tuple[Mutation, ...]:
 
 def _perturb(model: GoModel, ensemble: Conformations, changes: Floats) -> tuple[Floats, Floats]:
     """(1 + R, M) shifts of free energy in kT, and the (M,) effective frames behind them."""
-    exponents = -model.contact_energies(ensemble.ca_nm) @ changes.T
+    exponents = -model.contact_energies(ensemble.ca_nm).clip(max=_HIGHEST_WALL) @ changes.T
     largest = exponents.max(axis=0)
     factors = np.exp(exponents - largest)
     weights = ensemble.weights[0][:, None] * factors
     effective = weights.sum(axis=0) ** 2 / (weights**2).sum(axis=0)
-    return -np.log(ensemble.mean(factors).replicates) - largest, effective
+    shares = ensemble.weights.astype(float)
+    shifts = np.log(shares.sum(axis=1, keepdims=True) / (shares @ factors))
+    return shifts - largest, effective

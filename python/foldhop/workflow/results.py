@@ -9,12 +9,13 @@ from foldhop.arrays import Floats
 from foldhop.basis import Basis, Comparison
 from foldhop.dataset import Dataset, Origin
 from foldhop.display import Shown
-from foldhop.dynamics import Sampling
+from foldhop.dynamics import MutationScan, Sampling
 from foldhop.errors import StoreError
 from foldhop.findings import Finding, Reported
 from foldhop.koopman import KoopmanModel
 from foldhop.mechanism import Folding, MarkovStateModel, Mechanism, State
 from foldhop.paths import PathEnsemble, Routes
+from foldhop.prediction import Prediction
 from foldhop.store import RunDirectory
 from foldhop.structure import Structure
 from foldhop.times import FRAMES, Clock, TimeUnit
@@ -24,6 +25,7 @@ from foldhop.workflow.outputs import Outputs, read_summary
 from foldhop.workflow.settings import Settings, SimulationSettings
 from foldhop.workflow.stages import (
     baseline,
+    experiment,
     intermediates,
     kept,
     mechanism,
@@ -100,6 +102,15 @@ class Run(Shown):
     def sampling(self) -> Sampling | None:
         """The simulated runs, where no trajectories were given."""
         return self.get(seeded.sampling)
+
+    @property
+    def alanine_scan(self) -> MutationScan | None:
+        return self.get(experiment.alanine_scan)
+
+    @property
+    def prediction(self) -> Prediction | None:
+        """The real protein's folding rate, where no trajectories were given."""
+        return self.get(experiment.prediction)
 
     @property
     def koopman(self) -> KoopmanModel | None:

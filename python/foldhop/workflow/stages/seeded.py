@@ -13,7 +13,7 @@ from foldhop.dynamics.headline import RouteSurface, headline, route_surface
 from foldhop.dynamics.pilot import N_WALKERS
 from foldhop.errors import InputError
 from foldhop.estimates import Estimate
-from foldhop.findings import Reported
+from foldhop.findings import Reported, Wording
 from foldhop.io import native_pdb_text
 from foldhop.mechanism import Folding
 from foldhop.native import Ends
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from foldhop.workflow.results import Run
 
 _ANALYSIS_SECONDS = 8
+_OF_WILD_TYPE = Wording("wild-type", "for the wild type, {text}")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -86,9 +87,9 @@ def wild_type(
     directory: RunDirectory,
 ) -> Sampling:
     """What a run without the mutation would sample."""
-    return _sample(
-        simulator, paths, Ends.parse(ends) if ends else None, target_error, seed, directory
-    )
+    between = Ends.parse(ends) if ends else None
+    done = _sample(simulator, paths, between, target_error, seed, directory)
+    return replace(done, findings=tuple(_OF_WILD_TYPE(text=text) for text in done.warnings))
 
 
 @stage(simulator, intermediates.paths, model.mutant, wild_type, revision=2)
@@ -107,7 +108,9 @@ def sampling(
     if mutant and wild_type and (found := wild_type.equilibrium):
         engine, between = GoEngine.for_model(mutant.model, found.temperature), found.ends
         simulator = replace(simulator, engine=engine, seek_midpoint=False)
-    return _sample(simulator, paths, between, target_error, seed, directory)
+    done = _sample(simulator, paths, between, target_error, seed, directory)
+    before = wild_type.n_frames_simulated if wild_type else 0
+    return replace(done, n_frames_simulated=before + done.n_frames_simulated)
 
 
 def _sample(
