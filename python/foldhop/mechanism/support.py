@@ -15,7 +15,9 @@ ROUGH_ERROR = 0.3
 MAX_ERROR = 0.7
 DENSE, SPARSE = 0.125, 0.15
 """Spacings of the frames, in relaxation times, between which the correction is phased in."""
-MAX_CORRECTION = 0.4
+MAX_CORRECTION = 0.3
+"""Larger ones come of a chain that grazes the ends, and leave the times too long."""
+_DEEPLY_GRAZING = 0.4
 _LEAST_CORRECTION = 0.02
 _GRAZING = 0.2
 
@@ -138,7 +140,7 @@ def _resolved(
         return {}, _TOO_SPARSE(spacing=1)
     if share * most < _LEAST_CORRECTION:
         finding = (_GRAZED if most > _GRAZING else _RESOLVED)(change=max(most, 0))
-        return times, replace(finding, severity="warning") if most > MAX_CORRECTION else finding
+        return times, replace(finding, severity="warning") if most > _DEEPLY_GRAZING else finding
     corrected = {
         end: times[end].map(lambda time, grown: time * (1 - share * grown), growth)
         for end, growth in growths.items()
