@@ -169,7 +169,8 @@ def draw_frames(
     weights: Floats | Booleans, size: int, rng: np.random.Generator
 ) -> tuple[Integers, Floats]:
     """The sorted, distinct frames of a systematic sample, and the share of the draws of each."""
-    cumulative = np.cumsum(weights, dtype=np.float64)
+    cumulative = np.array(weights, np.float64)
+    np.cumsum(cumulative, out=cumulative)
     places = (np.arange(size) + rng.random()) / size * cumulative[-1]
     frames, counts = np.unique(np.searchsorted(cumulative, places, "right"), return_counts=True)
     return frames, counts / size

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.stats import circmean
 
 from foldhop.arrays import Booleans, Floats
 from foldhop.display import Shown
@@ -64,6 +63,8 @@ def wrapped(gaps: Floats, periods: Floats) -> Floats:
 
 def _fit(variables: Floats, bias: Floats, periods: Floats, kt: float) -> Floats | None:
     """(2, V) centres and springs. Variables are added one by one, the most telling first."""
+    from scipy.stats import circmean
+
     result = np.zeros((2, len(periods)))
     if not bias.any():
         return result

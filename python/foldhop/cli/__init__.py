@@ -1,5 +1,7 @@
 """The ``foldhop`` command. A command's module imports the science only when it is run."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -23,6 +25,7 @@ _COMMANDS = [
     "report",
 ]
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _Program(click.Group):
@@ -37,6 +40,9 @@ class _Program(click.Group):
         return importlib.import_module(f"{__name__}.{cmd_name}").command
 
     def main(self, *args: Any, **kwargs: Any) -> NoReturn:
+        # Looking for cycles among the libraries' objects, also at exit, is much of a short job.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # A redirected one on Windows has no α or ō.
         try:

@@ -44,7 +44,9 @@ class Affine(Shown):
         )
         at = 0
         for block in blocks:
-            np.matmul(block - self.origin, self.matrix, out=values[at : at + len(block)])
+            offsets = np.array(block, float)  # Casting within the subtraction is slower.
+            offsets -= self.origin
+            np.matmul(offsets, self.matrix, out=values[at : at + len(block)])
             at += len(block)
         return values + self.offset
 

@@ -1,7 +1,7 @@
 """Transition matrices from counts, and their stationary distributions."""
 
 import numpy as np
-from scipy.sparse import csr_array, triu
+from scipy.sparse import coo_array, csr_array, triu
 from scipy.special import expit, softmax
 
 from foldhop.arrays import Floats
@@ -61,12 +61,13 @@ def _maximise_likelihood(counts: csr_array) -> Floats:
     i, j = triu(counts + counts.T, 1).coords
     forward, backward = counts[i, j], counts[j, i]
     free = np.arange(n_states) != counts.sum(axis=1).argmax()
+    curvature = coo_array((np.ones(2 * len(i)), (np.append(i, j), np.append(j, i))), counts.shape)
     for _ in range(_MAX_NEWTON_STEPS):
         share_i, share_j = expit(log_v[i] - log_v[j]), expit(log_v[j] - log_v[i])
         excess = forward * share_j - backward * share_i
         gradient = np.subtract(np.bincount(i, excess, n_states), np.bincount(j, excess, n_states))
-        curvature = csr_array(((forward + backward) * share_i * share_j, (i, j)), counts.shape)
-        step = solve_laplacian(curvature + curvature.T, free, gradient)
+        curvature.data = np.tile((forward + backward) * share_i * share_j, 2)
+        step = solve_laplacian(curvature, free, gradient)
         size = np.abs(step[i] - step[j]).max()
         if size < _LAST_NEWTON_STEP:
             return log_v + step

@@ -5,7 +5,7 @@ dense core, on which a factorisation fills in. So the runs are eliminated and th
 """
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import coo_array, csr_array, diags_array
 from scipy.sparse.linalg import lgmres, spsolve
 
 from foldhop.arrays import Booleans, Floats
@@ -21,22 +21,23 @@ _MOST_FACTORISED = 10_000
 
 
 def solve_laplacian(
-    weights: csr_array, free: Booleans, right: Floats, *, transposed: bool = False
+    weights: csr_array | coo_array, free: Booleans, right: Floats, *, transposed: bool = False
 ) -> Floats:
     """The x that is 0 outside ``free`` and has (L x)_i = right_i inside, or else (Lᵀ x)_i.
 
     L = D − W, where D holds the row sums of the ``weights`` W. Every free state must lead to one
     that is not.
     """
+    n_free, solution = np.count_nonzero(free), np.zeros(len(free))
+    if n_free <= DENSE_LIMIT:
+        matrix = _dense_laplacian(weights.tocoo(), free)
+        solution[free] = np.linalg.solve(matrix.T if transposed else matrix, right[free])
+        return solution
     # Loops are dropped before the rows are summed, so that 1 − P_ii loses no digits.
     between = csr_array(weights - diags_array(weights.diagonal()))
-    degrees, n_free = between.sum(axis=1), np.count_nonzero(free)
+    degrees = between.sum(axis=1)
     links = csr_array(between.T) if transposed else between
-    solution = np.zeros(len(free))
-    if n_free <= DENSE_LIMIT:
-        matrix = np.diag(degrees[free]) - links[free][:, free].toarray()
-        solution[free] = np.linalg.solve(matrix, right[free])
-    elif (gone := _thin_states(between, free)).sum() > _LEAST_ELIMINATED * n_free:
+    if (gone := _thin_states(between, free)).sum() > _LEAST_ELIMINATED * n_free:
         # Each gone state is the mean of its neighbours, and so becomes direct links between them.
         kept, inverse = ~gone, 1 / degrees[gone]
         rows = links[kept]
@@ -52,6 +53,15 @@ def solve_laplacian(
     else:
         solution[free] = _solve_core(diags_array(degrees[free]) - links[free][:, free], right[free])
     return solution
+
+
+def _dense_laplacian(weights: coo_array, free: Booleans) -> Floats:
+    """L among the free states. A bootstrap needs hundreds, and sparse slicing would be its cost."""
+    (i, j), places = weights.coords, np.cumsum(free) - 1
+    amounts, inside = weights.data * (i != j), free[i] & free[j]
+    matrix = np.diag(np.bincount(i, amounts, len(free))[free].astype(float))
+    np.subtract.at(matrix, (places[i[inside]], places[j[inside]]), amounts[inside])
+    return matrix
 
 
 def _thin_states(between: csr_array, free: Booleans) -> Booleans:

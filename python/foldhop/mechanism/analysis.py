@@ -12,7 +12,7 @@ from foldhop.dataset import Dataset
 from foldhop.display import Shown
 from foldhop.errors import DataError, InputError, check_seed, warn_all
 from foldhop.findings import Finding, Reported, Wording
-from foldhop.frames import Frames
+from foldhop.frames import Frames, joined
 from foldhop.koopman import KoopmanModel
 from foldhop.mechanism import checks
 from foldhop.mechanism.clustering import Clustering, cluster, commute_map
@@ -121,8 +121,8 @@ def analyse_mechanism(
     Parameters
     ----------
     koopman, coordinates
-        The model, and for each trajectory ``koopman.transform`` of its features. Without them, or
-        without the model's timescales, the states are the basins of Q.
+        The model, and ``koopman.transform`` of the features, for each trajectory or end to end.
+        Without them, or without the model's timescales, the states are the basins of Q.
     ca_nm
         The (T, N, 3) positions of each trajectory. A `Dataset` with weights, or one that is
         ``untimed``, gives populations, landscapes and states, and no times.
@@ -145,6 +145,7 @@ def analyse_mechanism(
         if koopman and modes is not None:
             points = commute_map(modes, _slow_timescales(koopman, modes, None))
         found = survey(contacts.nativeness, data, contacts.ends, points, seed)
+        del points
         if folding and not (folding.population or folding.profile) and found.folding.profile:
             # Whoever made the frames could not tell their equilibrium, so neither can they.
             sampled = replace(found.folding.profile, at_equilibrium=False)
@@ -181,7 +182,7 @@ def analyse_mechanism(
 
 def _joined_modes(coordinates: Sequence[Frames], data: Dataset) -> Singles:
     modes = [real_array(run, "the coordinates") for run in Dataset.of(coordinates, 1)]
-    if not modes or [len(run) for run in modes] != data.lengths.tolist():
+    if not modes or [len(run) for run in modes] not in (data.lengths.tolist(), [data.n_frames]):
         raise InputError(
             "coordinates and positions need the same frames, with one list item for each "
             f"trajectory, but have {sum(map(len, modes))} in {len(modes)} "
@@ -189,10 +190,10 @@ def _joined_modes(coordinates: Sequence[Frames], data: Dataset) -> Singles:
         )
     if len({run.shape[1:] for run in modes}) > 1 or modes[0].ndim != 2 or not modes[0].shape[1]:
         raise InputError("the coordinates of each trajectory need the same shape, (T, modes)")
-    joined = np.concatenate([run[:, :MAX_MODES] for run in modes], dtype=np.float32)
-    if not np.isfinite(joined).all():
+    whole = joined([run[:, :MAX_MODES].astype(np.float32, copy=False) for run in modes])
+    if not np.isfinite(whole).all():
         raise InputError("the coordinates must be finite; take them from the model's transform")
-    return joined
+    return whole
 
 
 def _slow_timescales(koopman: KoopmanModel, modes: Floats, n_states: int | None) -> Floats:

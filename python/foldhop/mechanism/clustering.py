@@ -13,6 +13,7 @@ from foldhop.checks import positive_number, real_array
 from foldhop.dataset import Dataset
 from foldhop.display import Shown
 from foldhop.errors import InputError, LimitError, check_seed
+from foldhop.frames import joined
 from foldhop.numbers import rounded
 from foldhop.parallel import thread_count
 
@@ -21,6 +22,7 @@ DEFAULT_CLUSTERS = 120
 MIN_MEMBERS = 5
 _FURTHEST = 1e18
 SAMPLE_SIZE = 30_000
+_CHUNK = 100_000
 
 
 def commute_map(coordinates: ArrayLike, timescales: ArrayLike) -> Floats:
@@ -54,8 +56,13 @@ class Clustering(Shown):
     def assign(self, coordinates: Sequence[Floats], threads: int | None = None) -> list[Integers]:
         """The nearest centre of each frame, from the (T, ≥ k) modes of each trajectory."""
         tree, workers = KDTree(self.centres), thread_count(threads)
-        points = (commute_map(run, self.timescales) for run in coordinates)
-        return [tree.query(run, workers=workers)[1].astype(np.int32) for run in points]
+
+        def nearest(modes: Floats) -> Integers:
+            points = commute_map(modes, self.timescales)
+            return tree.query(points, workers=workers)[1].astype(np.int32)
+
+        runs = (np.array_split(run, len(run) // _CHUNK + 1) for run in coordinates)
+        return [np.concatenate([nearest(part) for part in parts]) for parts in runs]
 
 
 def cluster(
@@ -77,7 +84,7 @@ def cluster(
         runs := [commute_map(run, timescales) for run in Dataset.of(coordinates, 1) if len(run)]
     ):
         raise InputError("there are no frames to cluster; give the modes of a trajectory")
-    modes = np.concatenate(runs)
+    modes = joined(runs)
     chosen = np.random.default_rng(seed).choice(len(modes), min(len(modes), SAMPLE_SIZE), False)
     points = modes[chosen].astype(np.float64)
     is_automatic = threshold is None

@@ -121,11 +121,12 @@ def _whole_crossings(visits: Visits, starts: Integers, window: int) -> Integers:
     columns = [np.empty((4, 0), np.int32)]
     for pair in np.unique(ends, axis=1).T:
         between = (pair == ends.T).all(axis=1)
-        amounts = np.searchsorted(reached[between], starts + window, side="right")
-        amounts -= np.searchsorted(left[between], starts)
-        some = amounts > 0
-        rows = np.broadcast_arrays(starts[some], *pair, amounts[some])
-        columns.append(np.array(rows, np.int32))
+        for part in np.array_split(starts, len(starts) // _CHUNK + 1):
+            amounts = np.searchsorted(reached[between], part + window, side="right")
+            amounts -= np.searchsorted(left[between], part)
+            some = amounts > 0
+            rows = np.broadcast_arrays(part[some], *pair, amounts[some])
+            columns.append(np.array(rows, np.int32))
     return np.hstack(columns)
 
 

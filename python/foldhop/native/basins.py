@@ -4,7 +4,6 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import find_peaks
 
 from foldhop.arrays import Floats, Integers
 
@@ -35,6 +34,8 @@ def smoothed(shares: Floats, edges: Floats) -> Floats:
 
 def find_basins(shares: Floats, edges: Floats) -> tuple[Integers, Integers]:
     """The bins at the bottoms of the n wells of (B,) ``shares``, and the n − 1 tops between."""
+    from scipy.signal import find_peaks
+
     blurred = smoothed(shares, edges)
     heights = np.log(np.pad(blurred, 1) + EMPTY)
     bottoms = find_peaks(heights, prominence=MIN_DEPTH_KT)[0] - 1

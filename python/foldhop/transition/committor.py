@@ -7,6 +7,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from foldhop import progress
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.dataset import Dataset
 from foldhop.display import Shown
@@ -24,6 +25,7 @@ WINDOW = (0.4, 0.6)
 _WIDE_WINDOW = (0.25, 0.75)
 _N_BANDS = 5
 _FEW_CROSSINGS = 10
+_BATCH_FRAMES = 4096
 _MOST_TRIALS = 30_000
 _MOST_BYTES = 2**27
 _N_FOLDS = 4
@@ -112,7 +114,13 @@ class Committor(Reported):
 
     def of_frames(self, frames: Dataset, sides: Integers) -> Floats:
         """(T,) which is 0 or 1 at the ends."""
-        return np.where(sides == NEITHER, frames.evaluate(self, "Committors"), sides)
+        values, between = sides.astype(np.float32), np.flatnonzero(sides == NEITHER)
+        with progress.task("Committors", len(between)) as advance:
+            for start in range(0, len(between), _BATCH_FRAMES):
+                batch = between[start : start + _BATCH_FRAMES]
+                values[batch] = self(frames.take(batch))
+                advance(len(batch))
+        return values
 
     def __repr__(self) -> str:
         return f"<Committor from {self.crossings:,} crossings>"

@@ -44,7 +44,7 @@ def mechanism(
 ) -> Mechanism:
     return analyse_mechanism(
         koopman,
-        coordinates.by_trajectory(),
+        [coordinates.values],
         data,
         structure,
         ends=Ends.parse(ends) if ends else None,
