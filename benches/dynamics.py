@@ -102,7 +102,10 @@ if __name__ == "__main__":
     parser.add_argument("--equilibrium", action="store_true")
     names = "5AWL", "2F4K", "1PGB", "1UBQ"
     if parser.parse_args().equilibrium:
-        print_table(("friction", "time step", "stability (kT)", "folded energy (ε)"), equilibrium("1PGB", 1.27))
+        print_table(
+            ("friction", "time step", "stability (kT)", "folded energy (ε)"),
+            equilibrium("1PGB", 1.27),
+        )
     else:
         print(f"Microseconds for one step of one run on one core, with {_core.SIMD}.")
         steps = "OpenMM Reference", "OpenMM CPU", "foldhop, 1 run", f"foldhop, {N_RUNS} runs"
