@@ -2,6 +2,7 @@
 
 import MDAnalysis
 import mdtraj
+import netCDF4
 import numpy as np
 import pytest
 from hypothesis import given
@@ -76,6 +77,41 @@ def test_step_numbers_vouch_for_stamps_or_expose_them(timed):
     numbers = np.arange(60, dtype="i4")
     assert clock(timed(numbers, steps=500 * numbers)) == (0.001, "ns")
     assert clock(timed(10 * numbers, steps=10 * numbers)) == (1, "frames")
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::UserWarning")
+@pytest.mark.parametrize("suffix", ["xtc", "trr", "ncdf"])
+@pytest.mark.parametrize(("first", "interval"), [(0, 1000), (50_000_001, 2501)])
+def test_the_steps_of_a_converted_dump_are_no_picoseconds(tmp_path, suffix, first, interval):
+    box = "ITEM: NUMBER OF ATOMS\n12\nITEM: BOX BOUNDS pp pp pp\n" + "0 90\n" * 3
+    atoms = "".join(f"{k + 1} 1 {x} {y} {z}\n" for k, (x, y, z) in enumerate(10 * CHAIN + 30))
+    frame = f"ITEM: TIMESTEP\n{{}}\n{box}ITEM: ATOMS id type x y z\n{atoms}"
+    dump, path = tmp_path / "run.lammpsdump", tmp_path / f"run.{suffix}"
+    dump.write_text("".join(frame.format(first + interval * k) for k in range(30)))
+    universe = MDAnalysis.Universe(dump)
+    universe.atoms.write(str(path), frames="all")
+    for source in path, universe.load_new(str(path)):
+        assert clock(read(source, CHAIN, top=CHAIN)) == (1, "frames")
+
+
+@pytest.mark.parametrize("step_ps", [1, 2, 10])
+def test_short_steps_that_gromacs_or_amber_wrote_are_kept(timed, tmp_path, step_ps):
+    times = step_ps * np.arange(9)
+    found = [timed(times, steps=(500 * times).astype("i4"))]
+    atom = "{0:5}ALA     CA{0:5}{1:8.3f}{2:8.3f}{3:8.3f}\n"
+    body = "12\n" + "".join(atom.format(k + 1, *xyz) for k, xyz in enumerate(CHAIN)) + "9 9 9\n"
+    gro = tmp_path / "run.gro"
+    gro.write_text("".join(f"Protein t= {t:9.5f} step= {500 * t}\n{body}" for t in times))
+    found.append(read(gro, CHAIN))
+    for program in "pmemd", "cpptraj":
+        path = tmp_path / f"{program}.nc"
+        with mdtraj.formats.NetCDFTrajectoryFile(str(path), "w") as file:
+            file.write(np.float32([10 * CHAIN] * 9), time=times + step_ps)
+        with netCDF4.Dataset(path, "a") as file:
+            file.program = program
+        found.append(read(path, CHAIN, top=CHAIN))
+    assert {clock(one) for one in found} == {(step_ps / 1000, "ns")}
+    assert not any("--dt" in warning for one in found for warning in one.warnings)
 
 
 def test_stamps_that_could_be_a_stride_are_doubted(timed, tmp_path):

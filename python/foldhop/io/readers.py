@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
-from foldhop.io.files import reader_for, reading
+from foldhop.io.files import read_text, reader_for, reading
 from foldhop.io.formats import dcd, dtr, gro, mdanalysis, mdcrd, pdb, variables, xdr
 from foldhop.io.formats.binary import BinaryFile, Block
 from foldhop.io.formats.names import format_of
 from foldhop.io.geometry import box_vectors
 from foldhop.io.header import Header
 from foldhop.io.residues import one_conformer
-from foldhop.io.stamps import Timing
+from foldhop.io.stamps import Timing, judge_title
 from foldhop.io.systems import Source, System, as_positions, is_from, load_lh5
 
 _BINARY = (".xtc", ".trr", ".dcd", ".nc", ".h5", ".h5md", ".tng", ".trz", ".gsd")
@@ -113,7 +113,8 @@ def _open_pdb(path: Path) -> _InMemory:
             frames.append(xyz_nm[kept])
             boxes.append(model.box_nm)
             times.append(model.time_ps)
-    return _InMemory(Block(np.array(frames), np.array(boxes), np.array(times)), Timing())
+        timing = judge_title(read_text(path))
+    return _InMemory(Block(np.array(frames), np.array(boxes), np.array(times)), timing)
 
 
 def _order(keys: list[tuple[int, int, str]]) -> list[int]:
@@ -127,7 +128,7 @@ def _open_lh5(path: Path) -> _InMemory:
 def _open_gro(path: Path) -> _InMemory:
     with reading(path), gro.open_gro(path) as file:
         xyz_nm, time_ps, box_nm = file.read()
-    return _InMemory(Block(xyz_nm, box_nm, time_ps), Timing())
+    return _InMemory(Block(xyz_nm, box_nm, time_ps), judge_title(read_text(path)))
 
 
 _OPENERS: dict[str, Callable[[Path], Reader]] = {

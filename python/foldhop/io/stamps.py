@@ -1,9 +1,10 @@
 """What time stamps prove about the spacing of frames. Nothing is guessed."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ _MAX_SHARE_OF_JUMPS = 0.1
 """Rarer odd steps are gaps and restarts in even frames. Commoner ones leave no spacing to keep."""
 _TIME_STEPS_PS = (1e-4, 0.045)
 """From 0.1 fs to the longest that Martini takes."""
+_TITLE = re.compile(r"t= *(-?\d+\.?\d*) +step= *(\d+)")
 _AKMA_PS = 0.04888821
 _LIKELY_STRIDE, _POSSIBLE_STRIDE = 10, 100
 """mdtraj and MDAnalysis stamp frame k of a file without times as k ps, also after a stride, and
@@ -45,8 +47,12 @@ class Timing:
     """What a trajectory tells about its time stamps, besides their values."""
 
     unit: Literal["ps", "reduced"] = "ps"
-    source: Literal["clock", "unknown", "counter", "none"] = "unknown"
-    """An MD program's clock, a count of frames or steps, or either. Converters write both."""
+    source: Literal["clock", "unknown", "stepless", "counter", "none"] = "unknown"
+    """An MD program's clock, a count of frames or steps, or either. Converters write both.
+
+    MDAnalysis stamps step k of a LAMMPS dump as k ps. A "stepless" file is one that it wrote in a
+    format without step numbers, in which whole stamps at any spacing may be steps.
+    """
     joins: tuple[int, ...] = ()
     """The frames at which another file begins."""
 
@@ -80,7 +86,14 @@ def judge_steps(times: Floats, steps: Floats) -> Timing:
     elapsed, n_steps = float(times[-1]) - float(times[0]), int(steps[-1]) - int(steps[0])
     if n_steps > 1 and _TIME_STEPS_PS[0] <= elapsed / n_steps <= _TIME_STEPS_PS[1]:
         return Timing(source="clock")
-    return Timing(source="counter" if n_steps and elapsed == n_steps else "unknown")
+    is_count = n_steps and np.array_equal(np.float32(times), np.float32(steps))
+    return Timing(source="counter" if is_count or 0 != elapsed == n_steps else "unknown")
+
+
+def judge_title(text: str) -> Timing:
+    """`judge_steps` for the titles that GROMACS gives the frames of a PDB or GRO file."""
+    first_two = [found.groups() for found in islice(_TITLE.finditer(text), 2)]
+    return judge_steps(*np.array(first_two, float).T) if first_two else Timing()
 
 
 def measure_spacing(times: Floats, stride: int, timing: Timing) -> Spacing:
@@ -116,13 +129,17 @@ def _judge(times: Floats, stride: int, timing: Timing) -> Spacing:
     if (step := _fit_step(longest, rounding, stride)) is None:
         fault = "has uneven frame times, which drift"
         return Spacing(fault=fault, jumps=jumps, is_uneven=True, is_erratic=True)
-    is_whole = timing.source == "unknown" and step.is_integer() and float(times[0]).is_integer()
+    is_whole = timing.source != "clock" and step.is_integer() and float(times[0]).is_integer()
     if (
         timing.source == "counter"
         or (is_whole and (step == 1 or (times[0] == 0 and step <= _LIKELY_STRIDE)))
-        or (timing.source == "unknown" and _is_dcd_placeholder(step))
+        or (is_whole and timing.source == "stepless")
+        or (unit == "ps" and _is_dcd_placeholder(step))
     ):
-        fault = f"has the times {times[0]:g}, {times[1]:g}, …, which may only number its frames"
+        fault = (
+            f"has the times {times[0]:.7g}, {times[1]:.7g}, …, which may only number its frames or "
+            "steps"
+        )
         return Spacing(fault=fault, jumps=jumps)
     is_unconfirmed = is_whole and (times[0] <= 1 or step <= _LIKELY_STRIDE)
     spacing = Spacing(

@@ -87,8 +87,9 @@ def open_group(source: Any) -> GroupFrames:
         paths = [Path(file.filename) for file in files if file.filename]
         timing = _timing(trajectory, set(map(format_of, paths)))
         netcdf = tuple(open_variables(p) for p in paths if format_of(p) == ".nc" and p.is_file())
-        if len(netcdf) == len(files) and all(file.timing.source == "clock" for file in netcdf):
-            timing = Timing(source="clock")
+        sources = {file.timing.source for file in netcdf}
+        if "stepless" in sources or (len(netcdf) == len(files) and sources == {"clock"}):
+            timing = Timing(source="stepless" if "stepless" in sources else "clock")
         # With continuous=True, MDAnalysis has made one run of files that overlap.
         timing = replace(timing, joins=tuple(joins) if total == len(trajectory) else ())
         return GroupFrames(conformer_of(source)[0], range(len(trajectory)), timing, netcdf)
@@ -144,6 +145,8 @@ def _timing(trajectory: Any, kinds: set[str]) -> Timing:
     if not kinds <= _STAMPED:
         # The steps of a dump still show where it jumps.
         return Timing(source="counter" if kinds == {".lammpstrj"} else "none")
+    if ".trz" in kinds:
+        return Timing(source="stepless")
     current, frames = trajectory.frame, range(min(2, len(trajectory)))
     times, steps = np.array(
         [(trajectory[i].time, trajectory.ts.data.get("step", i)) for i in frames]

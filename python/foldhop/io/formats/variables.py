@@ -85,14 +85,21 @@ def open_variables(path: Path) -> VariablesFile:
             )
         if "cell_angles" in variables:
             factors["cell_angles"] = _scale(variables["cell_angles"])
-    is_from_engine = any(engine in program for engine in _ENGINES)
+        timing = _timing(program, float(variables["time"][0]) if "time" in factors else 0)
     return VariablesFile(
         path=path.absolute(),
         n_atoms=int(shape[1]),
         frames=range(shape[0]),
-        timing=Timing(source="clock" if is_from_engine else "unknown"),
+        timing=timing,
         factors=factors,
     )
+
+
+def _timing(program: str, first_stamp: float) -> Timing:
+    """cpptraj copies stamps and invents none. Amber's begin after 0, and numbered ones do not."""
+    if any(engine in program for engine in _ENGINES) or ("cpptraj" in program and first_stamp > 0):
+        return Timing(source="clock")
+    return Timing(source="stepless" if "MDAnalysis" in program else "unknown")
 
 
 def _attribute(variable: Any, name: str, default: object) -> Any:
