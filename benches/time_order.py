@@ -1,5 +1,9 @@
-"""False alarms and misses of the check of time order, and the bias that its cuts leave."""
+"""False alarms and misses of the check of time order, and the bias that its cuts leave.
 
+python benches/time_order.py [free] [fitted]
+"""
+
+import sys
 import warnings
 
 import numpy as np
@@ -8,6 +12,7 @@ from foldhop import FoldhopWarning
 from foldhop.continuity import check_time_order
 from foldhop.dataset import Dataset
 from foldhop.native import NativeFraction
+from foldhop.superposition import superpose
 from reference_runs import reference_run
 from timing import print_table
 
@@ -44,7 +49,14 @@ def outcome(runs, q, truth):
     checked = check_time_order(Dataset.of(list(runs)))
     if checked.untimed:
         return checked.untimed.code
-    return f"{'cut' if len(checked) > len(runs) else 'kept'} {rate(checked, q) / truth:.2f}"
+    is_open = any(finding.severity == "inconclusive" for finding in checked.findings)
+    verdict = "cut" if len(checked) > len(runs) else "doubted" if is_open else "passed"
+    return f"{verdict} {rate(checked, q) / truth:.2f}"
+
+
+def forms(runs):
+    """As they tumbled, and superposed on one frame."""
+    return {"free": runs, "fitted": superpose(np.concatenate(runs), runs[0, 0]).reshape(runs.shape)}
 
 
 def rows():
@@ -52,22 +64,32 @@ def rows():
         reference = reference_run(name)
         q = NativeFraction.of(reference.structure)
         for stride in strides:
-            runs = reference.ca_nm[:, ::stride][:, :FRAMES].copy()
-            alarms = sum(len(check_time_order(Dataset.of([run])).warnings) for run in runs)
-            cases = (
-                runs,
-                joined(runs, 50, 50),
-                joined(runs, 20, 80),
-                joined(runs, 100, 500),
-                swapped(runs),
-                [random.permutation(np.concatenate(runs))],
-            )
-            truth = rate(runs, q)
-            yield name, stride, alarms, *(outcome(case, q, truth) for case in cases)
+            for form, runs in forms(reference.ca_nm[:, ::stride][:, :FRAMES].copy()).items():
+                if form not in (sys.argv[1:] or [form]):
+                    continue
+                alarms = sum(len(check_time_order(Dataset.of([run])).warnings) for run in runs)
+                cases = (
+                    runs,
+                    joined(runs, 50, 50),
+                    joined(runs, 20, 80),
+                    joined(runs, 100, 500),
+                    swapped(runs),
+                    [random.permutation(np.concatenate(runs))],
+                )
+                truth = rate(runs, q)
+                yield name, stride, form, alarms, *(outcome(case, q, truth) for case in cases)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FoldhopWarning)
     print("What the check did, and how fast Q moves after it, against the clean runs")
-    header = "protein", "stride", "alarms in 16 runs", "clean", "joined at 50", "at 20 to 80"
+    header = (
+        "protein",
+        "stride",
+        "form",
+        "alarms in 16 runs",
+        "clean",
+        "joined at 50",
+        "at 20 to 80",
+    )
     print_table((*header, "at 100 to 500", "swaps", "shuffled"), rows())

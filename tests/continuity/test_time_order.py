@@ -11,6 +11,7 @@ from foldhop.continuity import check_time_order
 from foldhop.dataset import Dataset, Origin
 from foldhop.dynamics import GoModel, simulate
 from foldhop.io import example_path, open_trajectories, read_ca
+from foldhop.superposition import superpose
 from foldhop.times import Clock
 from systems import TWO_STATE, Jumps
 
@@ -56,19 +57,57 @@ def test_even_joins_are_all_cut_even_where_they_look_like_transitions(runs, skip
     assert found.untimed is None and "every 60 ns" in found.findings[0].text(found.clock)
 
 
-def test_uneven_joins_are_cut_where_they_cross_between_basins(runs):
+def test_uneven_joins_in_sparse_frames_show_in_the_turns_of_the_chain(runs):
+    pieces, random = list(runs[:, ::5].reshape(-1, 75, *runs.shape[2:])), np.random.default_rng(0)
+    pieces = [pieces[k][: random.integers(30, 75)] for k in random.permutation(len(pieces))]
+    found = checked([np.concatenate(pieces)])
+    joins = set(cuts(Dataset.of(pieces)))
+    assert found.untimed is None and len(joins & set(cuts(found))) >= 0.85 * len(joins)
+
+
+def test_frames_too_sparse_to_show_joins_are_not_passed(runs):
+    assert [one.severity for one in checked(runs[:, ::16]).findings] == ["inconclusive"]
+
+
+@pytest.mark.filterwarnings("ignore::foldhop.FoldhopWarning")
+def test_frames_that_a_stride_leaves_out_show_the_joins(runs):
     pieces = [run[: 900 + 37 * number] for number, run in enumerate(runs)]
+
+    def strided(*files):
+        return read_ca(open_trajectories(files, example_path("villin"), stride=70, skip="9frames"))
+
+    frames = strided(np.concatenate(pieces[:5]), np.concatenate(pieces[5:]))
+    assert codes(checked(frames)) == ["time-order"]
+    found = check_time_order(frames)
+    for name, own in zip(frames.origins, (pieces[:5], pieces[5:]), strict=True):
+        firsts = {one.first_frame for one in found.origins if one.name == name.name}
+        assert set(-(-cuts(Dataset.of(own)) // 70) * 70) <= firsts
+    assert found.untimed is None and len(found) <= 2 * len(pieces)
+    assert check_time_order(strided(*runs)).findings[-1].severity == "passed"
+
+
+@pytest.fixture(scope="module")
+def fitted(runs):
+    """With no orientation to go by."""
+    return superpose(np.concatenate(runs), runs[0, 0]).reshape(runs.shape)
+
+
+def test_uneven_joins_are_cut_where_they_cross_between_basins(fitted):
+    pieces = [run[: 900 + 37 * number] for number, run in enumerate(fitted)]
     found = checked([np.concatenate(pieces)], origins=(Origin("all.xtc", 0),))
     sizes = [(a[-1].var(axis=0).sum() / b[0].var(axis=0).sum()) for a, b in pairwise(pieces)]
     joins = cuts(Dataset.of(pieces))
     assert set(joins[np.abs(np.log(sizes)) > 0.7]) <= set(cuts(found))
-    assert 0 < len(set(cuts(found)) & set(joins)) >= len(cuts(found)) - 3
+    # Real steps make up for the joins that are missed, so about as many are cut as there are.
+    assert (
+        len(joins) / 2 < len(set(cuts(found)) & set(joins)) <= len(cuts(found)) < 1.5 * len(joins)
+    )
     assert found.untimed is None and "of all.xtc" in found.warnings[0]
 
 
-def test_uneven_joins_that_cannot_all_be_found_give_no_times(runs):
+def test_uneven_joins_that_cannot_all_be_found_give_no_times(fitted):
     random = np.random.default_rng(0)
-    pieces = np.split(np.concatenate(runs[:, ::2]), np.cumsum(random.integers(10, 30, 550)))
+    pieces = np.split(np.concatenate(fitted[:, ::2]), np.cumsum(random.integers(10, 30, 550)))
     found = checked([np.concatenate([pieces[k] for k in random.permutation(len(pieces))])])
     assert found.untimed.code == "broken-runs"
 

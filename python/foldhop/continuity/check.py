@@ -2,24 +2,31 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar, cast
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from foldhop.arrays import Integers
-from foldhop.continuity import jumps
+from foldhop.continuity import jumps, turns
 from foldhop.continuity.repeats import repeats
-from foldhop.continuity.trace import Trace
+from foldhop.continuity.trace import Trace, Traces
 from foldhop.dataset import Dataset
 from foldhop.errors import InputError
 from foldhop.findings import Finding, Reported, Wording
 from foldhop.frames import locate
+from foldhop.io import Trajectories
 
 Checked = TypeVar("Checked", bound=Dataset)
+_Fault: TypeAlias = tuple[Finding, Integers]
+"""A finding, with the frames before which it cuts."""
 
+_NOWHERE = np.zeros(0, np.int64)
+_LEAST_PIECE = 3
 _SIGMAS = 4
 _LEAST_STEPS = 64
 _LEAST_MEMORY = 0.02
+_CLEAR_MEMORY, _CLEAR_WITH_TURNS = 0.9, 0.8
+"""Of the slowest component. With less, a join is hardly larger than an ordinary step."""
 _MOST_MISSED = 0.025
 """Of the slowest relaxation, in joins that stay uncut. Counts of crossings err by 5 times this."""
 
@@ -31,8 +38,8 @@ _TOO_FEW = Wording(
 )
 _TOO_SPARSE = Wording(
     "time-order",
-    "the frames are in order, but too far apart to show whether runs of unequal length are joined "
-    "in one file; if they are, give each as a file of its own",
+    "the frames are too far apart to show whether a file holds several runs or replicas, whose "
+    "joins would shorten the times; if one does, give each run as a file of its own",
     "inconclusive",
 )
 _REPEATED = Wording(
@@ -65,6 +72,11 @@ _BROKEN = Wording(
     "and not all jumps can be told from real transitions, so there are no times; give each run as "
     "a file of its own",
 )
+_SHREDDED = Wording(
+    _BROKEN.code,
+    "the conformation jumps between most of the analysed frames, as where runs are joined or "
+    "replicas swap, so there are no times; use a smaller --stride",
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -95,7 +107,7 @@ def check_time_order(frames: Checked) -> Checked:
 
 
 def find_time_order(frames: Dataset) -> TimeOrder:
-    """One pass over the Cα positions, which keeps 24 bytes of each frame."""
+    """One pass over the Cα positions, which keeps 60 bytes of each frame."""
     if not frames.n_frames:
         raise InputError("there are no frames to check; give a trajectory")
     copies, findings = repeats(frames), []
@@ -103,42 +115,82 @@ def find_time_order(frames: Dataset) -> TimeOrder:
         names = {"file": _name(frames, copy), "earlier": _name(frames, original)}
         findings.append(_REPEATED(**names, count=len(copies)))
     kept = tuple(index for index in range(len(frames)) if index not in copies)
-    cuts: list[Integers] = [np.zeros(0, np.int64)]
-    for finding, arrivals in [] if frames.untimed else _faults(frames.select(kept)):
+    cuts: list[Integers] = [_NOWHERE]
+    for finding, arrivals in [] if frames.untimed else _judge(frames.select(kept)):
         findings.append(finding)
         cuts.append(arrivals)
     fatal = _UNORDERED.code, _SWAPPED.code, _BROKEN.code
     return TimeOrder(
         kept=kept,
-        cuts=np.sort(np.concatenate(cuts)),
+        cuts=np.unique(np.concatenate(cuts)),
         untimed=next((finding for finding in findings if finding.code in fatal), None),
         findings=tuple(findings),
     )
 
 
-def _faults(frames: Dataset) -> Iterator[tuple[Finding, Integers]]:
-    """Each finding, with the frames before which it cuts."""
-    trace, nowhere = Trace.of(frames), np.zeros(0, np.int64)
-    n_steps = len(trace.arrivals)
+def _judge(frames: Dataset) -> list[_Fault]:
+    """By these frames or, where they cannot tell, by those of the files that a stride left out."""
+    faults = list(_faults(frames))
+    is_open = any(finding.severity == "inconclusive" for finding, _ in faults)
+    if not (is_open and isinstance(frames, Trajectories) and (finer := frames.read_finer())):
+        return faults
+    names = {origin.name for origin in frames.origins}
+    finer = finer.select([k for k, origin in enumerate(finer.origins) if origin.name in names])
+    closer = [_coarsened(fault, finer, frames) for fault in _faults(finer)]
+    n_pieces = len(frames) + sum(len(arrivals) for _, arrivals in closer)
+    if n_pieces > len(frames) and frames.n_frames < _LEAST_PIECE * n_pieces:
+        return [(_SHREDDED(), _NOWHERE)]
+    return closer
+
+
+def _coarsened(fault: _Fault, finer: Dataset, frames: Dataset) -> _Fault:
+    """A fault of ``finer``, in ``frames`` of the same files."""
+    finding, arrivals = fault
+    if (period := finding.values.get("period")) is not None:
+        period = float(period) * finer.clock.stride / frames.clock.stride
+        finding = replace(finding, values={**finding.values, "period": period})
+    owners, places = locate(finer, arrivals)
+    names = np.array([origin.name for origin in finer.origins])[owners]
+    numbers = np.array([origin.first_frame for origin in finer.origins])[owners]
+    numbers += places * finer.clock.stride
+    cuts, firsts = [_NOWHERE], np.cumsum(frames.lengths) - frames.lengths
+    for origin, first, length in zip(frames.origins, firsts, frames.lengths, strict=True):
+        # The join lies anywhere in the step of ``finer``.
+        last = numbers[names == origin.name] - origin.first_frame
+        rows = -(-np.r_[last, last - finer.clock.stride + 1] // frames.clock.stride)
+        cuts.append(first + np.unique(rows[(rows > 0) & (rows < length)]))
+    return finding, np.concatenate(cuts)
+
+
+def _faults(frames: Dataset) -> Iterator[_Fault]:
+    traces = Traces.of(frames)
+    trace, n_steps = traces.shape, len(traces.shape.arrivals)
     if 0 < n_steps < _LEAST_STEPS:
-        yield _TOO_FEW(count=n_steps), nowhere
+        yield _TOO_FEW(count=n_steps), _NOWHERE
         return
     if not n_steps or trace.memory.max(initial=0) < _LEAST_MEMORY + _SIGMAS / np.sqrt(n_steps):
-        yield _UNORDERED(), nowhere
+        yield _UNORDERED(), _NOWHERE
         return
-    if jumps.trade_replicas(trace):
-        yield _SWAPPED(), nowhere
+    if jumps.trade_replicas(trace) or jumps.trade_replicas(traces.axes):
+        yield _SWAPPED(), _NOWHERE
         return
-    if periodic := jumps.periodic_joins(trace):
+    is_tumbling = turns.tumbles(traces.axes)
+    periodic = jumps.periodic_joins(trace)
+    if periodic := periodic or (jumps.periodic_joins(traces.axes) if is_tumbling else None):
         period, arrivals = periodic
         yield _PERIODIC(period=period, count=len(arrivals)), arrivals
         trace = Trace(trace.values, frames.cut(arrivals).lengths)
+    axes = Trace(traces.axes.values, trace.lengths)
     is_dense = jumps.are_dense(trace)
-    if not (leaps := jumps.leaps(trace) if is_dense else None):
+    found = [turns.leaps(axes, trace)] if is_tumbling else []
+    found += [jumps.leaps(trace)] if is_dense else []
+    if not (leaps := min(filter(None, found), key=lambda one: one.missed, default=None)):
         if not periodic:
-            yield _IN_ORDER() if is_dense else _TOO_SPARSE(), nowhere
-    elif leaps.rate * leaps.missed > _MOST_MISSED * (trace.relaxation_rate() - leaps.rate):
-        yield _BROKEN(period=1 / leaps.rate), nowhere
+            needed = _CLEAR_WITH_TURNS if is_tumbling else _CLEAR_MEMORY if is_dense else np.inf
+            is_clear = trace.memory[0] >= needed
+            yield _IN_ORDER() if is_clear else _TOO_SPARSE(), _NOWHERE
+    elif leaps.rate * leaps.missed > _MOST_MISSED * max(trace.relaxation_rate() - leaps.rate, 0):
+        yield _BROKEN(period=1 / leaps.rate), _NOWHERE
     else:
         (segment,), (frame,) = locate(frames, leaps.arrivals[:1])
         if frames.origins:

@@ -11,7 +11,7 @@ import numpy as np
 from foldhop.arrays import Floats, Integers
 from foldhop.continuity.trace import Trace
 
-_FALSE_ALARM = 1e-5
+FALSE_ALARM = 1e-5
 _SIGMAS = 4.3
 _MATCHED_STEPS = 2000
 _PARTNERS = 64
@@ -23,6 +23,17 @@ _LEAST_TAIL = 100
 _LEAST_CLEAR = 0.6
 _LEAST_EXPLAINED = 0.85
 _LEAST_FORGOTTEN_IN_LEAPS = 0.25
+
+
+def surprises(values: Floats) -> Floats:
+    """From their ranks. For any that are picked blindly, they are exponential with mean 1."""
+    return -np.log(1 - np.sort(values).searchsorted(values) / len(values))
+
+
+def evidence_above_one(counts: Floats | int, sums: Floats) -> Floats:
+    """The log of the likelihood ratio for a mean above 1, from the sums of so many `surprises`."""
+    means = np.maximum(sums / np.maximum(counts, 1), 1)
+    return counts * (means - 1 - np.log(means))
 
 
 def trade_replicas(trace: Trace) -> bool:
@@ -65,24 +76,20 @@ def periodic_joins(trace: Trace) -> tuple[int, Integers] | None:
     inner = np.flatnonzero((places[2:] - places[:-2] == 2) & (places[2:] < _SEARCHED_FRAMES)) + 1
     if not len(inner):
         return None
-    # But for joins, these are exponential with mean 1, whatever the dynamics.
     contrasts = sizes[inner] / (sizes[inner - 1] + sizes[inner + 1] + 1e-9)
-    surprises = -np.log(1 - np.sort(contrasts).searchsorted(contrasts) / len(contrasts))
-    totals = np.stack([np.bincount(places[inner]), np.bincount(places[inner], surprises)])
+    totals = np.stack([np.bincount(places[inner], one) for one in (None, surprises(contrasts))])
     padded = np.pad(totals, ((0, 0), (0, _LONGEST_PERIOD))).astype(np.float32)
 
     def evidence(period: int) -> Floats:
-        """For each phase, the log of the likelihood ratio for a mean above 1."""
+        """For each phase."""
         whole = padded[:, : -(-totals.shape[1] // period) * period]
-        counts, sums = whole.reshape(2, -1, period).sum(axis=1)
-        means = np.maximum(sums / np.maximum(counts, 1), 1)
-        return counts * (means - 1 - np.log(means))
+        return evidence_above_one(*whole.reshape(2, -1, period).sum(axis=1))
 
     periods = range(2, min(totals.shape[1], _LONGEST_PERIOD) + 1)
     period = max(periods, key=lambda period: evidence(period).max())
-    if evidence(period).max() < np.log(sum(periods) / _FALSE_ALARM):
+    if evidence(period).max() < np.log(sum(periods) / FALSE_ALARM):
         return None
-    phases = np.flatnonzero(evidence(period) > np.log(period / _FALSE_ALARM))
+    phases = np.flatnonzero(evidence(period) > np.log(period / FALSE_ALARM))
     arrivals = trace.arrivals[np.isin(places % period, phases)]
     if trace.forgotten(arrivals) < _LEAST_FORGOTTEN:
         return None
@@ -91,7 +98,7 @@ def periodic_joins(trace: Trace) -> tuple[int, Integers] | None:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Leaps:
-    """Joins that only their size gives away."""
+    """Joins that the size of their steps gives away."""
 
     arrivals: Integers
     rate: float
@@ -131,7 +138,7 @@ def leaps(trace: Trace) -> Leaps | None:
     joining = shares[np.digitize(steps[tail], edges[1:-1])] / (edges[1] - edges[0])
     is_join, gain = _unmix(excess, joining)
     n_joins = round(is_join.sum())
-    if gain < -np.log(_FALSE_ALARM) or not n_joins:
+    if gain < -np.log(FALSE_ALARM) or not n_joins:
         return None
     # As many are cut as there are joins among them, so real steps make up for missed joins.
     least = steps[tail[-n_joins:]][0]

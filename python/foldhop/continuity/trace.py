@@ -1,4 +1,4 @@
-"""A few numbers for each frame that follow the shape of the chain."""
+"""A few numbers for each frame that follow the shape and the orientation of the chain."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,28 +30,11 @@ def shape_features(ca_nm: Floats) -> Singles:
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """The leading principal components of `shape_features`, mixed so that the first is slowest."""
+    """K numbers for each of T frames."""
 
     values: Singles
-    """(K, T) of mean 0 and variance 1. K is 0 if nothing moves."""
+    """(K, T)"""
     lengths: Integers
-
-    @classmethod
-    def of(cls, frames: Dataset) -> Self:
-        """One pass over the Cα positions."""
-        chosen = np.unique(np.linspace(0, frames.n_frames - 1, _FITTED_FRAMES).astype(int))
-        sample = shape_features(frames.take(chosen)).astype(float)
-        mean, spread = sample.mean(axis=0), sample.std(axis=0)
-        scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-5)
-        standard = (sample - mean) * scale
-        variances, axes = np.linalg.eigh(standard.T @ standard / len(sample))
-        kept = np.flatnonzero(variances > _LEAST_VARIANCE)[-_COMPONENTS:]
-        matrix = (scale[:, None] * axes[:, kept] / np.sqrt(variances[kept])).astype(np.float32)
-        project = _Projection(mean.astype(np.float32), matrix)
-        trace = cls(frames.evaluate(project, "Checking the time order").T, frames.lengths)
-        steps = trace.steps(trace.arrivals[:: 1 + frames.n_frames // _SAMPLED_STEPS])
-        rotation = np.linalg.eigh(steps @ steps.T)[1]
-        return cls(rotation.T @ trace.values, frames.lengths)
 
     @cached_property
     def places(self) -> Integers:
@@ -63,6 +46,14 @@ class Trace:
     def arrivals(self) -> Integers:
         """(S,) the frames that follow another. Each names the step that ends on it."""
         return np.flatnonzero(self.places).astype(np.int32)
+
+    def sampled_arrivals(self, lag: int) -> Integers:
+        """An even sample of the frames that follow ``lag`` others."""
+        return np.flatnonzero(self.places >= lag)[:: 1 + len(self.places) // _SAMPLED_STEPS]
+
+    def squares(self, arrivals: Integers, lag: int) -> Singles:
+        """Of the distances that were covered in the ``lag`` frames before ``arrivals``."""
+        return np.square(self.values[:, arrivals] - self.values[:, arrivals - lag]).sum(axis=0)
 
     def steps(self, arrivals: Integers) -> Singles:
         """(K, len(arrivals))"""
@@ -105,9 +96,8 @@ class Trace:
 
         It is 0 for a chain that only rattles in place between rare jumps, however many its states.
         """
-        ends = np.flatnonzero(self.places > 1)[:: 1 + len(self.places) // _SAMPLED_STEPS]
-        one, two = (np.square(self.values[:, ends] - self.values[:, ends - k]) for k in (1, 2))
-        near, far = np.quantile(np.stack([one, two]).sum(axis=1), 0.75, axis=1)
+        ends = self.sampled_arrivals(2)
+        near, far = (np.quantile(self.squares(ends, lag), 0.75) for lag in (1, 2))
         return float(far / max(near, _LEAST_VARIANCE) - 1)
 
     def forgotten(self, arrivals: Integers, components: slice = np.s_[:]) -> float:
@@ -135,10 +125,51 @@ class Trace:
         return float(-np.log(max(correlation(lag) / first, 0.1)) / (lag - 1))
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Traces:
+    """What the chain looks like in each frame, and how it lies."""
+
+    shape: Trace
+    """The leading principal components of `shape_features`, mixed so that the first is slowest.
+    They have mean 0 and variance 1, and there are none if nothing moves."""
+    axes: Trace
+    """Directions that turn with the chain. They have variance 1 if it takes all orientations."""
+
+    @classmethod
+    def of(cls, frames: Dataset) -> Self:
+        """One pass over the Cα positions."""
+        chosen = np.unique(np.linspace(0, frames.n_frames - 1, _FITTED_FRAMES).astype(int))
+        sample = shape_features(frames.take(chosen)).astype(float)
+        mean, spread = sample.mean(axis=0), sample.std(axis=0)
+        scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-5)
+        standard = (sample - mean) * scale
+        variances, vectors = np.linalg.eigh(standard.T @ standard / len(sample))
+        kept = np.flatnonzero(variances > _LEAST_VARIANCE)[-_COMPONENTS:]
+        matrix = (scale[:, None] * vectors[:, kept] / np.sqrt(variances[kept])).astype(np.float32)
+        project = _Projection(mean.astype(np.float32), matrix)
+        values, axes = np.split(frames.evaluate(project, "Checking the time order").T, [len(kept)])
+        trace = Trace(values, frames.lengths)
+        steps = trace.steps(trace.sampled_arrivals(1))
+        rotation = np.linalg.eigh(steps @ steps.T)[1]
+        return cls(
+            shape=Trace(rotation.T @ values, frames.lengths),
+            axes=Trace(axes.copy(), frames.lengths),
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class _Projection:
     mean: Singles
     matrix: Singles
 
     def __call__(self, ca_nm: Floats) -> Singles:
-        return (shape_features(ca_nm) - self.mean) @ self.matrix
+        shape = (shape_features(ca_nm) - self.mean) @ self.matrix
+        return np.hstack([shape, _axes(ca_nm)], dtype=np.float32)
+
+
+def _axes(ca_nm: Floats) -> Floats:
+    """(F, 9) the directions of the chain's three longest waves, each of the length √3."""
+    places = (np.arange(ca_nm.shape[1]) + 0.5) / ca_nm.shape[1]
+    waves = np.cos(np.pi * np.outer([1, 2, 3], places), dtype=np.float32) @ ca_nm
+    lengths = np.sqrt(np.square(waves).mean(axis=2, keepdims=True) + _LEAST_VARIANCE)
+    return (waves / lengths).reshape(-1, 9)

@@ -1,7 +1,8 @@
 """The dataset that is read from files, and what it remembers of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,8 @@ class Trajectories(Dataset):
 
     structure: Structure
     files: tuple[FileRecord, ...]
+    read_finer: Callable[[], Dataset | None] = field(default=NoneType, compare=False)
+    """Reads the same files at a smaller stride, if there is one that takes little time."""
 
     @property
     def ca_nm(self) -> list[Frames]:

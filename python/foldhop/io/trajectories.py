@@ -3,7 +3,11 @@
 import math
 import os
 import secrets
+import warnings
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +16,7 @@ import numpy as np
 
 from foldhop import parallel
 from foldhop.dataset import Origin
-from foldhop.errors import InputError, LimitError, warn_all
+from foldhop.errors import FoldhopWarning, InputError, LimitError, warn_all
 from foldhop.findings import Finding, Wording
 from foldhop.io import cache
 from foldhop.io.exchange import find_exchange
@@ -29,6 +33,8 @@ if TYPE_CHECKING:
 
 MAX_BYTES_IN_MEMORY = 4 * 2**30
 _SECONDS_WORTH_PROCESSES = 2
+_FINER_ATOMS, _FINER_BEADS = 1e9, 4e7
+"""Over all frames: about half a minute of decoding, and half a gigabyte."""
 _CACHE_FORMAT = 2
 _HASHED_BYTES = 2**20
 _ALL_SKIPPED = Wording("all-skipped", "--skip {skip} leaves out the whole of {files}")
@@ -97,11 +103,27 @@ def read_ca(
         origins=tuple(Origin(name, piece.start * stride) for name, _, piece in stretches),
         clock=clock,
         files=files,
+        read_finer=partial(_read_finer, trajectory_set),
         untimed=exchange or uneven,
         findings=(*findings, exchange) if exchange else tuple(findings),
     )
     warn_all(frames.warnings)
     return frames
+
+
+def _read_finer(opened: TrajectorySet) -> Trajectories | None:
+    readers = [member.reader for member in opened.members]
+    n_atoms = sum(len(reader) * reader.n_atoms for reader in readers)
+    n_beads = sum(map(len, readers)) * len(opened.structure)
+    stride = math.ceil(max(n_atoms / _FINER_ATOMS, n_beads / _FINER_BEADS))
+    if stride <= opened.stride / 2:
+        # A fault in a frame that is not analysed must not stop the run.
+        with (
+            suppress(InputError),
+            warnings.catch_warnings(action="ignore", category=FoldhopWarning),
+        ):
+            return read_ca(replace(opened, stride=stride))
+    return None
 
 
 def _skipped(

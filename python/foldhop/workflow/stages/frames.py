@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from foldhop.workflow.results import Run
 
 
-@stage(source.read, revision=1, when=lambda settings: not settings.is_weighted, cache=True)
+@stage(source.read, revision=2, when=lambda settings: not settings.is_weighted, cache=True)
 def time_order(read: Trajectories) -> TimeOrder:
     return find_time_order(read)
 
@@ -68,6 +68,9 @@ def show(run: "Run", out: Outputs) -> None:
         "stride": clock.stride,
         "files": files,
     }
+    doubts = [x for x in run.findings if (x.code, x.severity) == ("time-order", "inconclusive")]
+    if doubts and (folding := run.folding) and (folding.fold or folding.unfold):
+        out.rows["Time order"] = f"not confirmed: {doubts[0].text(clock)}"
     if files:
         out.settings |= {"trajectories": ", ".join(files), "stride": clock.stride}
     out.settings["time between frames"] = f"{clock.frame_time:g} {clock.unit}"
