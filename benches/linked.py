@@ -9,13 +9,17 @@ import tempfile
 import warnings
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 import foldhop
-from foldhop.dynamics import GoEngine, GoModel, sample_folding, simulate
+from foldhop.dynamics import GoEngine, GoModel, sample_folding
+from foldhop.dynamics.headline import headline
+from foldhop.dynamics.plain import PlainRuns
 from foldhop.mechanism.binding import analyse_binding
 from foldhop.native import NativeFraction, native_contacts
 from foldhop.workflow import load_frames
-from timing import DATA
+from reference_runs import CACHE, count_transitions
+from timing import DATA, print_table
 
 PROTEINS = {
     "linked/1SFI.cif": "I",
@@ -30,7 +34,7 @@ PROTEINS = {
 }
 TEMPERATURE = 1.124
 """Of the zipper's midpoint at 1 mM."""
-N_RUNS, N_FRAMES, STEPS_PER_FRAME = 32, 6000, 400
+N_RUNS, SETTLING, N_FRAMES, STEPS_PER_FRAME = 16, 1000, 30_000, 400
 
 
 def bonds():
@@ -49,18 +53,10 @@ def bonds():
         print(f"{sizes}  {spans[0]:11} {spans[1]:11} {least:.2f}", flush=True)
 
 
-def counted(q, low, high):
-    """The two mean waits in frames, the bound share and the number of events, from (R, F) Q."""
-    times, events = np.zeros(2), np.zeros(2)
-    for run in q:
-        side = None
-        for value in run:
-            now = 0 if value < low else 1 if value > high else side
-            if side is not None:
-                times[side] += 1
-                events[side] += now != side
-            side = now
-    return *(times / events), times[1] / times.sum(), events.sum()
+def counted(apart, bound):
+    """The two mean waits in frames, the bound share and the number of events, from (R, F) masks."""
+    found = count_transitions(np.where(apart, 0, np.where(bound, 1, 0.5)), (0, 1))
+    return found.mfpt_fold, found.mfpt_unfold, found.folded_population, found.n_transitions
 
 
 def q_between(ca_nm, structure):
@@ -75,34 +71,52 @@ def q_between(ca_nm, structure):
     return np.maximum(*each)
 
 
+def plain_runs(model, millimolar):
+    """(R, F, N, 3), made on first use."""
+    path = CACHE / f"2ZTA-{millimolar}mM.npy"
+    if not path.exists():
+        plan = PlainRuns(
+            n_runs=N_RUNS, n_frames=SETTLING + N_FRAMES, steps_per_frame=STEPS_PER_FRAME
+        )
+        ca_nm = np.empty((N_RUNS, plan.n_frames, *model.native_nm.shape), np.float32)
+        for run, frame, part in plan.stream(model, TEMPERATURE, seed=100):
+            ca_nm[run : run + len(part.ca_nm), frame : frame + part.ca_nm.shape[1]] = part.ca_nm
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.save(path, ca_nm[:, SETTLING:])
+    return np.load(path)
+
+
+def cells(times, unit, share):
+    waits = [f"{one.value * unit:.0f} ± {one.error * unit:.0f}" if one else "-" for one in times]
+    return *waits, f"{share.value:.2f} ± {share.error:.2f}" if share else "-"
+
+
+def zipper_rows(structure, millimolar):
+    model = GoModel.from_structure(structure, concentration_molar=millimolar / 1000)
+    runs, step = plain_runs(model, millimolar), STEPS_PER_FRAME * model.time_step
+    half = len(structure) // 2
+    gaps = np.array([[cdist(ca[:half], ca[half:]).min() for ca in run] for run in runs])
+    q = np.array([q_between(run[None], structure)[0] for run in runs])
+    *waits, share, events = counted(gaps > 2, q > 0.5)
+    yield "binding", "counted", *(f"{wait * step:.0f}" for wait in waits), f"{share:.2f}", events
+    done = sample_folding(GoEngine.for_model(model, TEMPERATURE), seed=0)
+    sets = {f"every {k}th frame": (list(runs[:, ::k]), k * step) for k in (4, 16)}
+    for name, (frames, unit) in (sets | {done.method: (done.frames, done.frame_time)}).items():
+        found = analyse_binding(frames, structure)
+        numbers = cells((found.bind, found.unbind), unit, found.population)
+        yield "binding", name, *numbers, found.n_bindings + found.n_unbindings
+    q, ends = np.array([NativeFraction.of(structure)(run) for run in runs]), done.equilibrium.ends
+    *waits, share, events = counted(q < ends.unfolded, q > ends.folded)
+    yield "folding", "counted", *(f"{wait * step:.0f}" for wait in waits), f"{share:.2f}", events
+    found = headline(done, structure)
+    numbers = cells((found.fold, found.unfold), done.frame_time, found.population)
+    yield "folding", done.method, *numbers, found.n_foldings + found.n_unfoldings
+
+
 def zipper():
     structure = foldhop.load_structure(DATA / "linked/2ZTA.pdb", "A,B")
-    print("mM    what     bind (counted)      unbind (counted)    bound (counted)   events")
-    for millimolar in (0.25, 1, 4):
-        model = GoModel.from_structure(structure, concentration_molar=millimolar / 1000)
-        done = sample_folding(GoEngine.for_model(model, TEMPERATURE), seed=0)
-        binding, scale = analyse_binding(done.frames, structure), done.frames.clock.frame_time
-        starts, pieces = [structure.ca_nm] * N_RUNS, []
-        for seed in range(N_FRAMES // 500 + 1):
-            runs = simulate(model, starts, TEMPERATURE, 500, STEPS_PER_FRAME, seed=100 + seed)
-            starts = runs.ca_nm[:, -1]
-            pieces.append([runs.q, q_between(runs.ca_nm, structure)])
-        both_q, step = np.concatenate(pieces[1:], axis=2), runs.frame_time
-        kinetics, found = done.kinetics, done.equilibrium
-        rows = {
-            "folding": (found.ends, kinetics.fold, kinetics.unfold, 1, found.population),
-            "binding": (binding.ends, binding.bind, binding.unbind, scale, binding.population),
-        }
-        for q, (what, (ends, on, off, unit, share)) in zip(both_q, rows.items(), strict=True):
-            *waits, bound, events = counted(q, ends.unfolded, ends.folded)
-            times = [
-                f"{ours.value * unit:5.0f} ± {ours.error * unit:3.0f} ({wait * step:5.0f})"
-                if ours
-                else f"{'-':11} ({wait * step:5.0f})"
-                for ours, wait in zip((on, off), waits, strict=True)
-            ]
-            shares = f"{share.value:.2f} ± {share.error:.2f}" if share else "-"
-            print(f"{millimolar:<5} {what} ", *times, shares, f"({bound:.2f}) {events:.0f}")
+    rows = ((mm, *row) for mm in (0.25, 1, 4) for row in zipper_rows(structure, mm))
+    print_table(("mM", "what", "from", "on", "off", "population", "events"), rows)
 
 
 if __name__ == "__main__":

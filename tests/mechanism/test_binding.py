@@ -10,9 +10,10 @@ import foldhop
 from foldhop.dataset import Dataset
 from foldhop.findings import Wording
 from foldhop.mechanism.binding import analyse_binding
+from foldhop.mechanism.parting import parted
 from input_files import load
 
-LOOSE, FOLDED_APART, BOUND = range(3)
+LOOSE, FOLDED_APART, BOUND, NEAR = range(4)
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,9 @@ def conformations(zipper):
     apart = zipper.ca_nm + 9 * zipper.chain_of[:, None]
     loose, places = apart.copy(), np.arange(31)
     loose[:31] = np.column_stack([0.33 * places, 0.19 * (places % 2), 0 * places])
-    return np.array([loose, apart, zipper.ca_nm], np.float32)
+    first, second = zipper.ca_nm.reshape(2, 31, 3).mean(axis=1)
+    near = zipper.ca_nm + 1.3 * (second - first) * zipper.chain_of[:, None]
+    return np.array([loose, apart, zipper.ca_nm, near], np.float32)
 
 
 def frames_of(zipper, cycle, mean_waits, n_cycles=150):
@@ -50,10 +53,35 @@ def test_times_population_and_order(zipper, cycle, waits, order):
     is_bound = states == BOUND
     n_bindings = np.sum(np.diff(is_bound.astype(int)) == 1)
     assert found.n_bindings == n_bindings
-    assert found.bind.value == pytest.approx(np.sum(~is_bound) / n_bindings, rel=0.03)
-    assert found.unbind.value == pytest.approx(is_bound.sum() / n_bindings, rel=0.03)
+    # Visits that fall between two frames make the true waits a little shorter than these.
+    assert 0.88 < found.bind.value * n_bindings / np.sum(~is_bound) < 1.01
+    assert 0.88 < found.unbind.value * n_bindings / is_bound.sum() < 1.01
     assert found.population.value == pytest.approx(is_bound.mean(), abs=0.01)
     assert [chain.order for chain in found.chains] == [order, "before"]
+
+
+def test_losing_the_contacts_is_no_parting_at_any_spacing(zipper):
+    ca_nm, states = frames_of(zipper, [LOOSE, BOUND, NEAR, BOUND], [80, 30, 2, 30], 100)
+    for stride in 1, 8:
+        found = analyse_binding([ca_nm[::stride]], zipper)
+        assert stride * found.bind.value == pytest.approx(np.sum(states == LOOSE) / 100, rel=0.1)
+        assert stride * found.unbind.value == pytest.approx(np.sum(states != LOOSE) / 100, rel=0.1)
+
+
+def test_chains_that_cannot_part_are_not_timed(zipper, data):
+    ca_nm, states = frames_of(zipper, [NEAR, BOUND], [30, 15], 30)
+    found = analyse_binding([ca_nm], zipper)
+    assert (found.bind, found.unbind, found.cause.code) == (None, None, "chains-stay-near")
+    assert found.population.value == pytest.approx(np.mean(states == BOUND))
+    insulin = load(data / "linked/3I40.pdb")
+    assert analyse_binding([insulin.ca_nm[None]], insulin).cause.code == "linked-chains"
+
+
+def test_a_complex_of_four_has_parted_when_it_is_in_pieces(data):
+    whole = load(data / "awkward/2BEG.pdb", "A,B,C,D")
+    shifts = np.array([[0, 0, 0, 0], [0, 0, 9, 9], [0, 9, 0, 0]])
+    frames = whole.ca_nm + shifts[:, whole.chain_of, None]
+    assert parted(Dataset.of([frames]), whole).tolist() == [False, True, True]
 
 
 def test_identical_chains_are_pooled(zipper):

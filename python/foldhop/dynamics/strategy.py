@@ -39,6 +39,9 @@ def _is_plain_cheaper(umbrellas: Umbrellas, target: float) -> bool:
     if umbrellas.n_passages < LEAST_PASSAGES:
         return False
     is_affordable = _plain_frames(umbrellas, target) < umbrellas.dispatcher.left
+    # Shots stop before chains part, so only plain runs time their binding.
+    if is_affordable and umbrellas.dispatcher.engine.q.breaks:
+        return True
     return umbrellas.barrier_cost < (_WORTH_PLAIN if is_affordable else _BREAK_EVEN)
 
 

@@ -10,17 +10,23 @@ from foldhop.dataset import Dataset
 from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.estimates import Estimate, Resampling
-from foldhop.findings import Reported, Wording
+from foldhop.findings import Finding, Reported, Wording
 from foldhop.markov import Visits
-from foldhop.mechanism.headline import time_folding
-from foldhop.native import Ends, NativeFraction, native_contacts, tertiary_contacts
+from foldhop.mechanism.folding import Folding
+from foldhop.mechanism.headline import survey
+from foldhop.mechanism.parting import APART_NM, are_linked, parted
+from foldhop.mechanism.support import judge_passages
+from foldhop.native import Ends, NativeFraction, Nativeness, native_contacts, tertiary_contacts
 from foldhop.native.ends import FOLDED, NEITHER, UNFOLDED
 from foldhop.structure import Structure
 
 Q_EDGES = np.linspace(0, 1, 26)
-_UNBOUND_Q = 0.02
-"""Parted chains keep no contact. At the usual end of 0.2 they are still on the barrier, where the
-number of crossings depends on the time between frames."""
+_CONTACT = Ends(0.02, 0.5)
+"""In Q between the chains: with no native contact, and bound. Half is below the bound basin, so
+that no visit to it is missed."""
+_APART_Q = 0.01
+_LEAST_PARTED = 0.1
+"""Of the frames with no native contact. With fewer, most losses of the complex would not count."""
 _FOLDED_SHARE = 0.75
 """A chain is folded with this much of the Q that it has when it is bound."""
 _LEAST_EVENTS = 5
@@ -35,12 +41,23 @@ _UNTIMED = Wording(
     "these frames are biased or in no time order, so binding is not timed from them",
     severity="inconclusive",
 )
+_LINKED = Wording(
+    "linked-chains", "disulfides hold the chains together, so they neither bind nor part", "note"
+)
+_CROWDED = Wording(
+    "chains-stay-near",
+    "chains that have lost their native contacts are {gap:g} nm apart in only {share:.0%} of such "
+    "frames, too seldom to time binding; that takes a lower concentration, or a larger box",
+    severity="inconclusive",
+)
 _FEW_EVENTS = Wording(
     "few-bindings",
     "the chains bind {bindings} and part {unbindings} time(s), too few for both binding times; "
     "that takes longer runs, or conditions in which both states are common",
     severity="inconclusive",
 )
+_OF_THE_TIMES = "resolution", "sampling", "pieced"
+_EVENTS = {"folding": "binding", "unfolding": "unbinding"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -51,8 +68,9 @@ class ChainFolding(Shown):
     """Identical chains cannot be told apart, and are pooled: ``"A/B"``."""
     unbound: Estimate | None
     at_encounter: Estimate | None
-    """In the last unbound frame before a binding, and the first after a parting. Frames in no time
-    order have no such events, and those that are less than half bound stand in."""
+    """In the last frame with no native contact before the chains are bound, and the first after.
+    Frames in no time order have no such events, and those that are less than half bound stand in.
+    """
     bound: Estimate | None
     folded_first: Estimate | None
     """The share of the encounters in which the chain is folded already."""
@@ -78,15 +96,20 @@ class Binding(Reported):
     """Times are in frames, and each number is ``None`` where the data cannot support it."""
 
     ends: Ends | None = None
-    """Unbound and bound, in Q over the contacts between chains."""
+    """In Q over the contacts between chains: with no native contact, and bound."""
+    apart_nm: float = APART_NM
+    """Chains have parted when their nearest Cα atoms are farther apart."""
     bind: Estimate | None = None
+    """The mean time from having parted to being bound."""
     unbind: Estimate | None = None
     population: Estimate | None = None
-    """Of the bound state."""
+    """The share of the time for which the chains have been bound since they last parted."""
     n_bindings: int = 0
     n_unbindings: int = 0
     chains: tuple[ChainFolding, ...] = ()
     """Those with contacts of their own."""
+    cause: Finding | None = None
+    """The finding that says why a time is missing."""
 
     def __repr__(self) -> str:
         return f"<Binding: {self.n_bindings} bindings and {self.n_unbindings} unbindings>"
@@ -96,6 +119,7 @@ def analyse_binding(data: Dataset, structure: Structure, *, seed: int = 0) -> Bi
     """Time the binding of the chains in ``data``, of (F, N, 3) positions, as folding is timed.
 
     Bound means that every chain is in its native place, however identical ones have traded them.
+    The chains have parted when the complex is in pieces, with `APART_NM` between them.
     """
     if not structure.breaks:
         raise InputError(f"{structure.name} is one chain; load several, as with --chain A,B")
@@ -111,10 +135,11 @@ def analyse_binding(data: Dataset, structure: Structure, *, seed: int = 0) -> Bi
     }
     measured = NativeFraction.of(structure).measure(data, [between, *within.values()])
     interface = replace(measured, q=measured.group_q[0])
-    ends = replace(Ends.fitted(interface.q, data.weights), unfolded=_UNBOUND_Q)
-    timed = time_folding(interface, data, ends, seed=seed)
-    sides = interface.sides(ends)
-    encounters, are_events = _encounters(data, sides, interface.q, ends)
+    timed = Folding(ends=None, cause=_LINKED())
+    if not are_linked(structure):
+        timed = _time_binding(interface, data, structure, seed)
+    sides = interface.sides(_CONTACT)
+    encounters = _encounters(data, sides, interface.q)
     resampling = Resampling.of(data, seed=seed)
 
     def mean(values: Floats, frames: Integers) -> Estimate | None:
@@ -142,23 +167,59 @@ def analyse_binding(data: Dataset, structure: Structure, *, seed: int = 0) -> Bi
     q_of = dict(zip(within, measured.group_q[1:], strict=True))
     lone = [[number] for number in within if not any(number in twins for twins in structure.twins)]
     kinds = sorted(lone + [[n for n in twins if n in within] for twins in structure.twins])
-    counts = {"bindings": timed.n_foldings, "unbindings": timed.n_unfoldings}
-    cause = _FEW_EVENTS(**counts) if are_events else _UNTIMED()
     return Binding(
-        ends=ends,
+        ends=_CONTACT,
         bind=timed.fold,
         unbind=timed.unfold,
         population=timed.population,
         n_bindings=timed.n_foldings,
         n_unbindings=timed.n_unfoldings,
         chains=tuple(describe(twins) for twins in kinds if twins),
-        findings=() if timed.fold and timed.unfold else (cause,),
+        cause=timed.cause,
+        findings=tuple(dict.fromkeys(filter(None, (timed.cause, *timed.findings)))),
     )
 
 
-def _encounters(data: Dataset, sides: Integers, q: Floats, ends: Ends) -> tuple[Integers, bool]:
-    """The frames at which binding begins, and whether they come from events in time."""
+def _time_binding(interface: Nativeness, data: Dataset, structure: Structure, seed: int) -> Folding:
+    """The headline's estimator, along a Q that is at its lower end only where chains have parted.
+
+    A population alone needs no events, and goes by the native contacts.
+    """
+    cause = _UNTIMED() if data.why_untimed else None
+    is_loose = interface.q < _CONTACT.unfolded
+    is_parted = is_loose if cause else parted(data, structure)
+    if not cause and is_loose.any() and (share := is_parted[is_loose].mean()) < _LEAST_PARTED:
+        cause, is_parted = _CROWDED(gap=APART_NM, share=share), is_loose
+        data = replace(data, untimed=cause)
+    q = np.where(is_parted, np.float32(0), interface.q.clip(1.1 * _APART_Q))
+    ends = replace(_CONTACT, unfolded=_APART_Q)
+    found = survey(replace(interface, q=q), data, ends, None, seed)
+    timed = Folding(ends=ends)
+    if found.passages:
+        # Chains that have just parted are still near each other, and many meet again at once.
+        timed = judge_passages(timed, found.passages, found.visits, seed, has_brief=True)
+    if timed.fold and timed.unfold:
+        cause = None
+    elif not cause and timed.cause and timed.cause.code in _OF_THE_TIMES:
+        cause = _of_binding(timed.cause)
+    elif not cause:
+        cause = _FEW_EVENTS(bindings=timed.n_foldings, unbindings=timed.n_unfoldings)
+    findings = tuple(_of_binding(one) for one in timed.findings if one.code in _OF_THE_TIMES)
+    return replace(timed, population=found.folding.population, cause=cause, findings=findings)
+
+
+def _of_binding(finding: Finding) -> Finding:
+    """A finding on these times, told apart from the same one on those of folding."""
+    if event := finding.values.get("event"):
+        finding = replace(finding, values={**finding.values, "event": _EVENTS[str(event)]})
+    else:
+        finding = replace(finding, template=f"as to binding, {finding.template}")
+    return replace(finding, code=f"binding-{finding.code}")
+
+
+def _encounters(data: Dataset, sides: Integers, q: Floats) -> Integers:
+    """The frames at which binding begins."""
     if data.why_untimed:
-        return np.flatnonzero((sides == NEITHER) & (q < (ends.unfolded + ends.folded) / 2)), False
+        return np.flatnonzero((sides == NEITHER) & (q < _CONTACT.folded / 2))
     left, reached = Visits(core=sides, lengths=data.lengths).crossings()
-    return np.where(sides[left] == UNFOLDED, left, reached), True
+    return np.where(sides[left] == UNFOLDED, left, reached)

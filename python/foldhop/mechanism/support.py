@@ -73,8 +73,13 @@ _BRIEF = Wording(
 )
 
 
-def judge_passages(folding: Folding, passages: Passages, visits: Visits, seed: int) -> Folding:
-    """``folding`` with those times of ``passages`` that stand, and what follows from them."""
+def judge_passages(
+    folding: Folding, passages: Passages, visits: Visits, seed: int, *, has_brief: bool = False
+) -> Folding:
+    """``folding`` with those times of ``passages`` that stand, and what follows from them.
+
+    Waits that are known to have many brief ones among them are corrected at any spacing.
+    """
     waits = Waits.at_both(visits)
     times, causes = _supported(passages, waits, seed)
     population, findings = None, [_PIECED()] if any(passages.is_pieced) else []
@@ -84,7 +89,7 @@ def judge_passages(folding: Folding, passages: Passages, visits: Visits, seed: i
         if all(passages.is_pieced) and sum(passages.n_events) < expected / 3:
             findings.append(_BRIEF())
     if times:
-        times, resolution = _resolved(times, visits, passages.resampling)
+        times, resolution = _resolved(times, visits, passages.resampling, has_brief)
         (findings if times else causes).append(resolution)
     curves = {}
     for end, time in times.items():
@@ -129,11 +134,11 @@ def _supported(
 
 
 def _resolved(
-    times: dict[int, Estimate], visits: Visits, resampling: Resampling
+    times: dict[int, Estimate], visits: Visits, resampling: Resampling, has_brief: bool
 ) -> tuple[dict[int, Estimate], Finding]:
     """The times as denser frames would give them; or none, as a missed visit lengthens both."""
     spacing = sum(1 / time.value for time in times.values())
-    share = np.clip((spacing - DENSE) / (SPARSE - DENSE), 0, 1)
+    share = 1 if has_brief else np.clip((spacing - DENSE) / (SPARSE - DENSE), 0, 1)
     growths = {end: lengthening(visits, end, resampling) for end in times}
     most = max(growth.value if growth else 1 for growth in growths.values())
     if share * most > MAX_CORRECTION:
@@ -146,4 +151,6 @@ def _resolved(
         for end, growth in growths.items()
         if growth
     }
-    return times | corrected, _CORRECTED(change=share * most)
+    finding = _CORRECTED(change=share * most)
+    is_slight = spacing < DENSE and most < _GRAZING
+    return times | corrected, replace(finding, severity="note") if is_slight else finding

@@ -31,6 +31,15 @@ def binding_facts(binding: Binding, clock: Clock) -> dict[str, str]:
     return facts
 
 
+def ends_in_words(binding: Binding) -> str:
+    """Which time answers which question."""
+    assert binding.ends
+    return (
+        f"apart beyond {binding.apart_nm:g} nm, bound above Q = {binding.ends.folded:g} between "
+        "the chains; the folding times go by all contacts, whether or not the chains part"
+    )
+
+
 def order_in_words(binding: Binding) -> str:
     return "; ".join(f"chain {chain.name} {_ORDERS[chain.order]}" for chain in binding.chains)
 
@@ -38,10 +47,14 @@ def order_in_words(binding: Binding) -> str:
 def binding_section(binding: Binding, clock: Clock) -> Section:
     assert binding.ends
     blocks: list[Block] = [
-        f"The chains are unbound where Q over the contacts between them is below "
-        f"{binding.ends.unfolded:g}, and bound where it is above {binding.ends.folded:g}. The "
+        f"The chains have parted when their nearest Cα atoms are {binding.apart_nm:g} nm apart, "
+        f"and are bound when Q over the contacts between them is above {binding.ends.folded:g}. "
+        "Use these times for rates of association and dissociation. The folding times say how "
+        "often the native structure forms and is lost, also in chains that stay together. The "
         "binding time and the bound population hold at the concentration of these frames alone.",
     ]
+    if binding.cause:
+        blocks.append(f"A time is left out: {binding.cause.text(clock)}.")
     if facts := binding_facts(binding, clock):
         blocks.append(Facts(facts))
     if binding.chains:
