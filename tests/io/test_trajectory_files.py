@@ -231,7 +231,9 @@ def test_a_dcd_file_with_fixed_atoms(tmp_path, stride):
 
 
 @pytest.mark.parametrize("kind", ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF4"])
-@pytest.mark.parametrize(("program", "unit"), [("pmemd", "ns"), ("cpptraj", "frames")])
+@pytest.mark.parametrize(
+    ("program", "unit"), [("pmemd", "ns"), ("cpptraj", "ns"), ("MDTraj", "frames")]
+)
 def test_netcdf_kinds_and_who_vouches_for_one_picosecond(
     run, native, tmp_path, kind, program, unit
 ):
