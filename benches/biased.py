@@ -22,6 +22,7 @@ from foldhop.differences import Variant, find_differences
 from foldhop.dynamics import GoModel, folding_temperature, simulate
 from foldhop.dynamics.mutations import mutate, parse_mutations
 from foldhop.io import open_trajectories, read_ca, write_xtc
+from foldhop.mechanism import time_folding
 from foldhop.native import Ends, NativeFraction
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
@@ -35,7 +36,16 @@ WARMTHS = np.linspace(0.93, 1.07, 8)
 
 @cache
 def truth(warmth, model=MODEL):
-    return np.array(counted(WW, plain_runs(model, warmth * MIDPOINT, 12_000, seed=100)[0]))
+    """The counted times and folded share of plain runs, and the share that their profile gives."""
+    runs = Dataset.of(plain_runs(model, warmth * MIDPOINT, 12_000, seed=100)[0], 2)
+    profile = time_folding(NativeFraction.of(WW).measure(runs), runs, Ends()).profile
+    return np.array([*counted(WW, runs), profile.folded_population.value])
+
+
+def show_study(name, weighted, warmth):
+    found = study_ensembles(weighted, Ends()).folding
+    numbers = found.fold, found.unfold, found.population, found.profile.folded_population
+    show(f"{name} at {warmth:.2f}", numbers, truth(warmth))
 
 
 def read(runs):
@@ -51,16 +61,14 @@ def show(name, estimates, expected):
 
 
 def ensembles(folder):
-    print("folding time | unfolding time | folded share, for the counted ones")
+    print("folding time | unfolding time | folded share | the same from F(Q), for plain runs")
     for interval in 2, 100:
         run = Exchange.run(MODEL, WARMTHS * MIDPOINT, 16_000 // interval, interval)
         files = {"exchange": run.save_amber_log(folder / "rem.log"), "energies": run.energy}
         frames = read(run.ca_nm)
         for warmth in WARMTHS[[1, 3, 6]]:
             weighted = reweight(frames, temperature=warmth * MIDPOINT, bias_unit="reduced", **files)
-            found = study_ensembles(weighted, Ends()).folding
-            name = f"swaps every {interval} at {warmth:.2f}"
-            show(name, (found.fold, found.unfold, found.population), truth(warmth))
+            show_study(f"swaps every {interval}", weighted, warmth)
 
     umbrellas = np.c_[np.full(16, 150.0), np.linspace(0.02, 0.98, 16)]
     for warmth in WARMTHS[[1, 6]]:
@@ -72,12 +80,7 @@ def ensembles(folder):
         for name, n_short in ("umbrellas", 0), ("and short plain runs", len(starts)):
             windows = save_windows(folder, [*q, *short.q[:n_short]], umbrellas)
             weighted = reweight(read([*ca_nm, *short.ca_nm[:n_short]]), windows=windows, **options)
-            found = study_ensembles(weighted, Ends()).folding
-            show(
-                f"{name} at {warmth:.2f}",
-                (found.fold, found.unfold, found.population),
-                truth(warmth),
-            )
+            show_study(name, weighted, warmth)
 
 
 def compare(folder):
