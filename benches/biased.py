@@ -115,11 +115,14 @@ def models(folder):
 
     wild, mutant = variant("wild"), variant("W8A", mutate="W8A")
     (found,) = foldhop.compare([wild, mutant]).contrasts
-    warmth = foldhop.load(wild).summary["temperature"] / MIDPOINT
-    a, b = truth(warmth), truth(warmth, mutate(MODEL, WW, parse_mutations(WW, "W8A")))
+    temperature, starts = foldhop.load(wild).summary["temperature"], [WW.ca_nm] * 16
+    a, b = (
+        np.array(counted(WW, simulate(model, starts, temperature, 15_000, 100).ca_nm[:, 500:]))
+        for model in (MODEL, mutate(MODEL, WW, parse_mutations(WW, "W8A")))
+    )
     expected = logit(a[2]) - logit(b[2]), *(b / a)[:2]
     show("--mutate W8A", (found.ddg_kt, found.fold_ratio, found.unfold_ratio), expected)
-    seeds = [wild, *(variant(f"seed{seed}", seed=seed) for seed in range(1, 10))]
+    seeds = [variant(f"seed{seed}", seed=seed) for seed in range(10, 20)]
     pairs = [one for i in range(9) for one in foldhop.compare(seeds[i:]).contrasts]
     print(f"ten seeds: {sum(one.within_noise for one in pairs)} of {len(pairs)} pairs within noise")
 

@@ -11,6 +11,7 @@ from foldhop import FoldhopError, InputError
 from foldhop.dataset import Dataset
 from foldhop.differences import Variant, find_differences
 from foldhop.dynamics import GoModel
+from foldhop.estimates import Estimate
 from foldhop.maps import contact_maps
 from foldhop.mechanism import time_folding
 from foldhop.native import Ends, NativeFraction
@@ -71,6 +72,14 @@ def test_times_are_compared_in_their_unit(runs, variant):
     assert (found.ddg_kt.value, found.fold_ratio.value) == pytest.approx((0, 3))
     with pytest.raises(InputError, match="in ns and run in reduced time units"):
         find_differences([variant(ca_nm, clock=c) for c in (clocks[0], Clock(2, "reduced"))])
+
+
+def test_an_uncertain_temperature_widens_the_errors_alone(runs, variant):
+    first, other = (variant(ca_nm) for ca_nm, _ in runs)
+    drifting = replace(other, drift_kt=Estimate.with_error(0, 0.5))
+    sure, unsure = (find_differences([first, one]).contrasts[0].ddg_kt for one in (other, drifting))
+    assert unsure.value == pytest.approx(sure.value)
+    assert unsure.error == pytest.approx(np.hypot(sure.error, 0.5), rel=0.2)
 
 
 def test_a_shorter_mutant_shares_one_q(runs, variant, trpcage):

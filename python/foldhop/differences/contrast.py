@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from foldhop.arrays import Floats
 from foldhop.differences.common import find_common
@@ -162,18 +162,22 @@ def _measured(
 ) -> Measured:
     """In the clock's unit, and with replicates in an order of their own."""
 
-    def own(estimate: Estimate | None, scale: float) -> Estimate | None:
+    drift = variant.drift_kt.shuffled(seed + 1).replicates if variant.drift_kt else 0.0
+    frame_time, population = variant.frames.clock.frame_time, folding.population
+    if population and variant.drift_kt:
+        population = Estimate(expit(logit(population.replicates) + drift))
+
+    def own(estimate: Estimate | None, scale: Floats | float) -> Estimate | None:
         return estimate and Estimate(estimate.replicates * scale).shuffled(seed)
 
-    frame_time = variant.frames.clock.frame_time
     return Measured(
         name=variant.name,
         mutations=mutations,
         temperature=variant.temperature,
         profile=folding.profile if folding.population else None,
-        population=own(folding.population, 1),
-        fold=own(folding.fold, frame_time),
-        unfold=own(folding.unfold, frame_time),
+        population=own(population, 1),
+        fold=own(folding.fold, frame_time * np.exp(-drift / 2)),
+        unfold=own(folding.unfold, frame_time * np.exp(drift / 2)),
     )
 
 

@@ -35,6 +35,8 @@ class Variant(Shown):
     temperature: float | None = None
     mutations: tuple[str, ...] = ()
     """Those that its structure does not show."""
+    drift_kt: Estimate | None = None
+    """Replicates around 0 of its stability, where the temperature is itself an estimate."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

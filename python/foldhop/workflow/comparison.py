@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from foldhop import parallel
 from foldhop.differences import Contrast, Differences, Measured, Variant, find_differences
 from foldhop.errors import InputError, check_seed, warn_all
+from foldhop.estimates import Estimate
 from foldhop.native import Ends
 from foldhop.report import render
 from foldhop.report.differences import differences_report
@@ -45,6 +49,7 @@ def compare(
     with holding_warnings(), parallel.using(threads):
         variants = [_variant(run, name) for run, name in zip(loaded, _names(loaded), strict=True)]
         _check_models(loaded, variants)
+        variants = _with_drifts(loaded, variants)
         found = find_differences(variants, Ends.parse(ends) if ends else None, seed)
         if output is not None:
             with open_output(output) as directory:
@@ -116,6 +121,23 @@ def _check_models(runs: Sequence[Run], variants: Sequence[Variant]) -> None:
                 f"{other.temperature:g}, not {first.temperature:g}, which hides what the mutation "
                 f"does; run it again with --temperature {first.temperature:g}"
             )
+
+
+def _with_drifts(runs: Sequence[Run], variants: list[Variant]) -> list[Variant]:
+    """Between runs that each sought their midpoint, how far each missed it is noise too."""
+    found = [
+        run.sampling.equilibrium if run.sampling and run.sampling.at_midpoint else None
+        for run in runs
+    ]
+    if not all(found) or len({variant.temperature for variant in variants}) == 1:
+        return variants
+    misses = np.nan_to_num(
+        [np.hypot(one.stability_kt.value, one.stability_kt.error) for one in found if one], posinf=0
+    )
+    return [
+        replace(variant, drift_kt=Estimate.with_error(0, miss))
+        for variant, miss in zip(variants, misses, strict=True)
+    ]
 
 
 def _of_contrast(contrast: Contrast) -> dict[str, Any]:
