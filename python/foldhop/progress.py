@@ -26,18 +26,12 @@ class _Job:
         self._ends = time.monotonic() + seconds + self.reserve
         if self.bar is None:
             self.bar = self._stack.enter_context(_bar("Starting", 1, smoothing=0))
-            done = threading.Event()
-            # A call of an engine may take minutes, so the bar keeps its own time.
-            ticker = threading.Thread(target=self._tick, args=(done,), daemon=True)
-            ticker.start()
-            self._stack.callback(ticker.join)
-            self._stack.callback(done.set)
+            self._stack.enter_context(_ticking(self._tick))
 
-    def _tick(self, done: threading.Event) -> None:
-        while not done.wait(_TICK_S):
-            now = time.monotonic()
-            self.bar.total = max(self._ends - self._began, 1.02 * (now - self._began))
-            self.bar.update(now - self._began - self.bar.n)
+    def _tick(self) -> None:
+        now = time.monotonic()
+        self.bar.total = max(self._ends - self._began, 1.02 * (now - self._began))
+        self.bar.update(now - self._began - self.bar.n)
 
 
 _shown = ContextVar("shown", default=False)
@@ -84,19 +78,44 @@ def task(description: str, total: float | None) -> Iterator[Callable[[float], ob
         yield bar.update
 
 
+@contextmanager
+def stopwatch() -> Iterator[None]:
+    """A line above the bars that counts seconds, so that no step between them looks like a hang."""
+    with _bar("Working", None, bar_format="{desc}: {elapsed}") as bar, _ticking(bar.update):
+        yield
+
+
 def note(message: str) -> None:
     """Tell a watching user something that cannot wait for the result, such as a time estimate."""
     if _shown.get():
         tqdm.write(message, file=sys.stderr)
 
 
+@contextmanager
+def _ticking(tick: Callable[[], object]) -> Iterator[None]:
+    """Call ``tick`` from a thread, because a single call of an engine may take minutes."""
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.wait(_TICK_S):
+            tick()
+
+    ticker = threading.Thread(target=repeat, daemon=True)
+    ticker.start()
+    try:
+        yield
+    finally:
+        done.set()
+        ticker.join()
+
+
 def _bar(description: str, total: float | None, **options: Any) -> Any:
+    options.setdefault("bar_format", _BAR if total else "{desc}: {n_fmt} {elapsed}")
     return tqdm(
         desc=description,
         total=total,
         disable=None if _shown.get() else True,
         leave=False,
         delay=0.3,
-        bar_format=_BAR if total else "{desc}: {n_fmt} {elapsed}",
         **options,
     )

@@ -30,3 +30,18 @@ def test_one_bar_stands_for_all_tasks_once_a_time_is_expected(monkeypatch):
     assert threading.active_count() <= before + 1  # tqdm keeps a monitor of its own.
     progress.expect(5)
     assert len(bars) == 1
+
+
+def test_the_stopwatch_ticks_unprompted_and_leaves_no_thread(monkeypatch):
+    tickers, ticked = [], threading.Event()
+
+    class Bar(progress.tqdm):
+        def update(self):
+            tickers.append(threading.current_thread())
+            ticked.set()
+
+    monkeypatch.setattr(progress, "tqdm", Bar)
+    monkeypatch.setattr(progress, "_TICK_S", 0.001)
+    with progress.show(), progress.stopwatch():
+        ticked.wait()
+    assert not tickers[0].is_alive()

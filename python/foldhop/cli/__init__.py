@@ -78,3 +78,4 @@ def main(context: click.Context) -> None:
     from foldhop import progress
 
     context.with_resource(progress.show())
+    context.with_resource(progress.stopwatch())

@@ -10,6 +10,7 @@ def show_result(
     heading: str, rows: Iterable[tuple[str, str]], warnings: Iterable[str], see: Path
 ) -> None:
     """Print a heading, labelled values, the warnings, and the file or folder to look at next."""
+    click.get_current_context().find_root().close()  # It takes the progress off the screen.
     rows = list(rows)
     width = max((len(label) for label, _ in rows), default=0)
     click.secho(heading, bold=True)
