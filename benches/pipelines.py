@@ -1,7 +1,7 @@
 """Ways from XTC files to the slowest timescale, on one thread, each in a process of its own.
 
 ``scale.py`` runs ``python benches/pipelines.py NAME BASIS_DIR RESULT_FILE TOPOLOGY XTC...``.
-Imports and compiling are not timed.
+Times are of the CPU, without imports and compiling.
 """
 
 import json
@@ -45,7 +45,7 @@ def usual_libraries(basis, top, files):
 
     centres = hops(basis.centres_nm)
     gaussians(basis.centres_nm[:2])
-    start = time.perf_counter()
+    start = time.process_time()
     with threadpool_limits(1):
         features = [
             np.concatenate([gaussians(chunk.xyz) for chunk in mdtraj.iterload(file, 1000, top=top)])
@@ -53,7 +53,7 @@ def usual_libraries(basis, top, files):
         ]
         weights = KoopmanWeightingEstimator(LAG, epsilon=EPSILON).fit(features).fetch_model()
         model = TICA(LAG, epsilon=EPSILON, scaling=None).fit(features, weights=weights)
-    return time.perf_counter() - start, model.fetch_model().timescales(1, LAG)[0]
+    return time.process_time() - start, model.fetch_model().timescales(1, LAG)[0]
 
 
 def foldhop_steps(basis, top, files, **options):
@@ -62,10 +62,10 @@ def foldhop_steps(basis, top, files, **options):
 
     warnings.simplefilter("ignore", foldhop.FoldhopWarning)
     with parallel.using(threads=1), TemporaryDirectory() as cache:
-        start = time.perf_counter()
+        start = time.process_time()
         features = Features(basis, read_ca(open_trajectories(files, top), cache))
         model = foldhop.fit_koopman(features.values, LAG, **options)
-        return time.perf_counter() - start, model.timescales[0]
+        return time.process_time() - start, model.timescales[0]
 
 
 PIPELINES = {

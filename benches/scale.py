@@ -111,7 +111,7 @@ if __name__ == "__main__":
         counted = count_transitions(reference_run("ww").q).relaxation_time
         timescale = f"timescale in frames ({counted:.0f} by counting)"
         print("XTC files to timescales, one thread")
-        header = "pipeline", "functions", "seconds", "ratio", "peak MB", "ratio", timescale
+        header = "pipeline", "functions", "CPU s", "ratio", "peak MB", "ratio", timescale
         print_table(header, files_to_timescales(*trajectory_files(given.frames or 32_000)))
     else:
         if given.frames:
