@@ -1,7 +1,6 @@
 """When trajectories touch cores, and cross from one to another."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -29,12 +28,12 @@ class Visits(Shown):
                 f"{np.sum(self.lengths):,} frames need one core each, not {np.shape(self.core)}"
             )
 
-    @cached_property
+    @property
     def first_frames(self) -> Integers:
         """(T,) the first frame of each frame's segment."""
         return np.repeat((np.cumsum(self.lengths) - self.lengths).astype(np.int32), self.lengths)
 
-    @cached_property
+    @property
     def last_frames(self) -> Integers:
         """(T,) the last frame of each frame's segment."""
         return np.repeat((np.cumsum(self.lengths) - 1).astype(np.int32), self.lengths)

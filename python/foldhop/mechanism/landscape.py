@@ -52,16 +52,22 @@ def survey_landscape(
     modes = modes[:, :N_MODES]
     n_bins = int(np.clip(2 * len(modes) ** (1 / 3), 10, 56))
     histogram, edges = np.histogramdd(modes, n_bins, weights=weights)
-    covariances = np.array([np.cov(mode, q, aweights=weights, ddof=0) for mode in modes.T])
-    spreads = np.sqrt(covariances[:, 0, 0] * covariances[:, 1, 1])
     sample = np.random.default_rng(seed).choice(len(q), min(len(q), SAMPLE_SIZE), replace=False)
     return ModeLandscape(
         reweighted=weights is not None,
         edges=np.array(edges),
         histogram=(histogram / histogram.sum()).astype(np.float32),
-        q_correlations=covariances[:, 0, 1] / np.where(spreads > 1e-9, spreads, np.nan),
+        q_correlations=np.array([_correlation(mode, q, weights) for mode in modes.T]),
         sample_modes=modes[sample],
         sample_q=q[sample],
         sample_microstates=microstates[sample],
         sample_states=states[sample],
     )
+
+
+def _correlation(mode: Floats, q: Floats, weights: Floats | None) -> float:
+    """Without the copies of ``np.cov``, which would be the peak of a long run."""
+    shares = np.full(len(q), 1 / len(q)) if weights is None else weights / weights.sum(dtype=float)
+    x, y = (np.subtract(one, np.einsum("t,t", shares, one), dtype=float) for one in (mode, q))
+    xx, yy, xy = (np.einsum("t,t,t", shares, *pair) for pair in ((x, x), (y, y), (x, y)))
+    return float(xy / np.sqrt(xx * yy)) if xx * yy > 1e-18 else np.nan

@@ -159,7 +159,7 @@ def find_states(
 
     cores, moves = partition.cores(), find_moves(msm, runs, partition)
     typical = partition.typical()
-    owners = np.append(partition.sides, -1)[runs.labels]
+    owners = np.append(partition.sides, -1).astype(np.int8)[runs.labels]
     shown = np.where(np.append(typical.any(axis=1), False)[runs.labels], owners, -1)
     states = _describe(owners, shown, weights, trapped, data, contacts, seed)
     order = [np.square(np.triu(s.ensemble.contact_map, MIN_SEPARATION)).sum() for s in states]
