@@ -211,6 +211,7 @@ def test_thinning_the_frames_leaves_the_times(barrier, monkeypatch):
     engine = DoubleWell(barrier)
     sampling = sample(engine, target_error=0.1)
     assert sampling.stride >= 4
+    assert sampling.converged
     assert sampling.frames.n_frames <= 5000
     assert sampling.frame_time == sampling.stride * engine.frame_time
     assert [one.value for one in times(sampling)] == pytest.approx(engine.exact(1.2), rel=0.3)

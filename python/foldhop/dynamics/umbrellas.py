@@ -209,7 +209,8 @@ class Umbrellas:
         arrivals = biased.times.ravel()[reached]
         first = min([*np.sort(arrivals)[len(self.walkers) // 2 :][:1], last // 3])
         each_way = np.bincount(seen.core[reached][arrivals > first], minlength=2)
-        self.n_passages = 2 * int(each_way.min())
+        if self._released is None:  # Thinning for the plain runs hides passages that were seen.
+            self.n_passages = 2 * int(each_way.min())
         drag = self._drag(record.span(first, last))
         while True:
             try:

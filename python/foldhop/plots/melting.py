@@ -35,15 +35,15 @@ def plot_chevron(ax: Axes, chevron: "Chevron", time_unit: str) -> None:
         logs = rate.map(np.log)
         _band(ax, stability, logs, name, colour)
         point = stability[middle], logs.value[middle], logs.error[middle]
-        ax.errorbar(*point, fmt="o", color=colour, label=f"_{name}, measured")
+        ax.errorbar(*point, fmt="o", color=colour, label=f"{name}, measured")
     total = np.log(chevron.fold_rate.value + chevron.unfold_rate.value)
     ax.plot(stability, total, "--", color=INK, label="relaxation")
     ax.set(xlabel="stability, ln(folded / unfolded)", ylabel=f"ln k, in 1 / {time_unit}")
     ax.invert_xaxis()
-    ax.legend()
+    ax.legend(handles=[line for line in ax.lines if line.get_label() in (*rates, "relaxation")])
 
 
 def _band(ax: Axes, x: Floats, y: Estimate, name: str, colour: str = COLOURS[0]) -> None:
     ax.plot(x, y.value, color=colour, label=name)
     low, high = y.value - y.error, y.value + y.error
-    ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0, label=f"_{name}")
+    ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0, label=f"{name}, one error")
