@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 
 import foldhop
 from foldhop.continuity import find_time_order
@@ -13,7 +14,7 @@ from foldhop.dataset import Dataset
 from foldhop.dynamics import GoModel, folding_temperature, simulate
 from foldhop.mechanism import analyse_mechanism, estimate_msm, order_of_events, time_folding
 from foldhop.native import Ends, NativeFraction, Nativeness
-from foldhop.report.run import headline
+from foldhop.report.run import headline, run_report
 from systems import NATIVE, TWO_ROUTES, TWO_STATE, Jumps, analyse, shake
 
 pytestmark = pytest.mark.filterwarnings("ignore::foldhop.FoldhopWarning")
@@ -144,6 +145,53 @@ def jumps(states, log_weights=None):
     return nativeness, Dataset(segments=tuple(states), log_weights=log_weights)
 
 
+def diffusing(stride):
+    """Q in one well, from which it only grazes the ends."""
+    kicks = np.random.default_rng(0).normal(0, 0.17 * (1 - 0.99**2) ** 0.5, (4, 100_000))
+    q = np.float32(0.475 + lfilter([1], [1, -0.99], kicks)).clip(0, 1)[:, ::stride]
+    none = np.zeros(q.size, bool)
+    measured = Nativeness(q=q.ravel(), mirrored=none, apart=none, group_q=np.empty((0, q.size)))
+    return time_folding(measured, Dataset(segments=tuple(q)), Ends())
+
+
+def test_without_a_barrier_sparse_frames_give_no_time_that_is_twice_too_long():
+    dense = diffusing(1)
+    assert diffusing(4).mfpt_fold * 4 == pytest.approx(dense.mfpt_fold, rel=0.25)
+    for stride in 40, 60, 90, 150, 300:
+        sparse = diffusing(stride)
+        assert not sparse.fold or sparse.mfpt_fold * stride < 1.9 * dense.mfpt_fold
+    assert sparse.cause.code == "resolution"
+    assert sparse.population.error > 0.04  # No barrier says which side a frame is on.
+    assert sparse.folded_population == pytest.approx(0.5, abs=sparse.population.error)
+
+
+def test_runs_that_stop_on_arriving_are_not_taken_for_sparse_frames():
+    waits = np.random.default_rng(0).geometric(1 / 20, 400)
+    folding = time_folding(*jumps([np.append(np.ones(wait, int), 0) for wait in waits]))
+    assert_near(folding, None, waits.mean(), None, factor=1.01)
+    assert [one.severity for one in folding.findings if one.code == "resolution"] == ["passed"]
+
+
+def test_the_folded_end_holds_less_than_the_folded_side():
+    q = np.tile(np.float32([0.1] * 20 + [0.9] * 50 + [0.6] * 30), 50)
+    nativeness, data = jumps([np.zeros(len(q), int)])
+    folding = time_folding(replace(nativeness, q=q), data, Ends())
+    assert folding.folded_population == pytest.approx(0.8, abs=0.01)
+    assert folding.folded_end_share.value == pytest.approx(0.5, abs=0.01)
+
+
+def test_runs_that_only_fold_give_no_relaxation(ntl9):
+    frames = np.concatenate(ntl9.runs[:, ::20])
+    runs = ntl9.go(frames[ntl9.q(frames) < 0.18][:32], 0.7, 150)
+    koopman, mechanism = analyse(list(runs), lagtime=2, native=ntl9.structure)
+    assert koopman.n_resolved and not mechanism.vetted(koopman).n_resolved
+    assert list(headline(mechanism, 1, "frames")) == ["Folding time"]
+    blocks = (
+        x for part in run_report(ntl9.structure, koopman, mechanism).sections for x in part.blocks
+    )
+    assert not any("timescales" in getattr(block, "name", "") for block in blocks)
+
+
 def test_runs_that_stop_on_arriving_at_either_end_are_counted():
     runs = TWO_STATE.visit("UF" * 300, 120)
     runs = [run[: (np.argmax(run != run[0]) or len(run)) + 1] for run in runs]
@@ -194,7 +242,7 @@ def test_weighted_frames_give_states_and_no_time():
     mechanism = analyse_mechanism(None, None, data, NATIVE)
     found = {state.label: state.population for state in mechanism.states}
     assert found == pytest.approx({"unfolded": 0.1, "intermediate": 0.2, "folded": 0.7}, abs=0.01)
-    assert list(headline(mechanism, 1, "frames")) == ["Folded"]
+    assert list(headline(mechanism, 1, "frames")) == ["Folded", "At the folded end"]
     assert mechanism.frames.weights == pytest.approx(data.weights)
 
 

@@ -33,5 +33,8 @@ def test_ci2_has_two_states(data):
 def test_glu7_reports_its_helix(data):
     folder = data / "trajectories/glu7"
     results = analyse(folder / "helix.pdb", folder / "run.xtc", 20)
-    assert results[2].folding.folded_population == pytest.approx(0.8, abs=0.15)
+    assert results[2].folding.folded_population == pytest.approx(0.906, abs=0.01)
+    assert results[2].folding.folded_end_share.value == pytest.approx(0.8, abs=0.03)
+    helical = sum(state.population for state in results[2].states if state.label == "folded")
+    assert helical == pytest.approx(0.8, abs=0.05)
     assert "Folding forms helix 1–7." in run_report(*results).sections[0].blocks

@@ -37,6 +37,11 @@ _NO_MODEL = Wording("no-markov-model", "{reason}")
 _NO_CHOICE = Wording(
     "states", "the states are the basins of Q here, so their number cannot be chosen"
 )
+_ONE_WAY = Wording(
+    "one-way",
+    "the runs go one way, and the models assume an equilibrium, so there is no relaxation "
+    "timescale and no comparison of bases; add runs that cross back",
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -97,6 +102,16 @@ class Mechanism(Reported):
         """The findings that are the outcomes of tests."""
         codes = (*checks.CHECKS, "sampling", "resolution", "handedness", "definitions")
         return tuple(finding for finding in self.findings if finding.code in codes)
+
+    def vetted(self, koopman: KoopmanModel) -> KoopmanModel:
+        """``koopman``, with no timescale as a result if the runs only fold or only unfold.
+
+        The model cannot tell that from its features: its weights erase the end that is left, and
+        some rare motion at the other takes the place of folding.
+        """
+        if koopman.untimed or not self.headline.is_one_way:
+            return koopman
+        return replace(koopman, n_resolved=0, findings=(_ONE_WAY(),))
 
     def __repr__(self) -> str:
         states = ", ".join(state.name for state in self.states)

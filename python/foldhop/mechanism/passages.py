@@ -156,9 +156,14 @@ def whole_paths(visits: Visits) -> tuple[Floats, Floats]:
 def lengthening(visits: Visits, core: int, resampling: Resampling) -> Estimate | None:
     """The share by which the wait at ``core`` grows if every second frame is left out."""
     parity, coarse = (np.arange(len(visits.core)) - visits.first_frames) % 2, []
+    # A run that was stopped on arriving would have gone on until its sparser frames saw that.
+    is_shorter = visits.lengths < visits.lengths.max()
+    stops = np.cumsum(visits.lengths)[(visits.lengths > 1) & is_shorter] - 1
+    cores = visits.core.copy()
+    cores[stops] = cores[stops - 1] = visits.last_core[stops]
     for first in 0, 1:
         kept = np.flatnonzero(parity == first)
-        thinned = Waits.of(Visits(visits.core[kept], (visits.lengths + 1 - first) // 2), core)
+        thinned = Waits.of(Visits(cores[kept], (visits.lengths + 1 - first) // 2), core)
         if thinned.n_ended:
             waits = replace(thinned, frames=kept[thinned.frames])
             coarse.append(2 * waits.per_event(resampling).replicates)

@@ -17,7 +17,9 @@ DENSE, SPARSE = 0.125, 0.15
 """Spacings of the frames, in relaxation times, between which the correction is phased in."""
 MAX_CORRECTION = 0.3
 """Larger ones come of a chain that grazes the ends, and leave the times too long."""
-_DEEPLY_GRAZING = 0.4
+MAX_GROWTH = 2**0.5 - 1
+"""Missed visits add a time that goes as the root of the spacing. If the relaxation time grows by
+more than this when the spacing doubles, it is all theirs."""
 _LEAST_CORRECTION = 0.02
 _GRAZING = 0.2
 
@@ -141,11 +143,11 @@ def _resolved(
     share = 1 if has_brief else np.clip((spacing - DENSE) / (SPARSE - DENSE), 0, 1)
     growths = {end: lengthening(visits, end, resampling) for end in times}
     most = max(growth.value if growth else 1 for growth in growths.values())
-    if share * most > MAX_CORRECTION:
+    if share * most > MAX_CORRECTION or _is_all_spacing(times, growths):
         return {}, _TOO_SPARSE(spacing=1)
     if share * most < _LEAST_CORRECTION:
         finding = (_GRAZED if most > _GRAZING else _RESOLVED)(change=max(most, 0))
-        return times, replace(finding, severity="warning") if most > _DEEPLY_GRAZING else finding
+        return times, replace(finding, severity="warning") if most > MAX_GROWTH else finding
     corrected = {
         end: times[end].map(lambda time, grown: time * (1 - share * grown), growth)
         for end, growth in growths.items()
@@ -154,3 +156,13 @@ def _resolved(
     finding = _CORRECTED(change=share * most)
     is_slight = spacing < DENSE and most < _GRAZING
     return times | corrected, replace(finding, severity="note") if is_slight else finding
+
+
+def _is_all_spacing(times: dict[int, Estimate], growths: dict[int, Estimate | None]) -> bool:
+    """Whether the relaxation time grows past `MAX_GROWTH`, and not by the chance of few events."""
+    rates = np.array([1 / time.value for time in times.values()])
+    factors = [1 + growth.replicates for growth in growths.values() if growth]
+    if len(factors) < len(times):
+        return False
+    grown = Estimate(rates.sum() / (rates @ np.reciprocal(factors)) - 1)
+    return bool(grown.value > max(MAX_GROWTH, 3 * grown.error))

@@ -16,7 +16,7 @@ from foldhop.structure import Structure
 from foldhop.transition.committor import Calibration, estimate_committor, window_for
 from foldhop.transition.descriptors import NativeDescriptors
 
-_SAMPLE_SIZE = 4000
+_SAMPLE_SIZE, _LEAST_FRAMES = 4000, 5
 _NONE = Wording("no-transition-states", "there are no transition states: {why}", "note")
 
 
@@ -78,15 +78,15 @@ def find_transition_states(
     (low, high), widened = window_for(values)
     findings += widened
     inside = ((low <= values) & (values <= high)) * (1.0 if weights is None else weights)
-    if not inside.any():
-        why = "no frame has a committor near a half; use frames saved more often"
+    if (count := np.count_nonzero(inside)) < _LEAST_FRAMES:
+        why = f"only {count} frame(s) have a committor near a half; use frames saved more often"
         findings += (_NONE(why=why),)
     transition = Transition(
         ends=ends,
         committors=values,
         calibration=committor.calibration,
         crossings=committor.crossings,
-        states=_describe(frames, inside, structure, seed) if inside.any() else None,
+        states=_describe(frames, inside, structure, seed) if count >= _LEAST_FRAMES else None,
         findings=findings,
     )
     warn_all(transition.warnings)

@@ -221,10 +221,15 @@ def read_run(directory: RunDirectory, summary: dict[str, Any]) -> Run:
     """`load`, for a directory that is open."""
     provenance = directory.load("run", Provenance) if "run" in directory else None
     names = provenance.stages if provenance else [n for n in ("paths", "basis") if n in directory]
+    results = {name: STAGES[name].load(directory) for name in names}
+    if found := results.get(mechanism.mechanism.name):
+        results[modes.koopman.name] = found.vetted(results[modes.koopman.name])
+        if found.headline.is_one_way:
+            results[baseline.baseline.name] = baseline.Baseline()
     return Run(
         directory=directory.path,
         summary=summary,
         provenance=provenance,
         routes=directory.load("routes", Routes) if "routes" in directory else None,
-        results={name: STAGES[name].load(directory) for name in names},
+        results=results,
     )

@@ -39,7 +39,7 @@ def run_report(
 
     ``warnings`` are those of other stages: the two models' own are always shown.
     """
-    clock = Clock(frame_time, time_unit)
+    clock, koopman = Clock(frame_time, time_unit), mechanism.vetted(koopman)
     of_model = [block for part in sections if part.title == ANSWER for block in part.blocks]
     parts = [
         answer_section(koopman, mechanism, clock, warnings, of_model),

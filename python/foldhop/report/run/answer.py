@@ -17,6 +17,7 @@ from foldhop.times import Clock, TimeUnit
 ANSWER = "The answer"
 """Other parts' sections of this title go into the answer."""
 _PASSED = "The data supports this: every check is passed."
+_AT_END = "At the folded end"
 _CLAIMS = {
     "Folding time": "folds in {} on average",
     "Unfolding time": "unfolds in {}",
@@ -37,6 +38,8 @@ def headline(mechanism: Mechanism, frame_time: float, time_unit: TimeUnit) -> di
             facts[name] = duration(clock, time.value, time.error)
     if folding.population:
         facts["Folded"] = percentage(folding.population.value, folding.population.error)
+    if share := folding.folded_end_share:
+        facts[_AT_END] = percentage(share.value, share.error)
     if barrier := folding.profile and folding.profile.barrier:
         facts["Barrier"] = with_error(barrier.value, barrier.error, "kT")
     if (msm := mechanism.msm) and msm.n_resolved and len(mechanism.states) > 1:
@@ -64,6 +67,11 @@ def answer_section(
         answer = verdict.text.replace(_PASSED, "Yes: every check is passed.")
         verdict = Note(f"Has the sampling converged? {answer}", verdict.tone)
     blocks: list[Block] = [opening, *([Facts(facts)] if facts else [])]
+    if _AT_END in facts and folding.ends:
+        blocks.append(
+            f"The chain has Q > {folding.ends.folded:g} for {facts[_AT_END]} of the time. "
+            "“Folded” adds the time in which it has left that end and has not yet unfolded."
+        )
     if profile:
         caption = (
             "The free energy along Q, the fraction of native contacts."
@@ -79,11 +87,11 @@ def answer_section(
     if profile and profile.ends and profile.at_equilibrium and len(profile.basins[0]):
         blocks.append(words.profile_in_words(profile, mechanism.states))
     told = words.states_in_words(mechanism, clock), words.order_in_words(order) if order else ""
-    blocks += filter(None, told)
+    blocks += filter(None, (words.relaxation_in_words(mechanism, clock), *told))
     others = dict.fromkeys((*caveats((*mechanism.findings, *koopman.findings), clock), *warnings))
     others.pop(folding.cause.text(clock) if folding.cause else "", None)
     blocks += [Note(sentence(text)) for text in others]
-    has_times = facts.keys() - {"Folded", "Barrier"}
+    has_times = facts.keys() - {"Folded", _AT_END, "Barrier"}
     unit = _UNIT_NOTES.get(clock.time_unit, "") if has_times else ""
     blocks.append(f"{_definition(folding)} Errors are one standard error. {unit}".strip())
     return Section(ANSWER, blocks)

@@ -38,6 +38,21 @@ def profile_in_words(profile: Profile, states: Sequence[State]) -> str:
     )
 
 
+def relaxation_in_words(mechanism: Mechanism, clock: Clock) -> str:
+    """That the passage times are not those of the slowest process, if they are far from it."""
+    msm, fold, unfold = mechanism.msm, mechanism.headline.fold, mechanism.headline.unfold
+    if not (msm and msm.n_resolved and fold and unfold and mechanism.headline.ends):
+        return ""
+    between = 1 / (1 / fold.value + 1 / unfold.value)
+    if msm.timescales[0] - 2 * msm.timescale_errors[0] < 2 * between:
+        return ""
+    return (
+        f"The two passage times alone would relax in {duration(clock, between)}, far sooner than "
+        "the slowest relaxation. So the chain can pass between the ends without leaving a "
+        "longer-lived state, and the states' lifetimes describe that slower process."
+    )
+
+
 def states_in_words(mechanism: Mechanism, clock: Clock) -> str:
     """The intermediates and traps, if there are any."""
     states = mechanism.states

@@ -8,6 +8,7 @@ from foldhop.io import pdb_text
 from foldhop.koopman import KoopmanModel
 from foldhop.mechanism import Folding, Mechanism, PassageTimes, State, analyse_mechanism
 from foldhop.native import Ends
+from foldhop.numbers import percentage
 from foldhop.structure import Structure
 from foldhop.workflow.job import stage
 from foldhop.workflow.outputs import Outputs, error_keys
@@ -27,7 +28,7 @@ _PASSED = {"passed": True, "note": True, "inconclusive": None, "warning": False}
     frames.cluster_threshold,
     seeded.sampled_folding,
     weights.ensembles,
-    revision=2,
+    revision=3,
 )
 def mechanism(
     koopman: KoopmanModel,
@@ -87,13 +88,15 @@ def show(run: "Run", out: Outputs) -> None:
         out.rows["No times"] = folding.cause.text(clock)
     if ends := folding.ends:
         out.rows["Ends"] = f"unfolded below Q = {ends.unfolded:g}, folded above {ends.folded:g}"
-    named = (
-        state.label + ("" if state.population_replicates is None else f" {state.population:.0%}")
-        for state in found.states
-    )
-    out.rows["States"] = ", ".join(named) or "none"
+    out.rows["States"] = ", ".join(map(_with_population, found.states)) or "none"
     for state in found.states:
         out.files[f"states/{state.name}.pdb"] = pdb_text(run.structure, state.ensemble.ca_nm)
+
+
+def _with_population(state: State) -> str:
+    if state.population_replicates is None:
+        return state.label
+    return f"{state.label} {percentage(state.population, state.population_error)}"
 
 
 def _of_folding(folding: Folding, frame_time: float) -> dict[str, Any]:
@@ -103,6 +106,7 @@ def _of_folding(folding: Folding, frame_time: float) -> dict[str, Any]:
     return {
         "ends": ends,
         **error_keys("folded_population", folding.population),
+        **error_keys("folded_end_share", folding.folded_end_share),
         **_of_passage(folding.between_states, frame_time),
         **error_keys("path_time", folding.path_time, frame_time),
         "q_cores": {"limits": limits, **_of_passage(times, frame_time)},

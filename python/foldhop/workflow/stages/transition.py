@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from foldhop.workflow.results import Run
 
 
-@stage(frames.data, source.structure, mechanism.mechanism, seeded.sampling, revision=2)
+@stage(frames.data, source.structure, mechanism.mechanism, seeded.sampling, revision=3)
 def transition(
     data: Dataset, structure: Structure, found: Mechanism, sampling: Sampling | None, *, seed: int
 ) -> Transition:
