@@ -48,6 +48,12 @@ class LagScan:
     timescales: Estimate
     """(lags,) NaN where it is lost in the noise."""
 
+    @property
+    def _usable(self) -> Booleans:
+        """The lags before the mode has died. Past those, noise can look like a long timescale."""
+        alive = self.timescales.value >= self.lagtimes / 2
+        return alive & ~np.logical_or.accumulate(~alive & np.logical_or.accumulate(alive))
+
     def judge(self, lag: int, subject: str = "the slowest timescale") -> Finding:
         """Whether it holds to 20% past ``lag``, does not, or cannot be shown to."""
         lags, slowest = self.lagtimes, self.timescales.value
@@ -64,7 +70,7 @@ class LagScan:
             return saying(_FALLS if falls else _RISES, furthest)
         if len(lags) > 1 and _UNTESTED * lags[-1] < slowest[row]:
             return saying(_TOO_SHORT, -1)
-        near = np.flatnonzero((lags > lags[row]) & (slowest >= lags / 2))
+        near = np.flatnonzero((lags > lags[row]) & self._usable)
         if not len(near) or np.isnan(slowest[row]):
             return saying(_NO_LATER, row)
         # Errors grow quickly with the lag, so the test is at twice the lag unless another is off.
@@ -79,8 +85,7 @@ class LagScan:
 
         Past that, the errors grow quickly.
         """
-        lags, slowest = self.lagtimes, self.timescales.value
-        usable = slowest >= lags / 2
+        lags, slowest, usable = self.lagtimes, self.timescales.value, self._usable
         longest_ahead = np.maximum.accumulate(np.where(usable, slowest, 0)[::-1])[::-1]
         return lags[usable & (lags <= longest_ahead / 3) & (lags < lags[-1])]
 
@@ -95,8 +100,7 @@ class LagScan:
         lags, slowest = self.lagtimes, self.timescales.value
         logs = self.timescales.map(lambda times: np.log(times.clip(1e-9, 1e18)))
         change = logs.map(lambda each: each - each[:, [row]])
-        # Past the timescale itself an eigenvalue is noise, whose timescale grows with the lag.
-        later = (lags > lags[row]) & (slowest >= lags / 2)
+        later = (lags > lags[row]) & self._usable
         size, limit = np.abs(change.value), np.log(factor)
         sure = later & (slowest > lags) & (size > np.fmax(limit, limit / 2 + 2 * change.error))
         return sure | (later & (lags <= _NEAR * lags[row]) & (size > limit)), sure, change

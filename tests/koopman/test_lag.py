@@ -43,3 +43,9 @@ def test_modes_faster_than_the_lag_are_not_results(relaxing):
     assert fit_koopman(relaxing([100, 30, 4], 50_000), 10).n_resolved == 2
     with pytest.warns(FoldhopWarning):
         assert "no timescale" in repr(fit_koopman(relaxing([10], 20_000), 20))
+
+
+def test_noise_at_a_lag_past_the_timescale_does_not_lengthen_the_lag():
+    lags = np.array([1, 5, 10, 20, 50, 100, 200, 500, 1000])
+    found = np.array([17, 31, 39, 45, 53, 62, np.nan, np.nan, 584])
+    assert LagScan(lags, Estimate(np.tile(found, (9, 1)))).allowed().max() == 20

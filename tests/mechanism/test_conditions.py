@@ -154,12 +154,12 @@ def diffusing(stride):
     return time_folding(measured, Dataset(segments=tuple(q)), Ends())
 
 
-def test_without_a_barrier_sparse_frames_give_no_time_that_is_twice_too_long():
+def test_without_a_barrier_frames_that_would_double_the_times_give_none():
     dense = diffusing(1)
     assert diffusing(4).mfpt_fold * 4 == pytest.approx(dense.mfpt_fold, rel=0.25)
-    for stride in 40, 60, 90, 150, 300:
+    for stride in 60, 90, 150, 300:
         sparse = diffusing(stride)
-        assert not sparse.fold or sparse.mfpt_fold * stride < 1.9 * dense.mfpt_fold
+        assert sparse.fold is sparse.unfold is None
     assert sparse.cause.code == "resolution"
     assert sparse.population.error > 0.04  # No barrier says which side a frame is on.
     assert sparse.folded_population == pytest.approx(0.5, abs=sparse.population.error)

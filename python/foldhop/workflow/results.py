@@ -223,8 +223,8 @@ def read_run(directory: RunDirectory, summary: dict[str, Any]) -> Run:
     names = provenance.stages if provenance else [n for n in ("paths", "basis") if n in directory]
     results = {name: STAGES[name].load(directory) for name in names}
     if found := results.get(mechanism.mechanism.name):
-        results[modes.koopman.name] = found.vetted(results[modes.koopman.name])
-        if found.headline.is_one_way:
+        model = results[modes.koopman.name] = found.vetted(results[modes.koopman.name])
+        if not model.n_resolved:
             results[baseline.baseline.name] = baseline.Baseline()
     return Run(
         directory=directory.path,

@@ -27,7 +27,7 @@ class Baseline(Reported):
 
 @stage(modes.fitted_basis, frames.data, modes.koopman, revision=1)
 def baseline(fitted: modes.FittedBasis, data: Dataset, koopman: KoopmanModel) -> Baseline:
-    if koopman.untimed:
+    if not koopman.n_resolved:
         return Baseline()  # The comparison is one of timescales.
     known = None if koopman.reweighting else koopman.cross_validation
     try:
