@@ -21,7 +21,7 @@ from foldhop.times import Duration, TimeUnit
 _TOO_SHORT = Wording(
     "too-short",
     "{count} of {total} trajectories are too short for the lag of {lag:time} and add nothing to "
-    "the kinetics: {names}; a shorter lag would use them",
+    "the models: {names}; a shorter lag would use them",
 )
 
 
