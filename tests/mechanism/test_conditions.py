@@ -137,6 +137,15 @@ def test_sparse_frames_are_corrected_or_give_no_time(spacing):
     assert_near(folding, *times, 0.6, factor=1.12)
 
 
+def test_frames_too_sparse_for_the_times_give_a_relaxation_and_no_lifetime(ntl9):
+    koopman, mechanism = analyse(list(ntl9.runs[:, ::32]), lagtime=1, native=ntl9.structure)
+    assert mechanism.folding.fold is None
+    assert mechanism.msm.timescales[0] * 32 == pytest.approx(55, rel=0.35)
+    assert mechanism.decomposition.memberships is not None
+    assert not any(state.lifetime for state in mechanism.states)
+    assert run_report(ntl9.structure, koopman, mechanism).sections
+
+
 def jumps(states, log_weights=None):
     """The nativeness and the dataset of runs of states 0, unfolded, and 1, folded."""
     q = np.float32([0.1, 0.9])[np.concatenate(states)]

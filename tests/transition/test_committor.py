@@ -11,6 +11,7 @@ from foldhop.io import example_path
 from foldhop.markov import Visits
 from foldhop.native import NEITHER, NativeFraction
 from foldhop.transition import estimate_committor, find_transition_states
+from foldhop.transition.committor import judge_crossings
 
 pytestmark = pytest.mark.filterwarnings("ignore::foldhop.FoldhopWarning")
 TOP, UP = 10, 0.56
@@ -79,3 +80,9 @@ def test_a_mirror_image_is_no_transition_state_and_unordered_frames_borrow_shots
     borrowed = find_transition_states(weighted, structure, found.ends, shots=Dataset.of(runs))
     np.testing.assert_allclose(borrowed.committors[:1500], found.committors[:1500], atol=1e-5)
     assert borrowed.committors[1500:][found.committors[:1500] == 1].max() < 0.1
+
+
+@pytest.mark.parametrize(("n_pairs", "codes"), [(3, ["few-crossings"]), (30, [])])
+def test_shots_to_opposite_ends_stand_in_for_crossings(n_pairs, codes):
+    shots = Visits(np.tile([-1, 0, -1, -1, 1, -1], n_pairs), np.full(2 * n_pairs, 3))
+    assert [finding.code for finding in judge_crossings(shots)] == codes

@@ -255,6 +255,10 @@ def _model(
     findings += checks.check_states(msm, decomposition, n_states)
     findings += [checks.check_lag(msm, scan)] if len(states) > 1 else []
     findings += [checks.check_prediction(test)] if is_testable else []
+    if (cause := result.headline.cause) and cause.code == "resolution":
+        # Frames that miss visits to the ends miss those to the states' cores too.
+        timeless = tuple(replace(state, lifetime=None, lifetime_error=None) for state in states)
+        decomposition = replace(decomposition, states=timeless, transition_probabilities=None)
     return replace(
         result,
         msm=msm,

@@ -180,9 +180,11 @@ def _excursions(visits: Visits, frames: Integers) -> Integers:
 
 
 def judge_crossings(visits: Visits) -> Iterator[Finding]:
-    """Whether they are too few, or too quick for the frames. Shots from a barrier need none."""
+    """Whether they are too few, or too quick for the frames. Shots to opposite ends pair up."""
     left, reached = visits.crossings()
-    if len(left) < _FEW_CROSSINGS and (visits.last_core[visits.core == NEITHER] >= 0).any():
+    starts = np.unique(visits.first_frames)
+    outcomes = visits.next_core[starts[visits.core[starts] == NEITHER]]
+    if len(left) + min(np.sum(outcomes == end) for end in (0, 1)) < _FEW_CROSSINGS:
         yield _FEW(count=len(left))
     elif len(left) and (share := np.mean(reached - left == 1)) > 0.5:
         yield _COARSE(share=share)

@@ -23,7 +23,7 @@ def states_section(structure: Structure, mechanism: Mechanism, clock: Clock) -> 
     models = {f"{state.name}: {state.label}": state.ensemble.ca_nm for state in states}
     blocks: list[Block] = [
         "The states are the basins of Q, as no Markov model holds."
-        if moves is None
+        if decomposition.memberships is None
         else "The states are the metastable sets of the Markov model, named by where they lie.",
         Figure(
             "states",

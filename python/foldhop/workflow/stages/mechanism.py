@@ -28,7 +28,7 @@ _PASSED = {"passed": True, "note": True, "inconclusive": None, "warning": False}
     frames.cluster_threshold,
     seeded.sampled_folding,
     weights.ensembles,
-    revision=3,
+    revision=4,
 )
 def mechanism(
     koopman: KoopmanModel,
