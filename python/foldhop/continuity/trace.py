@@ -97,8 +97,8 @@ class Trace:
         It is 0 for a chain that only rattles in place between rare jumps, however many its states.
         """
         ends = self.sampled_arrivals(2)
-        near, far = (np.quantile(self.squares(ends, lag), 0.75) for lag in (1, 2))
-        return float(far / max(near, _LEAST_VARIANCE) - 1)
+        near, far = (float(np.quantile(self.squares(ends, lag), 0.75)) for lag in (1, 2))
+        return far / max(near, _LEAST_VARIANCE) - 1
 
     def forgotten(self, arrivals: Integers, components: slice = np.s_[:]) -> float:
         """How large some steps are, from 0 for the usual to 1 for that between unrelated frames."""
