@@ -18,6 +18,7 @@ N_RUNS, N_FRAMES, SETTLING = 16, 6000, 300
 SHORT, N_SHORT = 100, 400
 """The frames of a short run, and how many runs make a data set."""
 ENOUGH_EVENTS, N_PARTS = 50, 8
+FRAMES_PER_FOLDING = 20, 10, 7, 5
 
 
 def measured(name):
@@ -48,11 +49,15 @@ def counted(q):
     return waited / events.clip(1), events
 
 
-def estimated(values, seed=0):
+def timed(values, seed=0):
     q, flat = values[0], values.reshape(len(values), -1)
     none = np.zeros(q.size, bool)
     nativeness = Nativeness(q=flat[0], mirrored=none, apart=none, group_q=flat[1:])
-    folding = time_folding(nativeness, Dataset(segments=tuple(q)), seed=seed)
+    return time_folding(nativeness, Dataset(segments=tuple(q)), seed=seed)
+
+
+def estimated(values, seed=0):
+    folding = timed(values, seed)
     return folding.fold, folding.unfold
 
 
@@ -84,14 +89,30 @@ def rows(name, scores):
         yield name, warmth, int(events.min()), "{:.3g}, {:.3g}".format(*truth), *ratios
 
 
+def thinned(name):
+    """At the midpoint, the times from fewer frames over those from all, and then the population."""
+    values = measured(name)[WARMTHS.index(1)]
+    truth, cells = counted(values[0])[0], []
+    for stride in (int(truth[0] / count) for count in FRAMES_PER_FOLDING):
+        found = timed(values[..., ::stride])
+        times = zip((found.fold, found.unfold), truth, strict=True)
+        cells.append(
+            ", ".join(f"{x.value * stride / true:.2f}" for x, true in times if x) or "none"
+        )
+    share = with_error(found.population.value, found.population.error)
+    return name, *cells, f"{share} for {truth[1] / truth.sum():.3f}"
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("proteins", nargs="*", default=list(STEPS_PER_FRAME))
-    scores = []
+    proteins, scores = parser.parse_args().proteins, []
     print_table(
         ("protein", "T / Tf", "events", "counted frames", "long runs", "short runs"),
-        [row for name in parser.parse_args().proteins for row in rows(name, scores)],
+        [row for name in proteins for row in rows(name, scores)],
     )
     within = (f"{np.mean(np.less(scores, sigmas)):.0%}" for sigmas in (1, 2))
     print(f"\nOf {len(scores)} times from an eighth of the runs, against the count in the rest,")
     print("{} are within one error and {} within two.".format(*within))
+    spacings = (f"1/{count} of a folding time" for count in FRAMES_PER_FOLDING)
+    print_table(("protein", *spacings, "population"), list(map(thinned, proteins)))

@@ -28,7 +28,7 @@ def profile_in_words(profile: Profile, states: Sequence[State]) -> str:
             "unfolded and a folded basin that exceeds its error, so these frames do not show "
             "two-state folding."
         )
-    is_two = len(profile.basins[0]) == 2 and all(s.label in ("unfolded", "folded") for s in states)
+    is_two = len(profile.basins[0]) == 2 and [s.label for s in states] == ["unfolded", "folded"]
     text = f"{'Folding is two-state: the' if is_two else 'The'} free energy has basins at Q = "
     if not (barrier := profile.barrier):
         return f"{text}{bottoms}. Too few frames lie between them to measure the barrier."
