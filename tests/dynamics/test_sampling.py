@@ -168,6 +168,12 @@ def test_the_midpoint_allows_for_a_bottleneck_that_the_profile_hides():
     assert np.divide(*engine.exact(MIDPOINT)[:2]) > 1.7
 
 
+def test_times_that_refute_the_midpoint_are_not_called_half_folded(monkeypatch):
+    monkeypatch.setattr(Weighing, "stability", lambda _, temperature: 1.1 - temperature)
+    sampling = sample(DoubleWell(barrier=4), seek_midpoint=True)
+    assert (codes(sampling), sampling.at_midpoint) == (["off-midpoint"], False)
+
+
 class Remembering(DoubleWell):
     """A walker that began folded keeps a more stable fold, however often it unfolds."""
 

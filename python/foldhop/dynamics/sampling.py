@@ -41,6 +41,7 @@ _LEAST_PATHS = 5
 _USELESS_ERROR = 1.0
 _MOST_UNFINISHED = 0.05
 _BRIEF_FRAMES = 5
+_NEAR_HALF = 0.07
 
 _BIASED = Wording(
     "umbrella-frames",
@@ -58,6 +59,11 @@ _NO_MIDPOINT = Wording(
     "no-midpoint",
     "there is no temperature within reach at which half is folded, so the run is at the limit of "
     "the search, {limit:g}; give --temperature for another, or --ends that the chain reaches",
+)
+_OFF_MIDPOINT = Wording(
+    "off-midpoint",
+    "half is folded here by the profile along Q, but {share:.0%} by the passage times, so the "
+    "folding temperature is less sure than its error; the times hold at this temperature",
 )
 _IMPRECISE = Wording(
     "sampling-budget",
@@ -203,6 +209,8 @@ def sample_folding(
     found = result.equilibrium
     if seek_midpoint and found and found.temperature in search_limits(engine):
         result = replace(result, findings=(*result.findings, _NO_MIDPOINT(limit=found.temperature)))
+    elif seek_midpoint and (share := _lopsided(result.kinetics)):
+        result = replace(result, findings=(*result.findings, _OFF_MIDPOINT(share=share)))
     elif seek_midpoint and found and found.is_resolved:
         result = replace(result, at_midpoint=True, findings=(*result.findings, _MIDPOINT()))
     warn_all(result.warnings)
@@ -231,6 +239,14 @@ def sample_adaptively(
         features = done.frames.with_rows([featurise(np.asarray(ca_nm)) for ca_nm in done.ca_nm])
         with warnings.catch_warnings(action="ignore", category=FoldhopWarning):
             return replace(done, koopman=fit_koopman(features))
+
+
+def _lopsided(found: Kinetics | None) -> float | None:
+    """The folded share by the passage times, if they rule out that it is near a half."""
+    if not (found and found.fold and found.unfold):
+        return None
+    share = found.fold.map(lambda fold, unfold: unfold / (fold + unfold), found.unfold)
+    return float(share.value) if abs(share.value - 0.5) > _NEAR_HALF + 2 * share.error else None
 
 
 def _conclude(tally: Tally, target_error: float) -> Sampling:
