@@ -195,6 +195,7 @@ def test_runs_that_only_fold_give_no_relaxation(ntl9):
     koopman, mechanism = analyse(list(runs), lagtime=2, native=ntl9.structure)
     assert koopman.n_resolved and not mechanism.vetted(koopman).n_resolved
     assert list(headline(mechanism, 1, "frames")) == ["Folding time"]
+    assert analyse_mechanism(None, None, [shake(list("UUUFFFFF"))], NATIVE).is_one_way
     blocks = (
         x for part in run_report(ntl9.structure, koopman, mechanism).sections for x in part.blocks
     )

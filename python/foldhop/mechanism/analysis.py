@@ -22,6 +22,7 @@ from foldhop.mechanism.headline import Survey, survey, with_committor, with_path
 from foldhop.mechanism.landscape import ModeLandscape, survey_landscape
 from foldhop.mechanism.metastable import check_n_states
 from foldhop.mechanism.msm import MarkovStateModel, estimate_msm
+from foldhop.mechanism.passages import MIN_EVENTS, MIN_PIECES
 from foldhop.mechanism.states import Decomposition, State, find_basin_states, find_states
 from foldhop.mechanism.validation import (
     ChapmanKolmogorov,
@@ -103,13 +104,22 @@ class Mechanism(Reported):
         codes = (*checks.CHECKS, "sampling", "resolution", "handedness", "definitions")
         return tuple(finding for finding in self.findings if finding.code in codes)
 
+    @property
+    def is_one_way(self) -> bool:
+        """Whether the runs fold and hardly unfold, or the reverse."""
+        folding = self.headline
+        fewer, more = sorted((folding.n_foldings, folding.n_unfoldings))
+        # Among many short runs, a whole crossing or two are chance.
+        least = MIN_EVENTS if fewer or self.n_trajectories >= MIN_PIECES else 1
+        return bool(folding.ends and not folding.population and fewer < least <= more)
+
     def vetted(self, koopman: KoopmanModel) -> KoopmanModel:
         """``koopman``, with no timescale as a result if the runs only fold or only unfold.
 
         The model cannot tell that from its features: its weights erase the end that is left, and
         some rare motion at the other takes the place of folding.
         """
-        if koopman.untimed or not self.headline.is_one_way:
+        if koopman.untimed or not self.is_one_way:
             return koopman
         return replace(koopman, n_resolved=0, findings=(_ONE_WAY(),))
 
@@ -240,11 +250,11 @@ def _model(
         return replace(result, msm=msm)
     findings = [checks.check_connectivity(msm.microstates(dtrajs), contacts.q)]
     # Runs that reach both ends but give no population cannot give the model one either.
-    is_one_way = found.weights is None and np.isin((0, 1), found.visits.core).all()
-    if is_one_way or findings[0].severity != "passed":
+    is_unbalanced = found.weights is None and np.isin((0, 1), found.visits.core).all()
+    if is_unbalanced or findings[0].severity != "passed":
         msm = replace(msm, n_resolved=0)
         return replace(
-            result, msm=msm, findings=(*result.findings, *(() if is_one_way else findings))
+            result, msm=msm, findings=(*result.findings, *(() if is_unbalanced else findings))
         )
     decomposition = find_states(msm, dtrajs, ca_nm, contacts, n_states, seed=seed)
     if found.weights is not None and not (decomposition.has_ends or n_states):
@@ -255,8 +265,9 @@ def _model(
     findings += checks.check_states(msm, decomposition, n_states)
     findings += [checks.check_lag(msm, scan)] if len(states) > 1 else []
     findings += [checks.check_prediction(test)] if is_testable else []
-    if (cause := result.headline.cause) and cause.code == "resolution":
-        # Frames that miss visits to the ends miss those to the states' cores too.
+    cause = result.headline.cause
+    if cause and cause.code == "resolution" and checks.misses_visits(msm, decomposition):
+        findings.append(checks.MISSED())
         timeless = tuple(replace(state, lifetime=None, lifetime_error=None) for state in states)
         decomposition = replace(decomposition, states=timeless, transition_probabilities=None)
     return replace(

@@ -9,7 +9,6 @@ from foldhop.arrays import Floats
 from foldhop.estimates import Estimate
 from foldhop.findings import Finding, Reported
 from foldhop.mechanism.order import ContactOrder
-from foldhop.mechanism.passages import MIN_EVENTS
 from foldhop.mechanism.profile import Profile
 from foldhop.mechanism.waits import Survival
 from foldhop.native import Ends
@@ -70,12 +69,6 @@ class Folding(Reported):
     def has_numbers(self) -> bool:
         """Whether either time, or the population, stands."""
         return any((self.fold, self.unfold, self.population))
-
-    @property
-    def is_one_way(self) -> bool:
-        """Whether the runs cross often enough for a time in one direction, and not in the other."""
-        fewer, more = sorted((self.n_foldings, self.n_unfoldings))
-        return self.ends is not None and not self.population and fewer < MIN_EVENTS <= more
 
     @property
     def folded_end_share(self) -> Estimate | None:

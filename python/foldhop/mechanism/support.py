@@ -37,8 +37,7 @@ _VAGUE = Wording(
 _TOO_SPARSE = Wording(
     "resolution",
     "the frames are {spacing:time} apart, so far that many visits to an end fall between them, and "
-    "the passage times and lifetimes are left out; use frames saved more often, or a smaller "
-    "stride",
+    "the passage times are left out; use frames saved more often, or a smaller stride",
 )
 _CORRECTED = Wording(
     "resolution",

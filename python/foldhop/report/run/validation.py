@@ -34,7 +34,7 @@ def validation_section(koopman: KoopmanModel, mechanism: Mechanism, clock: Clock
         ]
         caption = "Checks of the passage times and of the Markov model."
         blocks.append(Table("checks", caption, ("check", "result", "finding"), rows))
-    if not (koopman.untimed or mechanism.headline.is_one_way):
+    if not (koopman.untimed or mechanism.is_one_way):
         blocks.append(
             Figure(
                 "implied_timescales",

@@ -28,7 +28,7 @@ _PASSED = {"passed": True, "note": True, "inconclusive": None, "warning": False}
     frames.cluster_threshold,
     seeded.sampled_folding,
     weights.ensembles,
-    revision=4,
+    revision=5,
 )
 def mechanism(
     koopman: KoopmanModel,
