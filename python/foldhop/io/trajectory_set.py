@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from foldhop import progress
 from foldhop.errors import InputError
 from foldhop.findings import Finding, Reported, Wording
 from foldhop.io.bonds import MAX_LINK_NM, named
@@ -106,7 +107,11 @@ def open_trajectories(
     )
     topology = topology or native_system
     names = _names(listed)
-    readers = [open_reader(source, topology) for source in listed]
+    readers = []
+    with progress.task("Opening trajectories", len(listed)) as advance:
+        for source in listed:
+            readers.append(open_reader(source, topology))
+            advance(1)
 
     matches: list[Match] = []
     systems: list[System] = []
