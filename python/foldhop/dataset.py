@@ -18,6 +18,8 @@ from foldhop.findings import Finding, Reported, Wording
 from foldhop.frames import Frames, Transformed, groups, joined, locate, take
 from foldhop.times import FRAMES, Clock
 
+MIXED_ENSEMBLES = "mixed-ensembles"
+"""The code of an ``untimed`` whose frames, drawn under several conditions, have no equilibrium."""
 _BATCH_FRAMES = 4096
 _WEIGHTED = Wording("biased", "the frames are weighted, so they give populations and no times")
 

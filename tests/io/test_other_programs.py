@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from foldhop import InputError
+from foldhop.bias import reweight
 from input_files import (
     assert_close,
     assert_same_shape,
@@ -61,7 +62,8 @@ def test_typed_trajectories(typed, trpcage, name, frame_time, unit, is_timed):
 
 def test_a_universe_of_netcdf_says_what_its_file_does(typed, trpcage):
     frames = read(MDAnalysis.Universe(trpcage, typed / "changing_temperature.nc"))
-    assert (frames.frame_time, frames.time_unit, frames.untimed.code) == (0.01, "ns", "exchange")
+    assert (frames.frame_time, frames.time_unit) == (0.01, "ns")
+    assert frames.untimed.code == "mixed-ensembles"
 
 
 def test_typed_structures(data, typed):
@@ -76,7 +78,10 @@ def test_typed_structures(data, typed):
 def test_replica_exchange_under_ambers_names(data):
     folder = data / "trajectories/trpzip2_exchange"
     frames = read(sorted(folder.glob("rem.crd.*")), top=folder / "tz2.nhe.parm7", stride=2)
-    assert frames.untimed.code == "exchange"
+    assert frames.untimed.code == "mixed-ensembles"
+    assert (
+        read(folder / frames.files[0].name, top=folder / "tz2.nhe.parm7").untimed.code == "exchange"
+    )
     holders = np.array([file.recorded["remd_crdidx"] for file in frames.files])
     assert (np.sort(holders, axis=0) == np.arange(4)[:, None]).all()
     assert frames.pick(holders).shape == (200,)
@@ -132,6 +137,11 @@ def test_heating_can_be_skipped_and_two_temperatures_give_no_times(tmp_path):
     assert "changes its temperature" in str(read(heated, helix(12)).untimed)
     assert read(heated, helix(12), skip="2ps").untimed is None
     assert "at 300 K and" in str(read([heated, hot], helix(12), skip="2ps").untimed)
+    other = (xyz[0] * 1.01, {})
+    cold = netcdf(tmp_path / "cold.nc", other, time=(np.arange(6), {}), temp0=(np.full(6, 280), {}))
+    chosen = reweight(read([cold, hot], helix(12)), temperature=340)
+    assert chosen.weights[6:].sum() == pytest.approx(1)
+    assert "mixed-ensembles" not in [found.code for found in (chosen.untimed, *chosen.findings)]
 
 
 @pytest.mark.parametrize("name", ["a.dtr", "a.dtr/clickme.dtr", "a_trj", "a.stk"])

@@ -12,6 +12,7 @@ import foldhop
 from foldhop.continuity import find_time_order
 from foldhop.dataset import Dataset
 from foldhop.dynamics import GoModel, folding_temperature, simulate
+from foldhop.findings import Wording
 from foldhop.mechanism import analyse_mechanism, estimate_msm, order_of_events, time_folding
 from foldhop.native import Ends, NativeFraction, Nativeness
 from foldhop.report.run import headline, run_report
@@ -216,6 +217,16 @@ def test_errors_cover_the_exact_time(starts, n_frames):
         time = time_folding(*jumps(runs), seed=seed).fold
         covered.append(abs(time.value - 200.7) < time.error)
     assert 0.58 < np.mean(covered) < 0.8
+
+
+@pytest.mark.parametrize("code", ["mixed-ensembles", "exchange", "unordered"])
+def test_only_frames_of_one_ensemble_give_a_population(code):
+    nativeness, data = jumps([np.random.default_rng(0).integers(0, 2, 400)])
+    folding = time_folding(nativeness, replace(data, untimed=Wording(code, "why")()))
+    stands = code != "mixed-ensembles"
+    assert folding.cause.code == code and folding.profile.at_equilibrium == stands
+    assert (folding.population is not None) == stands
+    assert stands or folding.profile.barrier is None
 
 
 @given(st.integers(0, 999))

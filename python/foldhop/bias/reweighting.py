@@ -17,6 +17,7 @@ from foldhop.bias.series import Series, by_file, keep_frames_with_rows
 from foldhop.bias.tram import Tram, solve_tram
 from foldhop.bias.units import BiasUnit
 from foldhop.continuity import check_time_order
+from foldhop.dataset import MIXED_ENSEMBLES
 from foldhop.errors import DataError, InputError
 from foldhop.findings import Finding, Wording
 from foldhop.io import Trajectories
@@ -209,10 +210,13 @@ def _finished(given: Trajectories, frames: Weighted) -> Weighted:
         findings.append(_FEW(effective=effective, total=frames.n_frames))
     # What is said of pooled replicas does not hold for weighted ones.
     kept = [found for found in frames.findings if found.code != "exchange" or not frames.mixture]
+    untimed = frames.untimed or BIASED()
+    if untimed.code == MIXED_ENSEMBLES and weights.min() < weights.max():
+        kept, untimed = [found for found in kept if found != untimed], BIASED()
     return replace(
         frames,
         log_weights=weights - weights.max(),
-        untimed=frames.untimed or BIASED(),
+        untimed=untimed,
         findings=(*kept, *findings, *[BIASED()] * (frames.tram is None)),
     )
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from foldhop.dataset import MIXED_ENSEMBLES
 from foldhop.findings import Finding, Wording
 from foldhop.io.results import FileRecord
 
@@ -12,32 +11,53 @@ _MEANINGS = {
     "remd_values": "its temperature or Hamiltonian",
     "remd_indices": "its place among the replicas",
     "remd_repidx": "its place among the replicas",
-    "remd_crdidx": "which replica's coordinates it holds",
 }
 
+_NO_ENSEMBLE = ", so the frames are of no one ensemble and give no times, population or barrier; "
 _CHANGING = Wording(
-    "exchange",
-    "{file} changes {what} ({variable}), as in replica exchange or annealing, so its frames are no "
-    "plain run and give no times; they are pooled, unless --temperature or --energies sorts them",
+    MIXED_ENSEMBLES,
+    "{file} changes {what} ({variable}), as in replica exchange or annealing"
+    + _NO_ENSEMBLE
+    + "pick one temperature with --temperature, join them with --energies, leave out heating "
+    "with --skip, or give the frames of the unchanged Hamiltonian alone",
 )
 _MIXED = Wording(
+    MIXED_ENSEMBLES,
+    "{file} was run at {one:g} K and {other} at {two:g} K"
+    + _NO_ENSEMBLE
+    + "pick one temperature with --temperature, or join them with --energies",
+)
+_RUNGS = Wording(
+    MIXED_ENSEMBLES,
+    "{file} and {other} are different replicas of an exchange ({variable})"
+    + _NO_ENSEMBLE
+    + "give the file of the unchanged Hamiltonian alone, or --log-weights",
+)
+_TRADED = Wording(
     "exchange",
-    "{file} was run at {one:g} K and {other} at {two:g} K, so together they give no times; "
-    "analyse each temperature apart, or join them with --energies",
+    "{file} changes which replica's coordinates it holds (remd_crdidx), so its frames give "
+    "populations and no times",
 )
 
 
 def find_exchange(files: Sequence[FileRecord], first: int) -> Finding | None:
     """Why these files are no plain runs of one system, from their frame ``first`` on."""
-    temperatures: dict[float, str] = {}
+    traded = None
+    holders: dict[str, dict[tuple[float, ...], str]] = {name: {} for name in _MEANINGS}
     for file in files:
         for name, values in file.recorded.items():
             kept = values[first:]
-            if (kept != kept[:1]).any():
+            changes = (kept != kept[:1]).any()
+            if name not in _MEANINGS:
+                traded = traded or (_TRADED(file=file.name) if changes else None)
+            elif changes:
                 return _CHANGING(file=file.name, what=_MEANINGS[name], variable=name)
-            if name == "temp0" and len(kept):
-                temperatures.setdefault(float(np.round(kept.flat[0], 2)), file.name)
-    if len(temperatures) < 2:
-        return None
-    (one, name), (two, other) = list(temperatures.items())[:2]
-    return _MIXED(file=name, one=one, other=other, two=two)
+            elif len(kept):
+                holders[name].setdefault(tuple(kept[:1].round(2).ravel().tolist()), file.name)
+    for variable, held in holders.items():
+        if len(held) > 1:
+            (one, name), (two, other) = list(held.items())[:2]
+            if variable == "temp0":
+                return _MIXED(file=name, one=one[0], other=other, two=two[0])
+            return _RUNGS(file=name, other=other, variable=variable)
+    return traded

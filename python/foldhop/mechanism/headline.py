@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.checks import real_array
-from foldhop.dataset import Dataset
+from foldhop.dataset import MIXED_ENSEMBLES, Dataset
 from foldhop.errors import DataError, InputError
 from foldhop.estimates import Estimate, Resampling
 from foldhop.findings import Finding, Wording
@@ -114,11 +114,15 @@ def survey(
     visits, trapped = visits_to_ends(nativeness, data, ends)
     cause = _unreached(visits, nativeness, ends, data.weights)
     findings = [cause, _false_folds(nativeness, trapped, data.weights), data.why_untimed]
+    is_mixed = data.untimed is not None and data.untimed.code == MIXED_ENSEMBLES
+    cause = data.untimed if is_mixed else cause
     findings.append(None if ends == Ends() else _MOVED(**vars(ends)))
     folding = Folding(ends=ends, cause=cause, findings=tuple(filter(None, findings)))
+    weights: Floats | None
     if data.why_untimed:
         passages, resampling = None, Resampling.of(data, seed=seed)
         weights = np.full(len(q), 1 / len(q)) if data.weights is None else data.weights
+        weights = None if is_mixed else weights
     else:
         cells = partial(_cells, nativeness, ends, trapped, modes, seed)
         passages = time_passages(visits, cells, seed)

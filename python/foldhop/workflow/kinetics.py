@@ -123,6 +123,9 @@ def _publish(directory: RunDirectory, run: Run) -> dict[str, Any]:
         sections=out.sections,
         settings=out.settings,
     )
+    if mutation := out.summary.get("mutation"):
+        name = run.structure.name
+        report = replace(report, title=report.title.replace(name, f"{name} {mutation['name']}", 1))
     files = render(report) | out.files
     return publish(directory, "run", out.summary | remarks, after=["run"], files=files)
 
