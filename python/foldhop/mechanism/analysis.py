@@ -266,7 +266,8 @@ def _model(
     findings += [checks.check_lag(msm, scan)] if len(states) > 1 else []
     findings += [checks.check_prediction(test)] if is_testable else []
     cause = result.headline.cause
-    if cause and cause.code == "resolution" and checks.misses_visits(msm, decomposition):
+    # Where single frames are taken for noise, the visits that count are longer than the spacing.
+    if cause and cause.code == "resolution" and states[0].shortest_visit == 1:
         findings.append(checks.MISSED())
         timeless = tuple(replace(state, lifetime=None, lifetime_error=None) for state in states)
         decomposition = replace(decomposition, states=timeless, transition_probabilities=None)

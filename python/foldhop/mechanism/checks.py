@@ -14,7 +14,6 @@ from foldhop.mechanism.validation import ChapmanKolmogorov, MarkovTimescales
 
 MAX_CK_DEVIATION = 0.05
 SIGMAS = 2
-_LEAST_CORE_SPEED = 0.8
 CHECKS = ("connectivity", "states", "lag", "prediction")
 """The codes of the findings that test the Markov model."""
 
@@ -86,12 +85,6 @@ def check_prediction(test: ChapmanKolmogorov) -> Finding:
         return _MISPREDICTS(gap=gaps.max())
     is_sure = (gaps + errors <= 2 * MAX_CK_DEVIATION).all()
     return (_PREDICTS if is_sure else _MAY_PREDICT)(gap=gaps.max())
-
-
-def misses_visits(msm: MarkovStateModel, decomposition: Decomposition) -> bool:
-    """Whether the moves that are seen relax more slowly than the model, which needs to see none."""
-    moves = decomposition.transition_probabilities
-    return moves is not None and len(moves) > 1 and core_speed_up(msm, moves) < _LEAST_CORE_SPEED
 
 
 def check_states(

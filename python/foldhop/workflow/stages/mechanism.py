@@ -28,7 +28,7 @@ _PASSED = {"passed": True, "note": True, "inconclusive": None, "warning": False}
     frames.cluster_threshold,
     seeded.sampled_folding,
     weights.ensembles,
-    revision=5,
+    revision=6,
 )
 def mechanism(
     koopman: KoopmanModel,
