@@ -25,7 +25,7 @@ def test_inner_settings_win_and_are_undone():
             assert parallel.thread_count() == 3
         assert (parallel.thread_count(), parallel.thread_count(2)) == (4, 2)
     assert parallel.thread_count() == cores
-    with pytest.raises(InputError, match="at least 1"), parallel.using(threads=0):
+    with pytest.raises(InputError, match="from 1 up"), parallel.using(threads=0):
         pass
 
 
@@ -84,7 +84,7 @@ def test_the_function_is_sent_once_and_few_tasks_are_in_flight(client):
 
 
 def test_a_tasks_error_reaches_the_caller(client):
-    with pytest.raises(InputError, match="at least 1"):
+    with pytest.raises(InputError, match="from 1 up"):
         on_cluster(client, parallel.thread_count, [1, 0])
 
 
