@@ -35,6 +35,7 @@ nav:
       - trajectories.md
       - simulation.md
       - biased.md
+      - binding.md
       - compare.md
       - export.md
       - networks.md
