@@ -90,7 +90,7 @@ def test_merged_nodes_have_the_medoid_and_the_edges_of_their_maps(maps_from):
 
 def test_frames_are_located_in_their_trajectories(maps_from):
     net = network.build_network([maps_from([0, 1]), maps_from([0])[:0], maps_from([1, 2, 1])])
-    runs, positions = net.locate(net.frames_in([1]))
+    runs, positions = net.locate(np.array([1, 2, 4]))
     assert (runs.tolist(), positions.tolist()) == ([0, 2, 2], [1, 0, 2])
 
 

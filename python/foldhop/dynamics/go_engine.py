@@ -17,7 +17,6 @@ from foldhop.dynamics.pilot import N_WALKERS
 from foldhop.dynamics.temperature import rough_folding_temperature
 from foldhop.errors import FoldhopWarning, InputError, warn_all
 from foldhop.native import Ends, NativeFraction
-from foldhop.structure import Structure
 from foldhop.times import TimeUnit
 
 MAX_TEMPERATURE = 10
@@ -59,15 +58,8 @@ class GoEngine:
             )
 
     @classmethod
-    def for_structure(
-        cls, structure: Structure, temperature: float | None = None, seed: int = 0
-    ) -> Self:
-        """The engine for ``structure``, by default at its folding temperature."""
-        return cls.for_model(GoModel.from_structure(structure), temperature, seed)
-
-    @classmethod
     def for_model(cls, model: GoModel, temperature: float | None = None, seed: int = 0) -> Self:
-        """The same for a model of one's own, such as one with other contact strengths."""
+        """The engine for ``model``, by default at its folding temperature."""
         return cls(
             model=model,
             temperature=folding_temperature(model, seed) if temperature is None else temperature,

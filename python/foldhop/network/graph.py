@@ -145,10 +145,6 @@ class Graph(Shown):
         amounts = np.ones(len(labels)) if weights is None else weights + _WEIGHTLESS
         return np.bincount(labels, amounts * values) / np.bincount(labels, amounts)
 
-    def frames_in(self, nodes: Integers) -> Integers:
-        """The sorted frames that lie in any of ``nodes``."""
-        return np.flatnonzero(np.isin(np.concatenate(self.labels), nodes))
-
     def locate(self, frames: Integers) -> tuple[Integers, Integers]:
         """The trajectory of each of ``frames``, and its position there."""
         return locate(self.labels, frames)
