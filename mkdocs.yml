@@ -25,6 +25,7 @@ plugins:
             filters: ["!^_"]
             members_order: source
             separate_signature: true
+            show_if_no_docstring: true
             show_root_heading: true
             show_signature_annotations: true
             show_source: false
