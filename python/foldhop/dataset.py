@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
-from typing import Any, Self, overload
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -169,13 +169,15 @@ class Dataset(Reported, Sequence[Frames]):
         function: Callable[[NDArray[Any]], NDArray[Any]],
         description: str,
         length: int = _BATCH_FRAMES,
+        *,
+        order: Literal["C", "F"] = "C",
     ) -> NDArray[Any]:
         """What ``function`` makes of every frame, end to end, in one pass with a progress bar."""
         batches = list(groups(self, length))
         values, done = np.empty(0), 0
         for part in parallel.map_tasks(partial(_on_batch, function), batches, description):
             if not done:
-                values = np.empty((self.n_frames, *part.shape[1:]), part.dtype)
+                values = np.empty((self.n_frames, *part.shape[1:]), part.dtype, order)
             values[done : done + len(part)] = part
             done += len(part)
         return values

@@ -53,7 +53,10 @@ class Trace:
 
     def squares(self, arrivals: Integers, lag: int) -> Singles:
         """Of the distances that were covered in the ``lag`` frames before ``arrivals``."""
-        return np.square(self.values[:, arrivals] - self.values[:, arrivals - lag]).sum(axis=0)
+        squares, departures = np.zeros(len(arrivals), np.float32), arrivals - lag
+        for values in self.values:
+            squares += np.square(values[arrivals] - values[departures])
+        return squares
 
     def steps(self, arrivals: Integers) -> Singles:
         """(K, len(arrivals))"""
@@ -147,14 +150,13 @@ class Traces:
         kept = np.flatnonzero(variances > _LEAST_VARIANCE)[-_COMPONENTS:]
         matrix = (scale[:, None] * vectors[:, kept] / np.sqrt(variances[kept])).astype(np.float32)
         project = _Projection(mean.astype(np.float32), matrix)
-        values, axes = np.split(frames.evaluate(project, "Checking the time order").T, [len(kept)])
+        both = frames.evaluate(project, "Checking the time order", order="F").T
+        values, axes = np.split(both, [len(kept)])
         trace = Trace(values, frames.lengths)
         steps = trace.steps(trace.sampled_arrivals(1))
         rotation = np.linalg.eigh(steps @ steps.T)[1]
-        return cls(
-            shape=Trace(rotation.T @ values, frames.lengths),
-            axes=Trace(axes.copy(), frames.lengths),
-        )
+        values[:] = rotation.T @ values
+        return cls(shape=trace, axes=Trace(axes, frames.lengths))
 
 
 @dataclass(frozen=True, eq=False)
