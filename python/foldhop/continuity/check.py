@@ -174,13 +174,13 @@ def _faults(frames: Dataset) -> Iterator[_Fault]:
     if jumps.trade_replicas(trace) or jumps.trade_replicas(traces.axes):
         yield _SWAPPED(), _NOWHERE
         return
-    is_tumbling = turns.tumbles(traces.axes)
+    axes, is_tumbling = traces.axes, turns.tumbles(traces.axes)
     periodic = jumps.periodic_joins(trace)
-    if periodic := periodic or (jumps.periodic_joins(traces.axes) if is_tumbling else None):
+    if periodic := periodic or (jumps.periodic_joins(axes) if is_tumbling else None):
         period, arrivals = periodic
         yield _PERIODIC(period=period, count=len(arrivals)), arrivals
         trace = Trace(trace.values, frames.cut(arrivals).lengths)
-    axes = Trace(traces.axes.values, trace.lengths)
+        axes = Trace(axes.values, trace.lengths)
     is_dense = jumps.are_dense(trace)
     found = [turns.leaps(axes, trace)] if is_tumbling else []
     found += [jumps.leaps(trace)] if is_dense else []

@@ -42,7 +42,7 @@ class Trace:
         firsts = (np.cumsum(self.lengths) - self.lengths).astype(np.int32)
         return np.arange(self.values.shape[1], dtype=np.int32) - np.repeat(firsts, self.lengths)
 
-    @cached_property
+    @property
     def arrivals(self) -> Integers:
         """(S,) the frames that follow another. Each names the step that ends on it."""
         return np.flatnonzero(self.places).astype(np.int32)
