@@ -43,6 +43,11 @@ def test_the_scan_ranks_the_core_tryptophan_high(runs):
     assert ddg["W8A"] > 4 * np.median(list(ddg.values())) > 0
 
 
+def test_the_heading_names_the_mutation(runs):
+    page = (runs[1].directory / "report.html").read_text("utf-8")
+    assert f" {runs[1].summary['mutation']['name']}: folding mechanism and kinetics</h1>" in page
+
+
 def test_the_answer_keeps_convergence_and_experiment_apart(runs):
     page = (runs[0].directory / "report.html").read_text("utf-8")
     assert page.index("Has the sampling converged?") < page.index("agree with experiment?")

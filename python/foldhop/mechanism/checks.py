@@ -41,7 +41,7 @@ _UNDIVIDED = Wording(
 )
 _BLURRED = Wording(
     "states",
-    "the {count} states are not sharply defined: the spectral gap is {gap:.1f}, and a clear one "
+    "the {count} states are not sharply defined: the spectral gap is {gap:.2f}, and a clear one "
     f"is {MIN_GAP:.0f} or more",
 )
 _RARE = Wording(

@@ -66,7 +66,9 @@ def binding_section(binding: Binding, clock: Clock) -> Section:
             partial(_draw, binding),
             (1.4 + 3.2 * min(n_panels, 3), 3.4),
         )
-        blocks += [f"Of the chains, {order_in_words(binding)}.", figure, _table(binding)]
+        if any(chain.order for chain in binding.chains):
+            blocks.append(f"Of the chains, {order_in_words(binding)}.")
+        blocks += [figure, _table(binding)]
     return Section("Binding", blocks)
 
 

@@ -9,7 +9,7 @@ from foldhop.dynamics.scan import MutantEffect, MutationScan
 from foldhop.numbers import rounded, with_error
 from foldhop.plots.scan import plot_scan
 from foldhop.prediction import CONTACT_ORDER_MISS, N_RATES, RATE_MISS, Prediction
-from foldhop.report.blocks import Block, Figure, Note, Section, Table
+from foldhop.report.blocks import Block, Figure, Note, Section, Table, WithError
 from foldhop.report.run.answer import ANSWER, sentence
 from foldhop.structure import Structure
 
@@ -89,14 +89,13 @@ def scan_section(structure: Structure, scan: MutationScan, effect: MutantEffect 
         plot_scan(figure.subplots(), scan, structure.labels)
 
     columns = scan.ddg_kt, scan.ln_fold_ratio, scan.ln_unfold_ratio
-    numbers = np.column_stack([part for one in columns for part in (one.value, one.error)])
+    cells = list(zip(*(map(WithError, one.value, one.error) for one in columns), strict=True))
     known = np.flatnonzero(np.isfinite(scan.ddg_kt.value))
     rows = [
-        (structure.labels[scan.mutations[i].residue], scan.mutations[i].name, *numbers[i])
+        (structure.labels[scan.mutations[i].residue], scan.mutations[i].name, *cells[i])
         for i in known
     ]
-    names = "ddg_kt", "ln_kf_change", "ln_ku_change"
-    header = "residue", "mutation", *(name + end for name in names for end in ("", "_error"))
+    header = "residue", "mutation", "ddg_kt", "ln_kf_change", "ln_ku_change"
     largest = known[np.argsort(-scan.ddg_kt.value[known])[:_N_NAMED]]
     named = ", ".join(scan.mutations[i].name for i in largest) or "none"
     return Section(

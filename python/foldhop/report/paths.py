@@ -28,7 +28,7 @@ def paths_report(
 ) -> Report:
     """The routes, then the evidence. ``warnings`` add to those of ``paths``."""
     structure = paths.structure
-    choices = {"preset": paths.preset, "limit on hops": paths.max_hop}
+    choices = {"preset of the paths": paths.preset, "limit on SCH hops": paths.max_hop}
     return Report(
         f"Folding paths of {structure.name}",
         f"{len(structure)} residues, numbered {structure.labels[0]} to {structure.labels[-1]} · "
@@ -88,7 +88,10 @@ def _routes_section(paths: PathEnsemble, routes: Routes) -> Section:
         "path_contact_order",
         "The mean Q at which each native contact forms for good; bright ones form early.",
         partial(_draw_contacts, routes, structure),
-        (9, 3.2 * -(-len(numbered) // _PANELS_PER_ROW)),
+        (
+            1.5 + 2.5 * min(len(numbered), _PANELS_PER_ROW),
+            3.2 * -(-len(numbered) // _PANELS_PER_ROW),
+        ),
     )
     viewer = structure_viewer(
         "The representative path of each route. The slider folds it; drag to turn it.",

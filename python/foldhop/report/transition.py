@@ -11,6 +11,7 @@ from foldhop.plots.common import plot_contact_map
 from foldhop.plots.network import plot_calibration
 from foldhop.plots.style import colour, label_residues
 from foldhop.report.blocks import Block, Facts, Figure, Note, Section, Table, WithError
+from foldhop.report.run.answer import sentence
 from foldhop.report.structures import structure_viewer
 from foldhop.structure import Structure
 from foldhop.transition import WINDOW, Calibration, Transition, TransitionEnsemble
@@ -23,7 +24,7 @@ def transition_section(structure: Structure, transition: Transition) -> Section:
     """The ensemble at a committor of a half, or why there is none."""
     states, calibration = transition.states, transition.calibration
     if not (states and calibration):
-        return Section("Transition state", [Note(str(transition.findings[-1]))])
+        return Section("Transition state", [Note(sentence(str(transition.findings[-1])))])
     facts = {
         "Frames": f"{states.n_frames:,}",
         "Their Q": with_error(states.q.value, states.q.error),
@@ -91,7 +92,13 @@ def _draw(
     figure.colorbar(image, ax=middle, label="probability", shrink=0.7)
     formed = states.residue_q
     right.bar(
-        range(len(structure)), formed.value, 0.9, yerr=formed.error, color=colour(0), label="Q"
+        range(len(structure)),
+        formed.value,
+        0.9,
+        yerr=formed.error,
+        error_kw={"elinewidth": 0.4},
+        color=colour(0),
+        label="Q",
     )
     right.set(xlabel="residue", ylabel="Q of the residue", ylim=(0, 1.05))
     label_residues(right.xaxis, structure.labels, 6)

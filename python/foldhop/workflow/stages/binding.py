@@ -66,6 +66,6 @@ def show(run: "Run", out: Outputs) -> None:
         out.rows["Binding ends"] = ends_in_words(found)
     if found.cause and found.cause.severity != "warning":
         out.rows["Binding not timed"] = found.cause.text(run.clock)
-    if found.chains:
+    if any(chain.order for chain in found.chains):
         out.rows["Binding"] = order_in_words(found)
     out.sections.append(binding_section(found, run.clock))

@@ -64,6 +64,9 @@ def _simulated(run: "Run", summary: dict[str, Any], cite: "Citations") -> Iterat
         )
     else:
         yield f"It was simulated in OpenMM {cite('openmm')} ({asked.conditions()}), for {total}."
+    for one in run.findings:
+        if one.code == "concentration":
+            yield f"Each chain was at a concentration of {one.values['millimolar']:g} mM."
     if mutation := summary.get("mutation"):
         yield f"The mutation {mutation['name']} was modelled by changing its native contacts."
     elif summary.get("thermodynamics", {}).get("half_folded_by_construction"):
@@ -93,7 +96,9 @@ def _given(run: "Run", summary: dict[str, Any], cite: "Citations") -> Iterator[s
         + f", {run.clock.frame_time:g} {run.clock.unit} apart," * is_timed
         + f" in {data['n_trajectories']:,} stretch{'es' * (data['n_trajectories'] > 1)}"
         + f", without the first {skip} of each file" * bool(skip)
-        + ". Their order in time was checked from the coordinates."
+        + "."
+        + " Their order in time was checked from the coordinates."
+        * any(one.code in ("time-order", "joined") for one in run.findings)
     )
     if ensembles := summary.get("ensembles"):
         tram = f" and TRAM {cite('tram')}" if ensembles["tram_converged"] is not None else ""
@@ -112,7 +117,7 @@ def _headline(run: "Run", summary: dict[str, Any]) -> Iterator[str]:
         f"the native structure. Unfolded is Q < {low:.3g}, and folded is Q > {high:.3g} with the "
         "native hand."
     )
-    if folding["mfpt_fold"] or folding["mfpt_unfold"]:
+    if run.folding and (run.folding.fold or run.folding.unfold):
         yield (
             "Passage times are mean waits from arriving at one end to arriving at the other, and "
             f"rest on {folding['n_foldings']:,} folding and {folding['n_unfoldings']:,} unfolding "
