@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.io import netcdf_file
 
 import foldhop
 from biased_runs import Exchange, plain_runs
@@ -44,6 +45,23 @@ def test_chignolin_gives_weighted_populations_and_no_time(data, tmp_path, undraw
     assert 0.69 < summary["folding"]["folded_population"] < 0.83
     assert summary["folding"]["mfpt_fold"] is summary["folding"]["mfpt_unfold"] is None
     assert "Passage times" not in (tmp_path / "methods.txt").read_text("utf-8")
+
+
+def test_a_changing_temperature_gives_a_population_once_one_is_chosen(
+    short, native, tmp_path, undrawn
+):
+    ca_nm = np.concatenate(short)
+    with netcdf_file(path := tmp_path / "a.nc", "w") as file:
+        for name, size in zip(axes := ("frame", "atom", "spatial"), ca_nm.shape, strict=True):
+            file.createDimension(name, size)
+        file.createVariable("coordinates", "f", axes)[:] = 10 * ca_nm
+        file.createVariable("temp0", "d", axes[:1])[:] = 300 + np.arange(len(ca_nm)) // 50 % 2
+    for options in (), ("--temperature", 300):
+        done = command("run", native, path, *options, *QUICK, "-o", tmp_path / "out")
+        assert done.exit_code == 0, done.stderr
+        summary = summary_of(tmp_path / "out")
+        is_mixed = "mixed-ensembles" in [found["code"] for found in summary["findings"]]
+        assert (summary["folding"]["folded_population"] is None) == is_mixed == (not options)
 
 
 @settings(max_examples=5)

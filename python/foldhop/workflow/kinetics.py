@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foldhop import parallel, progress
+from foldhop.dataset import MIXED_ENSEMBLES
 from foldhop.errors import InputError, warn_all
 from foldhop.io.systems import Source
 from foldhop.store import RunDirectory
@@ -90,6 +91,8 @@ def _do(job: Job) -> None:
     data, read = job[frames.data], job[source.read]
     simulator, relaxed = job.get(seeded.simulator), job.get(intermediates.relaxed)
     short = () if read is None else read.too_short(job[modes.koopman].lagtime)
+    # What the reader said of mixed ensembles no longer holds once weights have sorted them.
+    findings = [one for one in job.findings if one.code != MIXED_ENSEMBLES or one in data.findings]
     provenance = Provenance(
         settings=job.settings,
         clock=data.clock,
@@ -99,7 +102,7 @@ def _do(job: Job) -> None:
         working_directory=str(Path.cwd()),
         simulation=seeded.used_settings(simulator, job[seeded.sampling]) if simulator else None,
         drift_sch=relaxed.drift_sch if relaxed else (),
-        findings=(*job.findings, *short),
+        findings=(*findings, *short),
     )
     job.directory.begin("run", provenance, after=[stage.name for stage in job.stored]).save(
         provenance
