@@ -17,7 +17,7 @@ from foldhop.workflow.job import Job
 from foldhop.workflow.outputs import holding_warnings, open_output, publish, worded
 from foldhop.workflow.results import Provenance, Run, read_run
 from foldhop.workflow.settings import Settings, SimulationSettings, weighting
-from foldhop.workflow.stages import frames, intermediates, modes, seeded, source
+from foldhop.workflow.stages import frames, intermediates, modes, simulated, source
 from foldhop.workflow.table import STAGES
 
 if TYPE_CHECKING:
@@ -84,12 +84,12 @@ def republish(directory: RunDirectory) -> dict[str, Any]:
 
 def _do(job: Job) -> None:
     """Every stage, and then ``run``, which is there only while all that it rests on is."""
-    if job.get(seeded.simulator):
+    if job.get(simulated.simulator):
         job.get(intermediates.basis)  # Its limits are met before the long work.
     for stage in STAGES.values():
         job.get(stage)
     data, read = job[frames.data], job[source.read]
-    simulator, relaxed = job.get(seeded.simulator), job.get(intermediates.relaxed)
+    simulator, relaxed = job.get(simulated.simulator), job.get(intermediates.relaxed)
     short = () if read is None else read.too_short(job[modes.koopman].lagtime)
     # What the reader said of mixed ensembles no longer holds once weights have sorted them.
     findings = [one for one in job.findings if one.code != MIXED_ENSEMBLES or one in data.findings]
@@ -100,7 +100,9 @@ def _do(job: Job) -> None:
         origins=data.origins,
         start_times=() if read is None else job[frames.checked].start_times,
         working_directory=str(Path.cwd()),
-        simulation=seeded.used_settings(simulator, job[seeded.sampling]) if simulator else None,
+        simulation=simulated.used_settings(simulator, job[simulated.sampling])
+        if simulator
+        else None,
         drift_sch=relaxed.drift_sch if relaxed else (),
         findings=(*findings, *short),
     )

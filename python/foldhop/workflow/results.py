@@ -30,7 +30,7 @@ from foldhop.workflow.stages import (
     kept,
     mechanism,
     modes,
-    seeded,
+    simulated,
     transition,
 )
 from foldhop.workflow.table import PARTS, STAGES
@@ -101,7 +101,7 @@ class Run(Shown):
     @property
     def sampling(self) -> Sampling | None:
         """The simulated runs, where no trajectories were given."""
-        return self.get(seeded.sampling)
+        return self.get(simulated.sampling)
 
     @property
     def alanine_scan(self) -> MutationScan | None:
@@ -209,7 +209,7 @@ def load_frames(directory: str | PathLike[str]) -> Dataset:
     store = RunDirectory(directory)
     provenance = store.load("run", Provenance)
     if provenance.simulation:
-        found = seeded.sampling.load(store).frames
+        found = simulated.sampling.load(store).frames
     elif kept.kept_frames.name in store:
         found = kept.kept_frames.load(store).open(store)
     else:

@@ -54,7 +54,7 @@ def answer_section(
     warnings: Sequence[str],
     of_model: Sequence[Block] = (),
 ) -> Section:
-    """``of_model`` says how far the model of a run with no trajectories can be believed."""
+    """``of_model`` says how far a run with no trajectories has converged and can be believed."""
     facts, folding = headline(mechanism, clock.frame_time, clock.time_unit), mechanism.headline
     profile, order = folding.profile, folding.order
     if claims := [claim.format(facts[name]) for name, claim in _CLAIMS.items() if name in facts]:
@@ -63,9 +63,6 @@ def answer_section(
         relaxation = " The relaxation below is not a folding time." if facts else ""
         opening = f"This data does not show how the protein folds.{relaxation}"
     verdict = _verdict(mechanism, clock)
-    if of_model:
-        answer = verdict.text.replace(_PASSED, "Yes: every check is passed.")
-        verdict = Note(f"Has the sampling converged? {answer}", verdict.tone)
     blocks: list[Block] = [opening, *([Facts(facts)] if facts else [])]
     if _AT_END in facts and folding.ends:
         blocks.append(
@@ -82,7 +79,8 @@ def answer_section(
         blocks.append(
             Figure("profile", caption, lambda f: plot_profile(f.subplots(), profile), (5.5, 3.2))
         )
-    blocks += [verdict, *of_model]
+    # Of a model, good sampling says nothing about the protein, and its own notes say so.
+    blocks += of_model if of_model and not folding.cause else [verdict, *of_model]
     blocks += [sentence(str(one)) for one in folding.findings if one.code == "midpoint"]
     if profile and profile.ends and profile.at_equilibrium and len(profile.basins[0]):
         blocks.append(words.profile_in_words(profile, mechanism.states))

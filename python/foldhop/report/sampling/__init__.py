@@ -3,7 +3,8 @@
 from foldhop.dynamics import Sampling
 from foldhop.dynamics.headline import RouteSurface
 from foldhop.numbers import with_error
-from foldhop.report.blocks import Section
+from foldhop.report.blocks import Note, Section
+from foldhop.report.run.answer import ANSWER
 from foldhop.report.sampling.phi import phi_in_words, phi_section
 from foldhop.report.sampling.rounds import sampling_section
 from foldhop.report.sampling.routes import routes_section
@@ -13,7 +14,11 @@ from foldhop.structure import Structure
 
 def sections(structure: Structure, done: Sampling, surface: RouteSurface | None) -> list[Section]:
     """Those for which the sampling has results."""
-    found = [phi_section(structure, done), stability_section(done)]
+    verdict = Note(
+        f"Has the sampling converged? {'Yes' if done.converged else 'No'}. {done.outcome}",
+        "good" if done.converged else "caution",
+    )
+    found = [Section(ANSWER, [verdict]), phi_section(structure, done), stability_section(done)]
     found += [routes_section(surface) if surface else None, sampling_section(done)]
     return [section for section in found if section]
 

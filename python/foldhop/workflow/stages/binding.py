@@ -10,7 +10,7 @@ from foldhop.mechanism.binding import Binding, analyse_binding
 from foldhop.structure import Structure
 from foldhop.workflow.job import stage
 from foldhop.workflow.outputs import Outputs, error_keys
-from foldhop.workflow.stages import frames, seeded, source
+from foldhop.workflow.stages import frames, simulated, source
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
@@ -23,7 +23,7 @@ _BY_SHOTS = Wording(
 )
 
 
-@stage(frames.data, source.structure, seeded.sampling, revision=2)
+@stage(frames.data, source.structure, simulated.sampling, revision=2)
 def binding(
     data: Dataset, structure: Structure, sampling: Sampling | None, *, seed: int
 ) -> Binding | None:

@@ -10,13 +10,13 @@ from foldhop.prediction import Prediction, predict
 from foldhop.structure import Structure
 from foldhop.workflow.job import stage
 from foldhop.workflow.outputs import Outputs
-from foldhop.workflow.stages import model, seeded, source
+from foldhop.workflow.stages import model, simulated, source
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
 
 
-@stage(model.mutant, seeded.wild_type, seeded.sampling, revision=1)
+@stage(model.mutant, simulated.wild_type, simulated.sampling, revision=1)
 def mutant_effect(mutant: model.Mutant, wild_type: Sampling, done: Sampling) -> MutantEffect:
     return MutantEffect.between(wild_type, done, mutant.mutations)
 
@@ -25,7 +25,7 @@ def mutant_effect(mutant: model.Mutant, wild_type: Sampling, done: Sampling) -> 
     source.structure,
     model.go_model,
     model.mutant,
-    seeded.sampling,
+    simulated.sampling,
     revision=1,
     when=lambda settings: settings.engine == "go",
 )

@@ -11,7 +11,7 @@ from foldhop.io import Trajectories
 from foldhop.times import Duration
 from foldhop.workflow.job import stage, step
 from foldhop.workflow.outputs import Outputs
-from foldhop.workflow.stages import seeded, source
+from foldhop.workflow.stages import simulated, source
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
@@ -30,7 +30,7 @@ def checked(
     return reweight(read, **weights, seed=seed) if order is None else order.apply(read)
 
 
-@step(checked, seeded.sampling)
+@step(checked, simulated.sampling)
 def data(read: Trajectories | None, sampling: Sampling | None) -> Dataset:
     if read is not None:
         return read

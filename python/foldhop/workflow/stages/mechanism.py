@@ -12,7 +12,7 @@ from foldhop.numbers import percentage
 from foldhop.structure import Structure
 from foldhop.workflow.job import stage
 from foldhop.workflow.outputs import Outputs, error_keys
-from foldhop.workflow.stages import frames, modes, seeded, source, weights
+from foldhop.workflow.stages import frames, modes, simulated, source, weights
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
@@ -26,7 +26,7 @@ _PASSED = {"passed": True, "note": True, "inconclusive": None, "warning": False}
     frames.data,
     source.structure,
     frames.cluster_threshold,
-    seeded.sampled_folding,
+    simulated.sampled_folding,
     weights.ensembles,
     revision=6,
 )

@@ -12,13 +12,13 @@ from foldhop.structure import Structure
 from foldhop.transition import Transition, find_transition_states
 from foldhop.workflow.job import stage
 from foldhop.workflow.outputs import Outputs
-from foldhop.workflow.stages import frames, mechanism, seeded, source
+from foldhop.workflow.stages import frames, mechanism, simulated, source
 
 if TYPE_CHECKING:
     from foldhop.workflow.results import Run
 
 
-@stage(frames.data, source.structure, mechanism.mechanism, seeded.sampling, revision=3)
+@stage(frames.data, source.structure, mechanism.mechanism, simulated.sampling, revision=3)
 def transition(
     data: Dataset, structure: Structure, found: Mechanism, sampling: Sampling | None, *, seed: int
 ) -> Transition:
