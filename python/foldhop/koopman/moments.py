@@ -24,6 +24,8 @@ Kernel: TypeAlias = Callable[[Floats, Floats, Floats | None], Floats]
 _ROUNDING = 1e-10
 _LEAST_WEIGHT = 1e-9
 _CACHED_ROWS = 128
+_UNTHREADED_PRODUCTS = 2**18
+"""Past this OpenBLAS wakes its threads, which on a busy machine costs more than the work."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,10 +39,11 @@ class Affine(Shown):
     def __call__(self, features: Frames) -> Floats:
         """The (T, n) values of the functions on (T, K) features."""
         values = np.empty((len(features), len(self.offset)))
+        rows = int(np.clip(_UNTHREADED_PRODUCTS // max(self.matrix.size, 1), 8, _CACHED_ROWS))
         blocks = (
             block
             for chunk in chunks(features, CHUNK_FRAMES)
-            for block in chunks(read(chunk, len(self.origin)), _CACHED_ROWS)
+            for block in chunks(read(chunk, len(self.origin)), rows)
         )
         at = 0
         for block in blocks:
