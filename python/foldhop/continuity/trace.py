@@ -10,6 +10,7 @@ from foldhop.arrays import Floats, Integers, Singles
 from foldhop.basis.distances import inverse_distances
 from foldhop.dataset import Dataset
 from foldhop.errors import InputError
+from foldhop.maps import as_frames
 
 _RESIDUES = 20
 _COMPONENTS = 6
@@ -172,6 +173,6 @@ class _Projection:
 def _axes(ca_nm: Floats) -> Floats:
     """(F, 9) the directions of the chain's three longest waves, each of the length √3."""
     places = (np.arange(ca_nm.shape[1]) + 0.5) / ca_nm.shape[1]
-    waves = np.cos(np.pi * np.outer([1, 2, 3], places), dtype=np.float32) @ ca_nm
+    waves = np.cos(np.pi * np.outer([1, 2, 3], places), dtype=np.float32) @ as_frames(ca_nm)
     lengths = np.sqrt(np.square(waves).mean(axis=2, keepdims=True) + _LEAST_VARIANCE)
     return (waves / lengths).reshape(-1, 9)

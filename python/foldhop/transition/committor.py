@@ -23,6 +23,8 @@ Describe: TypeAlias = Callable[[NDArray[Any]], Floats]
 WINDOW = (0.4, 0.6)
 """The committors of the transition states."""
 _WIDE_WINDOW = (0.25, 0.75)
+LEAST_FRAMES = 5
+"""Fewer are no ensemble."""
 _N_BANDS = 5
 _FEW_CROSSINGS = 10
 _BATCH_FRAMES = 4096
@@ -45,8 +47,8 @@ _COARSE = Wording(
 )
 _WIDENED = Wording(
     "wide-window",
-    "no frame has a committor from 0.4 to 0.6, so the transition states are those from 0.25 to "
-    "0.75; use more frames, saved more often",
+    "too few frames have a committor from 0.4 to 0.6, so the transition states are those from "
+    "0.25 to 0.75; use more frames, saved more often",
 )
 _MISS = "frames with a committor of {predicted:.2f} reached the end first in {observed:.0%}"
 _TRUE = Wording("calibration", f"{_MISS} of cases, and that is the largest miss", "passed")
@@ -168,8 +170,11 @@ def estimate_committor(
 
 
 def window_for(committors: Floats) -> tuple[tuple[float, float], tuple[Finding, ...]]:
-    """`WINDOW`, or a wider one where only that holds any of ``committors``."""
-    if WINDOW[1] - 0.5 < np.nanmin(np.abs(committors - 0.5)) <= _WIDE_WINDOW[1] - 0.5:
+    """`WINDOW`, or a wider one where it holds too few of ``committors`` and that holds more."""
+    narrow, wide = (
+        np.sum((a <= committors) & (committors <= b)) for a, b in (WINDOW, _WIDE_WINDOW)
+    )
+    if narrow < min(LEAST_FRAMES, wide):
         return _WIDE_WINDOW, (_WIDENED(),)
     return WINDOW, ()
 

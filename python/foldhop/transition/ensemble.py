@@ -13,10 +13,10 @@ from foldhop.findings import Reported, Wording
 from foldhop.mechanism.ensembles import Ensemble, describe_ensemble
 from foldhop.native import Ends, NativeFraction, native_contacts
 from foldhop.structure import Structure
-from foldhop.transition.committor import Calibration, estimate_committor, window_for
+from foldhop.transition.committor import LEAST_FRAMES, Calibration, estimate_committor, window_for
 from foldhop.transition.descriptors import NativeDescriptors
 
-_SAMPLE_SIZE, _LEAST_FRAMES = 4000, 5
+_SAMPLE_SIZE = 4000
 _NONE = Wording("no-transition-states", "there are no transition states: {why}", "note")
 
 
@@ -78,7 +78,7 @@ def find_transition_states(
     (low, high), widened = window_for(values)
     findings += widened
     inside = ((low <= values) & (values <= high)) * (1.0 if weights is None else weights)
-    if (count := np.count_nonzero(inside)) < _LEAST_FRAMES:
+    if (count := np.count_nonzero(inside)) < LEAST_FRAMES:
         why = f"only {count} frame(s) have a committor near a half; use frames saved more often"
         findings += (_NONE(why=why),)
     transition = Transition(
@@ -86,7 +86,7 @@ def find_transition_states(
         committors=values,
         calibration=committor.calibration,
         crossings=committor.crossings,
-        states=_describe(frames, inside, structure, seed) if count >= _LEAST_FRAMES else None,
+        states=_describe(frames, inside, structure, seed) if count >= LEAST_FRAMES else None,
         findings=findings,
     )
     warn_all(transition.warnings)
