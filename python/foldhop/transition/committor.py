@@ -174,7 +174,7 @@ def window_for(committors: Floats) -> tuple[tuple[float, float], tuple[Finding, 
     narrow, wide = (
         np.sum((a <= committors) & (committors <= b)) for a, b in (WINDOW, _WIDE_WINDOW)
     )
-    if narrow < min(LEAST_FRAMES, wide):
+    if narrow < LEAST_FRAMES and narrow < wide:
         return _WIDE_WINDOW, (_WIDENED(),)
     return WINDOW, ()
 
