@@ -171,6 +171,8 @@ def draw_frames(
     """The sorted, distinct frames of a systematic sample, and the share of the draws of each."""
     cumulative = np.array(weights, np.float64)
     np.cumsum(cumulative, out=cumulative)
-    places = (np.arange(size) + rng.random()) / size * cumulative[-1]
+    # Scaled first, so that with the faintest weights no place rounds to past the last frame.
+    cumulative /= cumulative[-1]
+    places = np.minimum((np.arange(size) + rng.random()) / size, np.nextafter(1, 0))
     frames, counts = np.unique(np.searchsorted(cumulative, places, "right"), return_counts=True)
     return frames, counts / size

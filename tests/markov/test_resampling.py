@@ -52,3 +52,8 @@ def test_a_few_waits_scatter_however_alike_the_blocks_are():
 def test_frames_are_drawn_by_weight():
     frames, shares = draw_frames(np.array([0, 1, 0, 3.0]), 100, np.random.default_rng(0))
     assert (frames.tolist(), shares.tolist()) == ([1, 3], [0.25, 0.75])
+
+
+def test_frames_are_drawn_by_the_faintest_weights_too():
+    frames, shares = draw_frames(np.array([0, 5e-324, 0]), 100, np.random.default_rng(0))
+    assert (frames.tolist(), shares.tolist()) == ([1], [1.0])

@@ -30,6 +30,7 @@ from foldhop.estimates import Estimate
 from foldhop.findings import Reported, Wording, caveats
 from foldhop.frames import Frames
 from foldhop.koopman import KoopmanModel, fit_koopman
+from foldhop.mechanism.support import MAX_ERROR
 from foldhop.native import Ends
 from foldhop.times import Clock
 
@@ -38,7 +39,6 @@ if TYPE_CHECKING:
 
 TARGET_ERROR = 0.1
 _LEAST_PATHS = 5
-_USELESS_ERROR = 1.0
 _MOST_UNFINISHED = 0.05
 _BRIEF_FRAMES = 5
 _NEAR_HALF = 0.07
@@ -254,7 +254,8 @@ def _conclude(tally: Tally, target_error: float) -> Sampling:
     equilibrium, is_plain = describe_equilibrium(umbrellas), isinstance(tally, Counting)
     # Counting rests on no free energy, so it stands even where they do not.
     is_founded = is_plain or equilibrium.is_resolved
-    is_quoted = is_founded and tally.n_events.sum() >= _LEAST_PATHS and tally.error < _USELESS_ERROR
+    times = tally.times() if is_founded and tally.n_events.sum() >= _LEAST_PATHS else None
+    is_quoted = times is not None and bool(np.all(times.error <= MAX_ERROR * times.value))
     findings = [*equilibrium.findings]
     if is_quoted and tally.error > target_error:
         findings.append(_IMPRECISE(error=tally.error, wanted=target_error))
@@ -263,7 +264,7 @@ def _conclude(tally: Tally, target_error: float) -> Sampling:
     if isinstance(tally, Shooting) and tally.n_unfinished > _MOST_UNFINISHED * tally.n_shots:
         findings.append(_UNFINISHED(share=tally.n_unfinished / tally.n_shots))
     is_converged = not caveats(tuple(findings))
-    kinetics = _kinetics(tally, equilibrium, tally.times() if is_quoted else None)
+    kinetics = _kinetics(tally, equilibrium, times if is_quoted else None)
     if kinetics and is_quoted and not is_plain and kinetics.paths.duration.value < _BRIEF_FRAMES:
         findings.append(_BRIEF_PATHS(frames=kinetics.paths.duration.value))
     halves = tally.halves if isinstance(tally, Shooting) else []
