@@ -18,6 +18,11 @@ _MAX_PEPTIDE_NM = 0.395
 """Between Cα atoms. Those of a disulfide are further apart."""
 
 
+def chain_numbers(residues: Integers, breaks: tuple[int, ...]) -> Integers:
+    """The chain, from 0, of each of ``residues``, where later chains begin at ``breaks``."""
+    return np.searchsorted(np.array(breaks, int), residues, side="right")
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Atoms(Shown):
     """The heavy atoms of a chain, residue by residue."""
@@ -89,7 +94,7 @@ class Structure(Reported):
     @property
     def chain_of(self) -> Integers:
         """(N,) the number, from 0, of each residue's chain."""
-        return np.searchsorted(np.array(self.breaks, int), np.arange(len(self)), side="right")
+        return chain_numbers(np.arange(len(self)), self.breaks)
 
     @property
     def numbers(self) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from foldhop.dynamics.sampling import Sampling
 from foldhop.estimates import Estimate
 from foldhop.mechanism import Folding
 from foldhop.mechanism.order import ContactOrder, order_of_events
+from foldhop.mechanism.support import folded_share
 from foldhop.native import NativeFraction
 from foldhop.structure import Structure
 
@@ -39,7 +40,7 @@ def headline(done: Sampling, structure: Structure, seed: int = 0) -> Folding:
     fold, unfold = (paths.fold, paths.unfold) if paths else (None, None)
     population = found.population if found.is_resolved else None
     if fold and unfold:
-        population = fold.map(lambda fold, unfold: unfold / (fold + unfold), unfold)
+        population = folded_share(fold, unfold)
     enough = paths if paths and paths.has_enough_paths else None
 
     def in_frames(time: Estimate | None) -> Estimate | None:

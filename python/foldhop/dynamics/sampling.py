@@ -24,13 +24,13 @@ from foldhop.dynamics.phi import Conformations, phi_values
 from foldhop.dynamics.pilot import search_limits
 from foldhop.dynamics.strategy import measure_transitions
 from foldhop.dynamics.transitions import Counting, Shooting, Tally, TransitionPaths
-from foldhop.dynamics.umbrellas import LEAST_PASSAGES, Round, Umbrellas
+from foldhop.dynamics.umbrellas import Round, Umbrellas
 from foldhop.errors import FoldhopWarning, warn_all
 from foldhop.estimates import Estimate
 from foldhop.findings import Reported, Wording, caveats
 from foldhop.frames import Frames
 from foldhop.koopman import KoopmanModel, fit_koopman
-from foldhop.mechanism.support import MAX_ERROR
+from foldhop.mechanism.support import MAX_ERROR, folded_share
 from foldhop.native import Ends
 from foldhop.times import Clock
 
@@ -245,7 +245,7 @@ def _lopsided(found: Kinetics | None) -> float | None:
     """The folded share by the passage times, if they rule out that it is near a half."""
     if not (found and found.fold and found.unfold):
         return None
-    share = found.fold.map(lambda fold, unfold: unfold / (fold + unfold), found.unfold)
+    share = folded_share(found.fold, found.unfold)
     return float(share.value) if abs(share.value - 0.5) > _NEAR_HALF + 2 * share.error else None
 
 
@@ -271,7 +271,7 @@ def _conclude(tally: Tally, target_error: float) -> Sampling:
     each_frame = Clock(engine.frame_time, engine.time_unit)
     return Sampling(
         method="plain" if is_plain else "shots",
-        frames=_frames(umbrellas, is_plain),
+        frames=_frames(umbrellas, is_plain, equilibrium.is_resolved),
         shots=Dataset(segments=tuple(halves), clock=each_frame) if halves else None,
         equilibrium=equilibrium,
         kinetics=kinetics,
@@ -284,7 +284,7 @@ def _conclude(tally: Tally, target_error: float) -> Sampling:
     )
 
 
-def _frames(umbrellas: Umbrellas, is_plain: bool) -> Dataset:
+def _frames(umbrellas: Umbrellas, is_plain: bool, is_resolved: bool) -> Dataset:
     engine, weighing, stride = (
         umbrellas.dispatcher.engine,
         umbrellas.weighing,
@@ -293,7 +293,6 @@ def _frames(umbrellas: Umbrellas, is_plain: bool) -> Dataset:
     clock = Clock(stride * engine.frame_time, engine.time_unit, stride)
     if is_plain:
         return Dataset(segments=tuple(umbrellas.released.ca_nm), clock=clock)
-    is_resolved = umbrellas.n_passages >= LEAST_PASSAGES
     log_weights = log_softmax(weighing.frames.log_weights) if is_resolved else None
     segments = tuple(weighing.record.ca_nm)
     return Dataset(segments=segments, log_weights=log_weights, clock=clock, untimed=_BIASED())

@@ -73,8 +73,9 @@ def read_system(source: Source, role: str = "structure") -> System:
         reader = reader_for(path, _READERS, role)
         with reading(path):
             system = reader(path)
-        before, is_example, name = os.fspath(source).partition(EXAMPLE_PREFIX)
-        return replace(system, name=name) if is_example and not before else system
+        if (text := os.fspath(source)).startswith(EXAMPLE_PREFIX):
+            return replace(system, name=text.removeprefix(EXAMPLE_PREFIX))
+        return system
     if is_from(source, "mdtraj"):
         return _from_mdtraj("the mdtraj object", source)
     if is_from(source, "MDAnalysis"):

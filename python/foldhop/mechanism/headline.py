@@ -112,8 +112,9 @@ def survey(
     if len(q) != data.n_frames or not len(q):
         raise InputError(f"{data.n_frames:,} frames need as many values of Q, not {len(q):,}")
     visits, trapped = visits_to_ends(nativeness, data, ends)
-    cause = _unreached(visits, nativeness, ends, data.weights)
-    findings = [cause, _false_folds(nativeness, trapped, data.weights), data.why_untimed]
+    given = data.weights
+    cause = _unreached(visits, nativeness, ends, given)
+    findings = [cause, _false_folds(nativeness, trapped, given), data.why_untimed]
     is_mixed = data.untimed is not None and data.untimed.code == MIXED_ENSEMBLES
     cause = data.untimed if is_mixed else cause
     findings.append(None if ends == Ends() else _MOVED(**vars(ends)))
@@ -121,7 +122,7 @@ def survey(
     weights: Floats | None
     if data.why_untimed:
         passages, resampling = None, Resampling.of(data, seed=seed)
-        weights = np.full(len(q), 1 / len(q)) if data.weights is None else data.weights
+        weights = np.full(len(q), 1 / len(q)) if given is None else given
         weights = None if is_mixed else weights
     else:
         cells = partial(_cells, nativeness, ends, trapped, modes, seed)

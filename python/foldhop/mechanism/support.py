@@ -75,6 +75,11 @@ _BRIEF = Wording(
 )
 
 
+def folded_share(fold: Estimate, unfold: Estimate) -> Estimate:
+    """The folded population that the two passage times imply."""
+    return Estimate(unfold.replicates / (fold.replicates + unfold.replicates))
+
+
 def judge_passages(
     folding: Folding, passages: Passages, visits: Visits, seed: int, *, has_brief: bool = False
 ) -> Folding:
@@ -86,7 +91,7 @@ def judge_passages(
     times, causes = _supported(passages, waits, seed)
     population, findings = None, [_PIECED()] if any(passages.is_pieced) else []
     if len(times) == 2:
-        population = times[1].map(lambda unfold, fold: unfold / (unfold + fold), times[0])
+        population = folded_share(times[0], times[1])
         expected = 2 * len(visits.core) / (times[0].value + times[1].value)
         if all(passages.is_pieced) and sum(passages.n_events) < expected / 3:
             findings.append(_BRIEF())

@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from foldhop.arrays import Integers
 from foldhop.maps import CUTOFF_NM
-from foldhop.structure import Structure
+from foldhop.structure import Structure, chain_numbers
 
 HEAVY_ATOM_CUTOFF_NM = 0.6
 MIN_SEPARATION = 4
@@ -40,7 +40,7 @@ def tertiary_contacts(contacts: Integers, breaks: tuple[int, ...] = ()) -> Integ
 
 def separations(pairs: Integers, breaks: tuple[int, ...] = ()) -> Integers:
     """(C,) the distance of each pair along the chain. Between chains it exceeds any other."""
-    chains = np.searchsorted(np.array(breaks, int), pairs, side="right")
+    chains = chain_numbers(pairs, breaks)
     along = np.abs(pairs[:, 1] - pairs[:, 0])
     return np.where(chains[:, 0] == chains[:, 1], along, np.iinfo(np.int32).max)
 

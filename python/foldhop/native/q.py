@@ -19,7 +19,7 @@ from foldhop.native.chains import chain_arrangements
 from foldhop.native.contacts import native_contacts, tertiary_contacts
 from foldhop.native.ends import FOLDED, INNERMOST, NEITHER, Ends
 from foldhop.parallel import thread_count
-from foldhop.structure import Structure
+from foldhop.structure import Structure, chain_numbers
 
 REACH = 1.3
 """A contact is half formed at this multiple of its native length."""
@@ -181,7 +181,7 @@ class NativeFraction(Shown):
 
     @property
     def _chain_of(self) -> Integers:
-        return np.searchsorted(np.array(self.breaks, int), np.arange(len(self.native_nm)), "right")
+        return chain_numbers(np.arange(len(self.native_nm)), self.breaks)
 
     def _residues(self, arrangements: Integers) -> Integers:
         """(..., N) which residue takes each place."""

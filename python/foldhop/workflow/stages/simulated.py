@@ -12,7 +12,6 @@ from foldhop.dynamics.dispatch import USUAL_FRAMES, check_budget
 from foldhop.dynamics.headline import RouteSurface, headline, route_surface
 from foldhop.dynamics.pilot import N_WALKERS
 from foldhop.errors import InputError
-from foldhop.estimates import Estimate
 from foldhop.findings import Reported, Wording
 from foldhop.io import native_pdb_text
 from foldhop.mechanism import Folding
@@ -23,7 +22,7 @@ from foldhop.structure import Structure
 from foldhop.times import Duration
 from foldhop.workflow.job import stage, step
 from foldhop.workflow.kept_runs import KeptRuns
-from foldhop.workflow.outputs import Outputs
+from foldhop.workflow.outputs import Outputs, error_keys
 from foldhop.workflow.settings import SimulationSettings
 from foldhop.workflow.stages import intermediates, model, source
 
@@ -190,17 +189,12 @@ def _free_energies(done: Sampling) -> dict[str, Any]:
     found = done.equilibrium
     assert found
     melting = found.melting if found.is_resolved else None
-    estimates: dict[str, Estimate | None] = {
-        "folding_temperature": melting.folding_temperature if melting else None,
-        "stability_kt": found.stability_kt if found.is_resolved else None,
-    }
-    keys: dict[str, Any] = {
+    return {
         "half_folded_by_construction": done.at_midpoint,
         "n_passages": found.n_passages,
+        **error_keys("folding_temperature", melting.folding_temperature if melting else None),
+        **error_keys("stability_kt", found.stability_kt if found.is_resolved else None),
     }
-    for name, one in estimates.items():
-        keys |= {name: one and one.value, f"{name}_error": one and one.error}
-    return keys
 
 
 def _budget(engine: "GoEngine | OpenMMEngine", asked: SimulationSettings) -> int:
