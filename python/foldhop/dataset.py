@@ -15,7 +15,7 @@ from foldhop.arrays import Floats, Integers
 from foldhop.checks import plain_array, real_array
 from foldhop.errors import InputError
 from foldhop.findings import Finding, Reported, Wording
-from foldhop.frames import Frames, Transformed, groups, joined, locate, take
+from foldhop.frames import Frames, Transformed, groups, is_thread_safe, joined, locate, take
 from foldhop.times import FRAMES, Clock
 
 MIXED_ENSEMBLES = "mixed-ensembles"
@@ -123,6 +123,11 @@ class Dataset(Reported, Sequence[Frames]):
         return int(self.lengths.sum())
 
     @property
+    def is_thread_safe(self) -> bool:
+        """Whether several threads may read at once."""
+        return all(map(is_thread_safe, self.segments))
+
+    @property
     def weights(self) -> Floats | None:
         """(T,) of sum 1, or ``None`` for frames that count alike."""
         return None if self.log_weights is None else softmax(self.log_weights)
@@ -161,7 +166,10 @@ class Dataset(Reported, Sequence[Frames]):
         )
 
     def map(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> "Dataset":
-        """What ``function`` makes of the frames, row for row, whenever they are read."""
+        """What ``function`` makes of the frames, row for row, whenever they are read.
+
+        Several threads may call it at once.
+        """
         return self.with_rows([Transformed(segment, function) for segment in self.segments])
 
     def evaluate(
@@ -173,9 +181,9 @@ class Dataset(Reported, Sequence[Frames]):
         order: Literal["C", "F"] = "C",
     ) -> NDArray[Any]:
         """What ``function`` makes of every frame, end to end, in one pass with a progress bar."""
-        batches = list(groups(self, length))
+        work, batches = partial(_on_batch, function), list(groups(self, length))
         values, done = np.empty(0), 0
-        for part in parallel.map_tasks(partial(_on_batch, function), batches, description):
+        for part in parallel.map_tasks(work, batches, description, threads=self.is_thread_safe):
             if not done:
                 values = np.empty((self.n_frames, *part.shape[1:]), part.dtype, order)
             values[done : done + len(part)] = part

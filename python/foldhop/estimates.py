@@ -12,8 +12,10 @@ from scipy.special import ndtri
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.dataset import Dataset
 from foldhop.display import Shown
+from foldhop.frames import slices
 
 N_REPLICATES = 100
+_TALLIED_AT_ONCE = 2**20
 MAX_BLOCKS = 64
 MIN_STRETCHES = 16
 MEMORIES_PER_STRETCH = 4
@@ -129,9 +131,12 @@ class Resampling:
         if self.frame_weights is not None:
             amounts = self.frame_weights[frames] * (1 if amounts is None else amounts)
         by_block = (self.weights.shape[1], *shape)
-        codes = np.ravel_multi_index((self.blocks[frames], *cells), by_block)
-        sums = np.bincount(codes, amounts, math.prod(by_block)).reshape(by_block)
-        return Estimate(np.tensordot(self.weights, sums, axes=1))
+        columns, sums = (self.blocks[frames], *cells), np.zeros(math.prod(by_block))
+        # NumPy widens each column to 64 bits.
+        for part in slices(len(columns[0]), _TALLIED_AT_ONCE):
+            codes = np.ravel_multi_index([column[part] for column in columns], by_block)
+            sums += np.bincount(codes, None if amounts is None else amounts[part], len(sums))
+        return Estimate(np.tensordot(self.weights, sums.reshape(by_block), axes=1))
 
     def mean(
         self, values: Floats | Booleans, frames: Integers | Booleans | slice = slice(None)

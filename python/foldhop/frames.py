@@ -16,6 +16,7 @@ class Frames(Protocol):
     """One trajectory, with time along the first axis. A NumPy array is one.
 
     Slicing is cheap and its result pickles small; ``np.asarray`` does the reading or computing.
+    One thread does that, unless an attribute ``is_thread_safe`` is true.
     """
 
     def __len__(self) -> int: ...
@@ -32,6 +33,10 @@ class Transformed:
     source: Frames
     function: Callable[[NDArray[Any]], NDArray[Any]]
 
+    @property
+    def is_thread_safe(self) -> bool:
+        return is_thread_safe(self.source)
+
     def __len__(self) -> int:
         return len(self.source)
 
@@ -42,9 +47,19 @@ class Transformed:
         return np.asarray(self.function(np.asarray(self.source)), dtype=dtype)
 
 
+def is_thread_safe(frames: Frames) -> bool:
+    """Whether several threads may read slices of ``frames`` at once. An open file may not."""
+    return isinstance(frames, np.ndarray) or getattr(frames, "is_thread_safe", False)
+
+
+def slices(count: int, length: int) -> Iterator[slice]:
+    """Consecutive ones of at most ``length``, over ``count`` frames."""
+    return (slice(start, start + length) for start in range(0, count, length))
+
+
 def chunks(frames: Frames, length: int) -> Iterator[Frames]:
     """Consecutive slices of at most ``length`` frames, not yet read."""
-    return (frames[start : start + length] for start in range(0, len(frames), length))
+    return (frames[part] for part in slices(len(frames), length))
 
 
 def groups(runs: Sequence[Frames], length: int) -> Iterator[list[Frames]]:

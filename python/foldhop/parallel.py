@@ -3,14 +3,15 @@
 import functools
 import getpass
 import hashlib
-import importlib
 import itertools
 import os
 import socket
 import tempfile
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import Context, ContextVar
 from pathlib import Path
@@ -19,7 +20,7 @@ from typing import TYPE_CHECKING, TypeVar
 import filelock
 from threadpoolctl import threadpool_limits
 
-from foldhop import _core, progress
+from foldhop import _core, blas, progress
 from foldhop.checks import whole_number
 
 if TYPE_CHECKING:
@@ -31,9 +32,13 @@ Result = TypeVar("Result")
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 _client: ContextVar["Client | None"] = ContextVar("client", default=None)
 _in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
+_in_large_products: ContextVar[bool] = ContextVar("in_large_products", default=False)
 _seat = threading.local()
 _cores = functools.cache(_core.cores)
 _MOST_THREADS_A_CORE = 4
+_MOST_THREADED_TASKS = 16
+"""More would queue for the GIL and hold memory. Each gets its share of the other threads."""
+_LARGE_MATRIX = 1500
 _DEVICE_GROUPS = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "SLURM_JOB_ID", "PBS_JOBID")
 """Workers that differ in one of these may mean other devices by the same numbers."""
 
@@ -85,13 +90,23 @@ def own_device(devices: Sequence[Item]) -> Item | None:
 def using(threads: int | None = None, client: "Client | None" = None) -> Iterator[None]:
     """Set the threads and the Dask client of everything inside. ``None`` keeps the outer choice."""
     with ExitStack() as stack:
+        stack.enter_context(blas.one_thread())
         if client is not None:
             stack.callback(_client.reset, _client.set(client))
         if threads is not None and threads != _threads.get():
             stack.callback(_threads.reset, _threads.set(thread_count(threads)))
-            # A limit reaches only the libraries that are loaded, and SciPy has a BLAS of its own.
-            importlib.import_module("scipy.linalg")
-            stack.enter_context(threadpool_limits(thread_count()))
+            stack.enter_context(threadpool_limits(thread_count(), user_api="openmp"))
+        yield
+
+
+@contextmanager
+def matrices_of(size: int) -> Iterator[None]:
+    """Large matrices give BLAS all threads, and tasks then take turns, so that few are held."""
+    with ExitStack() as stack:
+        if size >= _LARGE_MATRIX:
+            stack.enter_context(blas.one_thread())
+            stack.enter_context(blas.limited_to(thread_count()))
+            stack.callback(_in_large_products.reset, _in_large_products.set(True))
         yield
 
 
@@ -100,13 +115,15 @@ def map_tasks(
     items: Sequence[Item],
     description: str,
     *,
+    threads: bool = False,
     processes: bool = False,
 ) -> Iterator[Result]:
     """Yield ``function(item)`` in order, computed here or on the cluster, with a progress bar.
 
-    Locally the tasks run one after another, so each should keep all threads busy; ``processes``
-    runs those that cannot side by side instead. There, as on a cluster, each has one thread. The
-    function and the items must pickle, and a task must give the same result when it is run again.
+    Locally the tasks run one after another, so each should keep all threads busy. Those that cannot
+    run side by side instead: in ``threads`` if they are safe there and leave the GIL free, or else
+    in ``processes``. In a process, as on a cluster, each has one thread. The function and the items
+    must pickle, and a task must give the same result when it is run again.
     """
     alone = functools.partial(_run_alone, function)
     if (client := _client.get()) is not None:
@@ -115,12 +132,41 @@ def map_tasks(
         results = map_remote(client, alone, items)
     elif processes and (count := min(thread_count(), len(items))) > 1:
         results = _map_in_processes(alone, items, count)
+    elif threads:
+        results = map_in_threads(function, items)
     else:
         results = (function(item) for item in items)
     with closing(results), progress.task(description, len(items)) as advance:
         for result in results:
             advance(1)
             yield result
+
+
+def map_in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> Generator[Result, None, None]:
+    """Yield ``function(item)`` in order, computed in this process and only a few items ahead."""
+    count = min(thread_count(), len(items), _MOST_THREADED_TASKS)
+    if count < 2 or _in_large_products.get():
+        yield from map(function, items)
+        return
+    share = thread_count() // count
+
+    def run(item: Item) -> Result:
+        _threads.set(share)
+        return function(item)
+
+    pool, pending = ThreadPoolExecutor(count), deque[Future[Result]]()
+    with blas.one_thread():
+        try:
+            for item in items:
+                pending.append(pool.submit(Context().run, run, item))
+                if len(pending) > 2 * count:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _run_alone(function: Callable[[Item], Result], item: Item) -> Result:

@@ -12,6 +12,8 @@ __all__ = [
     "native",
     "network",
     "paths",
+    "release_memory",
+    "share_one_heap",
 ]
 
 VERSION: str
@@ -19,3 +21,5 @@ MAX_RESIDUES: int
 SIMD: str
 
 def cores() -> int: ...
+def release_memory() -> None: ...
+def share_one_heap() -> None: ...

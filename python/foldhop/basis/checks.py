@@ -79,10 +79,10 @@ def compare_with_distances(
     from scipy.stats import sem
 
     from foldhop.koopman import cross_validate
+    from foldhop.koopman.features import longest_step
 
     ca_nm, lagtime = Dataset.of(ca_nm, row_ndim=2), lag_frames(lagtime)
-    most = min(lagtime, max(1, sum(map(len, ca_nm)) // _COMPARED_FRAMES))
-    step = max(step for step in range(1, most + 1) if lagtime % step == 0)
+    step = longest_step(lagtime, ca_nm.n_frames // _COMPARED_FRAMES)
     lag = lagtime // step
     thinned = [frames[::step] for frames in ca_nm]
     sample = _sample(thinned, _COMPARED_FRAMES, max(_LAGS_PER_PIECE * lag, 1000))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from foldhop import _core, parallel
+from foldhop import _core, blas, parallel
 from foldhop.arrays import Singles
 from foldhop.basis.distances import SHORTEST_NM, free_pairs, pair_distances
 from foldhop.basis.metrics import Metric
@@ -50,7 +50,7 @@ class Projection(Shown):
             first, last = pairs.T
             longest_nm = np.where(is_unbroken(first, last, breaks), np.inf, _APART_NM).astype("f4")
         # BLAS rounds differently on more threads, and the choice of centres would follow it.
-        with parallel.using(threads=1):
+        with blas.one_thread():
             spread, motion = _covariances(runs_nm, pairs, longest_nm)
             motion += _RIDGE * np.mean(np.diag(spread)) * np.eye(len(pairs))
             slowest = max(0, len(pairs) - _MOST_AXES), len(pairs) - 1

@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import io
+import os
 import sys
 import warnings
 from typing import Any, NoReturn
@@ -43,6 +44,9 @@ class _Program(click.Group):
         # Looking for cycles among the libraries' objects, also at exit, is much of a short job.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
+        _core.share_one_heap()
+        # Or each of OpenBLAS's threads spins for a tenth of a second when it is loaded.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # A redirected one on Windows has no α or ō.
         try:

@@ -17,6 +17,7 @@ _MATCHED_STEPS = 2000
 _PARTNERS = 64
 _LONGEST_PERIOD = 2000
 _SEARCHED_FRAMES = 60_000
+_RANKED_AT_ONCE = 2**19
 _LEAST_FORGOTTEN = 0.05
 _LEAST_MEMORY = 0.15
 _LEAST_TAIL = 100
@@ -25,9 +26,9 @@ _LEAST_EXPLAINED = 0.85
 _LEAST_FORGOTTEN_IN_LEAPS = 0.25
 
 
-def surprises(values: Floats) -> Floats:
-    """From their ranks. For any that are picked blindly, they are exponential with mean 1."""
-    return -np.log(1 - np.sort(values).searchsorted(values) / len(values))
+def surprises(values: Floats, ranked: Floats) -> Floats:
+    """From their ranks among sorted values. Picked blindly, they are exponential with mean 1."""
+    return -np.log(1 - ranked.searchsorted(values) / len(ranked))
 
 
 def evidence_above_one(counts: Floats | int, sums: Floats) -> Floats:
@@ -73,11 +74,12 @@ def periodic_joins(trace: Trace) -> tuple[int, Integers] | None:
     All of them are joins, large or not, so that cutting them is blind to what the chain did.
     """
     places, sizes = trace.places[trace.arrivals], trace.sizes
-    inner = np.flatnonzero((places[2:] - places[:-2] == 2) & (places[2:] < _SEARCHED_FRAMES)) + 1
-    if not len(inner):
+    is_inner = (places[2:] - places[:-2] == 2) & (places[2:] < _SEARCHED_FRAMES)
+    if not is_inner.any():
         return None
-    contrasts = sizes[inner] / (sizes[inner - 1] + sizes[inner + 1] + 1e-9)
-    totals = np.stack([np.bincount(places[inner], one) for one in (None, surprises(contrasts))])
+    totals = _surprises_by_place(
+        (sizes[1:-1] / (sizes[:-2] + sizes[2:] + 1e-9))[is_inner], places[1:-1][is_inner]
+    )
     padded = np.pad(totals, ((0, 0), (0, _LONGEST_PERIOD))).astype(np.float32)
 
     def evidence(period: int) -> Floats:
@@ -94,6 +96,17 @@ def periodic_joins(trace: Trace) -> tuple[int, Integers] | None:
     if trace.forgotten(arrivals) < _LEAST_FORGOTTEN:
         return None
     return round(period / len(phases)), arrivals
+
+
+def _surprises_by_place(contrasts: Floats, places: Integers) -> Floats:
+    """(2, P) the number of ``contrasts`` at each place, and the sum of their `surprises`."""
+    order = contrasts.argsort()
+    ranked, totals = contrasts[order], np.zeros((2, places.max() + 1))
+    # In order, the search for each rank finds its data in the cache.
+    for part in np.array_split(order, len(order) // _RANKED_AT_ONCE + 1):
+        for total, amounts in zip(totals, (None, surprises(contrasts[part], ranked)), strict=True):
+            total += np.bincount(places[part], amounts, len(total))
+    return totals
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

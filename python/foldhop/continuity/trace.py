@@ -156,7 +156,8 @@ class Traces:
         trace = Trace(values, frames.lengths)
         steps = trace.steps(trace.sampled_arrivals(1))
         rotation = np.linalg.eigh(steps @ steps.T)[1]
-        values[:] = rotation.T @ values
+        for part in np.array_split(values, frames.n_frames // _SAMPLED_STEPS + 1, axis=1):
+            part[:] = rotation.T @ part
         return cls(shape=trace, axes=Trace(axes, frames.lengths))
 
 

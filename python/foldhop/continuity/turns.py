@@ -54,9 +54,10 @@ def _forget(sizes: Floats, others: Floats, trace: Trace, components: slice) -> b
 
     ``others`` are the sizes of its steps.
     """
-    order, surprise = np.argsort(-sizes), surprises(others)
+    largest = np.argsort(-sizes)[: _COUNTS[-1]].copy()
+    arrivals, surprise = trace.arrivals[largest], surprises(others[largest], np.sort(others))
     return any(
-        trace.forgotten(trace.arrivals[order[:count]], components) >= _LEAST_FORGOTTEN
-        and evidence_above_one(count, surprise[order[:count]].sum()) > -np.log(FALSE_ALARM)
+        trace.forgotten(arrivals[:count], components) >= _LEAST_FORGOTTEN
+        and evidence_above_one(count, surprise[:count].sum()) > -np.log(FALSE_ALARM)
         for count in _COUNTS[len(sizes) > 4 * _COUNTS]
     )

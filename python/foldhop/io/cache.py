@@ -4,8 +4,9 @@ import hashlib
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from io import BufferedReader
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,6 +16,8 @@ from foldhop.errors import StoreError
 from foldhop.frames import Frames
 from foldhop.io.extraction import Extract
 from foldhop.store import Cache
+
+_READ_BYTES, _SEEK_BYTES = 2**19, 2**14
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +30,7 @@ class StoredFrames:
     dtype: str
     row_shape: tuple[int, ...]
     rows: range
+    is_thread_safe: ClassVar[bool] = True
 
     @property
     def row_bytes(self) -> int:
@@ -45,18 +49,25 @@ class StoredFrames:
         return replace(self, rows=self.rows[frames])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        array = np.empty(self.shape, self.dtype)
-        runs = (
-            [(self.rows.start, array)]
-            if self.rows.step == 1
-            else zip(self.rows, array, strict=True)
-        )
+        array, step = np.empty(self.shape, self.dtype), self.rows.step
         with self.path.open("rb") as file:
-            for row, target in runs:
-                file.seek(row * self.row_bytes)
-                if file.readinto(target.data) != target.nbytes:
-                    raise StoreError(f"{self.path} was cut short; run again to rebuild it")
+            if step == 1:
+                self._fill(array, file, self.rows.start)
+                return np.asarray(array, dtype=dtype)
+            # To read the rows between is quicker than to seek past them, unless they are many.
+            gap = step * max(self.row_bytes, 1)
+            count = _READ_BYTES // gap if 0 < gap < _SEEK_BYTES else 1
+            buffer = np.empty(((count - 1) * step + 1, *self.row_shape), self.dtype)
+            for at in range(0, len(self), count):
+                rows = self.rows[at : at + count]
+                self._fill(whole := buffer[: rows[-1] - rows[0] + 1], file, rows[0])
+                array[at : at + count] = whole[::step]
         return np.asarray(array, dtype=dtype)
+
+    def _fill(self, target: NDArray[Any], file: BufferedReader, first_row: int) -> None:
+        file.seek(first_row * self.row_bytes)
+        if file.readinto(target.data) != target.nbytes:
+            raise StoreError(f"{self.path} was cut short; run again to rebuild it")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

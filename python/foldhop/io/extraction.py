@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import InputError
+from foldhop.frames import slices
 from foldhop.io.formats.dtr import DtrFile
 from foldhop.io.formats.mdanalysis import LibraryFile
 from foldhop.io.formats.xdr import XdrFile
@@ -96,8 +97,7 @@ class Selection:
         )
 
     def split(self, length: int) -> list[Self]:
-        length = max(1, length)
-        cuts = (slice(start, start + length) for start in range(0, len(self.frames), length))
+        cuts = slices(len(self.frames), max(1, length))
         return [replace(self, reader=self.reader[cut], frames=self.frames[cut]) for cut in cuts]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from foldhop import parallel
 from foldhop.arrays import Floats
 from foldhop.checks import positive_number, whole_number
 from foldhop.errors import DataError, InputError
@@ -65,8 +66,13 @@ class Solution:
 
 def estimate_modes(data: Rows, lagtime: int, settings: Choices) -> Solution:
     """One pass over stationary data, and two more over data that needs weights."""
-    if settings.epsilon is not None and settings.reweight is not False:
-        return _estimate_at_cutoff(data, lagtime, settings, settings.epsilon)
+    with parallel.matrices_of(len(data.origin)):
+        if settings.epsilon is not None and settings.reweight is not False:
+            return _estimate_at_cutoff(data, lagtime, settings, settings.epsilon)
+        return _estimate(data, lagtime, settings)
+
+
+def _estimate(data: Rows, lagtime: int, settings: Choices) -> Solution:
     plain = _solve(data, lagtime, settings, None)
     if settings.reweight is False or (settings.reweight is None and plain.stationary):
         return plain

@@ -1,12 +1,13 @@
 """The forms in which features arrive, and their division into blocks of time and tasks."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from foldhop import parallel
 from foldhop.arrays import Floats
 from foldhop.checks import real_array
 from foldhop.dataset import Dataset
@@ -14,11 +15,16 @@ from foldhop.errors import DataError, InputError, LimitError
 from foldhop.frames import Frames
 
 Features: TypeAlias = ArrayLike | Iterable[Frames]
+Result = TypeVar("Result")
 
 MAX_FUNCTIONS = 5000
 MIN_PAIRS = 20
-CHUNK_FRAMES = 4096
+CHUNK_FRAMES = 1024
 TASK_FRAMES = 1 << 17
+_LEAST_TASKS, _LEAST_TASK_FRAMES = 16, 4096
+_LAGS_PER_TASK = 8
+_AMPLE_PAIRS, _PAIRS_PER_FUNCTION = 250_000, 400
+_STEPS_PER_RUN = 100
 _LARGEST = 1e100
 """Sums of squares must not overflow."""
 
@@ -46,6 +52,28 @@ class Rows:
 
     items: Dataset
     origin: Floats
+    step: int = 1
+    """The covariances take a pair of frames at every so many."""
+
+    def thinned(self, lagtime: int) -> Self:
+        """With as long a ``step`` as leaves ample pairs, and many in a typical run.
+
+        It divides the lag, so every transition stays in equally many pairs.
+        """
+        n_pairs, n_runs = self.n_pairs(lagtime), len(self.lengths(lagtime))
+        ample = max(_AMPLE_PAIRS, _PAIRS_PER_FUNCTION * len(self.origin))
+        most = min(n_pairs // ample, n_pairs // (_STEPS_PER_RUN * n_runs))
+        return replace(self, step=longest_step(lagtime, most))
+
+    def stepped(self) -> "Rows":
+        """The frames that ``step`` keeps."""
+        kept = tuple(frames[:: self.step] for frames in self.items)
+        return Rows(Dataset(segments=kept), self.origin) if self.step > 1 else self
+
+    def map_tasks(
+        self, work: Callable[[Any], Result], tasks: Sequence[Any], description: str
+    ) -> Iterator[Result]:
+        return parallel.map_tasks(work, tasks, description, threads=self.items.is_thread_safe)
 
     def lengths(self, lagtime: int = 0) -> list[int]:
         """The lengths of the trajectories that hold a pair at ``lagtime``."""
@@ -65,6 +93,8 @@ class Rows:
     def tasks(self, lags: Sequence[int], n_blocks: int = 1) -> list[Task]:
         """Share the pairs at increasing ``lags`` among equal blocks of time, in order."""
         n_pairs = self.n_pairs(lags[0])
+        # Enough for many threads, unless the frames that two tasks share would then count.
+        size = max(-(-n_pairs // _LEAST_TASKS), _LEAST_TASK_FRAMES, _LAGS_PER_TASK * lags[-1])
         tasks: list[Task] = []
         done = room = 0
         for frames in self.items:
@@ -73,7 +103,7 @@ class Rows:
                 block = done * n_blocks // n_pairs
                 if room == 0:
                     block_end = -(-(block + 1) * n_pairs // n_blocks)
-                    room = min(TASK_FRAMES, block_end - done)
+                    room = min(size, TASK_FRAMES, block_end - done)
                     tasks.append(Task(block, done, []))
                 count = min(room, stop - start)
                 tasks[-1].spans.append(Span(frames[start : start + count + lags[-1]], count))
@@ -87,6 +117,11 @@ class Rows:
             return self
         pieces = [f[at : at + piece] for f in self.items for at in range(0, len(f), piece)]
         return replace(self, items=Dataset(segments=tuple(pieces[::step])))
+
+
+def longest_step(lagtime: int, most: int) -> int:
+    """The greatest divisor of ``lagtime`` up to ``most``, or 1."""
+    return max((step for step in range(2, min(most, lagtime) + 1) if not lagtime % step), default=1)
 
 
 def as_rows(features: Any) -> Rows:

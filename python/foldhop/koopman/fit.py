@@ -72,6 +72,8 @@ def fit_koopman(
         else:
             data.require_pairs(lagtime or 1)
             lagtime = lagtime or _automatic_lag(data, settings)
+            if rank is None and epsilon is None:
+                data = data.thinned(lagtime)
             estimate = estimate_modes(data, lagtime, settings)
             slowest = spectrum.timescales(estimate.modes.eigenvalues, lagtime)[0]
             lags = scan_lags(data, max(slowest, lagtime)) if scan else []
@@ -119,8 +121,9 @@ def _finish(data: Rows, estimate: Solution, lagtime: int, lags: list[int]) -> Ko
     eigenfunctions = estimate.eigenfunctions(data.origin, len(eigenvalues))
     scanned = scan(data, eigenfunctions, lags, estimate.weights, stationary=estimate.stationary)
     row = lags.index(lagtime)
-    if estimate.one_way:
-        # Detailed balance would count each crossing backwards too.
+    # Detailed balance would count each one-way crossing backwards too. And only the scan, which
+    # gives the errors, has seen all pairs of thinned data.
+    if estimate.one_way or (data.step > 1 and estimate.stationary):
         eigenvalues = _relaxing(scanned.implied.eigenvalues[row], lagtime)
         eigenfunctions = estimate.eigenfunctions(data.origin, len(eigenvalues))
     errors = scanned.implied.eigenvalue_errors[row, : len(eigenvalues)]

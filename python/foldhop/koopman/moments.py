@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from foldhop import parallel
+from foldhop import blas
 from foldhop.arrays import Floats
 from foldhop.display import Shown
 from foldhop.frames import Frames, chunks
@@ -23,9 +23,7 @@ Kernel: TypeAlias = Callable[[Floats, Floats, Floats | None], Floats]
 
 _ROUNDING = 1e-10
 _LEAST_WEIGHT = 1e-9
-_CACHED_ROWS = 128
-_UNTHREADED_PRODUCTS = 2**18
-"""Past this OpenBLAS wakes its threads, which on a busy machine costs more than the work."""
+_CACHED_VALUES = 2**16
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,18 +37,19 @@ class Affine(Shown):
     def __call__(self, features: Frames) -> Floats:
         """The (T, n) values of the functions on (T, K) features."""
         values = np.empty((len(features), len(self.offset)))
-        rows = int(np.clip(_UNTHREADED_PRODUCTS // max(self.matrix.size, 1), 8, _CACHED_ROWS))
+        rows = max(_CACHED_VALUES // len(self.origin), 1)
         blocks = (
             block
             for chunk in chunks(features, CHUNK_FRAMES)
             for block in chunks(read(chunk, len(self.origin)), rows)
         )
         at = 0
-        for block in blocks:
-            offsets = np.array(block, float)  # Casting within the subtraction is slower.
-            offsets -= self.origin
-            np.matmul(offsets, self.matrix, out=values[at : at + len(block)])
-            at += len(block)
+        with blas.one_thread():
+            for block in blocks:
+                offsets = np.array(block, float)  # Casting within the subtraction is slower.
+                offsets -= self.origin
+                np.matmul(offsets, self.matrix, out=values[at : at + len(block)])
+                at += len(block)
         return values + self.offset
 
 
@@ -156,11 +155,12 @@ def block_moments(
 
     A fold is two blocks of time, half the data apart. Unless ``signed``, negative weights become 0.
     """
+    data, lagtime = data.stepped(), lagtime // data.step
     tasks = data.tasks([lagtime], 2 * n_folds if n_folds > 1 else 1)
     work = partial(_task_moments, data.origin, lagtime, kernel, weights, signed)
     size = len(data.origin) + 1
     folds = np.zeros((n_folds, 2, size, size))
-    for task, sums in zip(tasks, parallel.map_tasks(work, tasks, "Covariances"), strict=True):
+    for task, sums in zip(tasks, data.map_tasks(work, tasks, "Covariances"), strict=True):
         folds[task.block % n_folds] += sums
     return folds
 

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from foldhop import parallel
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.display import Shown
 from foldhop.estimates import Estimate, block_weights
@@ -89,7 +88,7 @@ def scan(
     blocks, tally = np.zeros((N_BLOCKS, len(lags), 2, size, size)), np.zeros(4)
     kernel = symmetric_moments if stationary else forward_moments
     work = partial(_task_sums, coordinates, weights, kernel, lags, data.n_pairs(lags[0]))
-    for moments, counts in parallel.map_tasks(work, data.tasks(lags), "Implied timescales"):
+    for moments, counts in data.map_tasks(work, data.tasks(lags), "Implied timescales"):
         blocks += moments
         tally += counts
     solve = spectrum.reversible_eigenvalues if stationary else spectrum.forward_eigenvalues

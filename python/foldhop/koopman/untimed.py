@@ -9,24 +9,27 @@ from foldhop.arrays import Floats
 from foldhop.findings import Finding
 from foldhop.frames import Frames, groups
 from foldhop.koopman import spectrum
-from foldhop.koopman.features import CHUNK_FRAMES, Rows, read
+from foldhop.koopman.features import Rows, read
 from foldhop.koopman.model import KoopmanModel
 from foldhop.koopman.moments import Affine, Covariances
 from foldhop.koopman.scan import KoopmanScan
+
+_TASK_FRAMES = 4096
 
 
 def principal_components(data: Rows, n_modes: int, cause: Finding) -> KoopmanModel:
     """The directions in which the standardised features vary most under the frames' weights."""
     frames, size = data.items, len(data.origin) + 1
     weights = np.ones(frames.n_frames) if frames.weights is None else frames.weights
-    batches = list(groups(frames, CHUNK_FRAMES))
+    batches = list(groups(frames, _TASK_FRAMES))
     bounds = np.cumsum([sum(map(len, batch)) for batch in batches])
     tasks = list(zip(batches, np.split(weights, bounds[:-1]), strict=True))
     moments = np.zeros((2, size, size))
-    for sums in parallel.map_tasks(partial(_squares, data.origin), tasks, "Covariances"):
-        moments[0] += sums
-    covariances = Covariances.of(moments)
-    axes = spectrum.principal_axes(covariances)
+    with parallel.matrices_of(size):
+        for sums in data.map_tasks(partial(_squares, data.origin), tasks, "Covariances"):
+            moments[0] += sums
+        covariances = Covariances.of(moments)
+        axes = spectrum.principal_axes(covariances)
     vectors = spectrum.oriented(axes[:, :n_modes], covariances)
     unknown, nothing = np.full(vectors.shape[1], np.nan), np.zeros((0, vectors.shape[1]))
     return KoopmanModel(

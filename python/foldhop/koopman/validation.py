@@ -1,11 +1,12 @@
 """Cross-validation on blocks of time: the choice of rank, and scores that cannot be overfitted."""
 
-import functools
 from dataclasses import dataclass
+from functools import partial, reduce
 
 import numpy as np
 from scipy import linalg
 
+from foldhop import parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.display import Shown
 from foldhop.koopman import spectrum
@@ -51,10 +52,13 @@ class CrossValidation(Shown):
 def choose_rank(folds: Floats, axes: Floats, lagtime: int, n_pairs: int) -> CrossValidation:
     """Find how many of the leading ``axes`` predict held-out frames best."""
     ranks = _rank_ladder(max(1, min(axes.shape[1], n_pairs // _PAIRS_PER_AXIS)))
-    whitened = [project(fold, axes[:, : ranks[-1]]) for fold in folds]
-    total = functools.reduce(np.add, whitened)
+    whitened = list(
+        parallel.map_in_threads(partial(project, matrix=axes[:, : ranks[-1]]), [*folds])
+    )
+    total = reduce(np.add, whitened)
+    scored = parallel.map_in_threads(partial(_hold_out, total=total, ranks=ranks), whitened)
     # Each is indexed by fold, rank and mode.
-    trained, variance, decay = np.stack([_hold_out(f, total, ranks) for f in whitened], axis=1)
+    trained, variance, decay = np.stack(list(scored), axis=1)
     training = trained.mean(axis=0)
     heldout = _pooled(variance.sum(axis=0), decay.sum(axis=0))
     # Each mode counts by its timescale, so that noise in fast modes cannot starve the slowest.

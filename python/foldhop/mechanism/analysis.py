@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldhop import parallel, progress
+from foldhop import _core, parallel, progress
 from foldhop.arrays import Floats, Integers, Singles
 from foldhop.checks import real_array
 from foldhop.dataset import Dataset
@@ -184,7 +184,7 @@ def analyse_mechanism(
             findings=headline.findings,
         )
         advance(1)
-        microstates: Integers = np.full(data.n_frames, -1, np.int32)
+        microstates: Integers = np.broadcast_to(np.int32(-1), data.n_frames)
         if koopman and modes is not None and (data.why_untimed or not koopman.untimed):
             timescales = _slow_timescales(koopman, modes, n_states)
             given = None if data.why_untimed else threshold
@@ -193,6 +193,7 @@ def analyse_mechanism(
             clusters = np.where(found.trapped, len(clustering.centres), *clustering.assign([modes]))
             dtrajs = data.with_rows(data.split(clusters))
             result = replace(result, clustering=clustering)
+            _core.release_memory()  # The peak of a long run follows.
             result = _model(result, found, dtrajs, data, contacts, koopman.lagtime, n_states, seed)
             if result.msm:
                 microstates = result.msm.microstates(dtrajs)

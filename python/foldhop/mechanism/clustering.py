@@ -37,7 +37,7 @@ def commute_map(coordinates: ArrayLike, timescales: ArrayLike) -> Floats:
         )
     with np.errstate(all="ignore"):
         points = modes[:, : len(times)] * np.sqrt(times.astype(np.float32) / 2)
-    if not np.abs(points).max(initial=0) < _FURTHEST:
+    if not -_FURTHEST < points.min(initial=0) <= points.max(initial=0) < _FURTHEST:
         raise InputError("the modes must be finite, and the timescales finite and not negative")
     return points
 
@@ -80,16 +80,15 @@ def cluster(
     five frames of the sample are left out: an outlier that is its own state would look slow.
     """
     check_seed(seed)
-    if not (
-        runs := [commute_map(run, timescales) for run in Dataset.of(coordinates, 1) if len(run)]
-    ):
+    runs = Dataset.of(coordinates, 1)
+    if not (n_frames := runs.n_frames):
         raise InputError("there are no frames to cluster; give the modes of a trajectory")
-    modes = joined(runs)
-    chosen = np.random.default_rng(seed).choice(len(modes), min(len(modes), SAMPLE_SIZE), False)
-    points = modes[chosen].astype(np.float64)
+    chosen = np.random.default_rng(seed).choice(n_frames, min(n_frames, SAMPLE_SIZE), False)
+    points = joined([commute_map(run, timescales) for run in runs if len(run)])[chosen]
+    points = points.astype(np.float64)
     is_automatic = threshold is None
     if threshold is None:
-        threshold = _finest_threshold(points, min(max_clusters, np.sqrt(len(modes))))
+        threshold = _finest_threshold(points, min(max_clusters, np.sqrt(n_frames)))
     else:
         threshold = positive_number(threshold, "the clustering threshold")
     if (centres := _centres(points, threshold)) is None:
@@ -98,7 +97,7 @@ def cluster(
             "raise it, or leave it out"
         )
     if is_automatic:
-        centres = _split_crowded(centres, points, min(max_clusters, np.sqrt(len(modes)) / 2))
+        centres = _split_crowded(centres, points, min(max_clusters, np.sqrt(n_frames) / 2))
     return Clustering(centres=centres, timescales=np.array(timescales, float), threshold=threshold)
 
 

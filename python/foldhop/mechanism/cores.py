@@ -64,8 +64,9 @@ def traffic_between(
 ) -> Traffic:
     """The fluxes between two or more cores, and the time spent with each."""
     labels, core, n, k = runs.labels, visits.core, runs.n_states, visits.n_cores
-    blocks, starts = msm.resampling(runs.lengths), runs.starts(window)
+    blocks = msm.resampling(runs.lengths)
     committors, arrived = _committors(msm, runs, visits, blocks, window)
+    starts = runs.starts(window)
 
     # Column 0 is for the frames outside every core.
     begun = blocks.tally((labels[starts], core[starts] + 1), (n, k + 1), starts).replicates

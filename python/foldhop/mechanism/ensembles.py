@@ -8,7 +8,7 @@ import numpy as np
 from foldhop.arrays import Floats, Integers
 from foldhop.display import Shown
 from foldhop.estimates import draw_frames
-from foldhop.frames import Frames, locate, take
+from foldhop.frames import Frames, locate, slices, take
 from foldhop.maps import contact_maps, square
 from foldhop.native import NativeFraction
 from foldhop.structure import Structure
@@ -42,7 +42,7 @@ def describe_ensemble(
     frames, shares = draw_frames(weights, SAMPLE_SIZE, rng)
     positions = NativeFraction.of(structure).arranged(take(ca_nm, frames))
     maps = contact_maps(positions)
-    batches = [np.s_[start : start + _BATCH] for start in range(0, len(maps), _BATCH)]
+    batches = list(slices(len(maps), _BATCH))
     mean = np.asarray(sum(shares[batch] @ maps[batch].to_pairs() for batch in batches))
     # The map nearest to the mean, in squared distance, has the greatest sum of 2p − 1.
     typical = np.concatenate(

@@ -6,9 +6,11 @@ import numpy as np
 
 from foldhop.arrays import Floats, Integers
 from foldhop.display import Shown
+from foldhop.frames import slices
 
 N_MODES = 3
 SAMPLE_SIZE = 6000
+_BINNED_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -51,7 +53,16 @@ def survey_landscape(
     """Summarise all frames, which each array has end to end."""
     modes = modes[:, :N_MODES]
     n_bins = int(np.clip(2 * len(modes) ** (1 / 3), 10, 56))
-    histogram, edges = np.histogramdd(modes, n_bins, weights=weights)
+    edges = np.histogramdd(np.array([modes.min(axis=0), modes.max(axis=0)]), n_bins)[1]
+    histogram = np.sum(
+        [
+            np.histogramdd(modes[part], edges, weights=None if weights is None else weights[part])[
+                0
+            ]
+            for part in slices(len(modes), _BINNED_AT_ONCE)
+        ],
+        axis=0,
+    )
     sample = np.random.default_rng(seed).choice(len(q), min(len(q), SAMPLE_SIZE), replace=False)
     return ModeLandscape(
         reweighted=weights is not None,
@@ -67,7 +78,8 @@ def survey_landscape(
 
 def _correlation(mode: Floats, q: Floats, weights: Floats | None) -> float:
     """Without the copies of ``np.cov``, which would be the peak of a long run."""
-    shares = np.full(len(q), 1 / len(q)) if weights is None else weights / weights.sum(dtype=float)
-    x, y = (np.subtract(one, np.einsum("t,t", shares, one), dtype=float) for one in (mode, q))
-    xx, yy, xy = (np.einsum("t,t,t", shares, *pair) for pair in ((x, x), (y, y), (x, y)))
+    shares = np.broadcast_to(1.0, len(q)) if weights is None else weights
+    total = shares.sum(dtype=float)
+    x, y = (one - one.dtype.type(np.einsum("t,t", shares, one) / total) for one in (mode, q))
+    xx, yy, xy = (np.einsum("t,t,t", shares, *pair) / total for pair in ((x, x), (y, y), (x, y)))
     return float(xy / np.sqrt(xx * yy)) if xx * yy > 1e-18 else np.nan

@@ -33,7 +33,8 @@ class Microstates:
 
     def starts(self, lagtime: int) -> Integers:
         """The frames with a microstate that ``lagtime`` more frames follow in their segment."""
-        return np.flatnonzero((self.frames_left >= lagtime) & (self.labels >= 0)).astype(np.int32)
+        is_start = (self.frames_left >= lagtime) & (self.labels >= 0)
+        return np.arange(len(is_start), dtype=np.int32)[is_start]
 
     def transitions(self, resampling: Resampling, lagtime: int) -> Floats:
         """(1 + R, n, n) sliding count matrices."""
@@ -47,7 +48,7 @@ class Microstates:
         bins = self.labels[frames] + 1
         sizes = np.bincount(bins, minlength=self.n_states + 1)
         weights = (np.append(0, stationary) / sizes.clip(1))[bins]
-        return weights / weights.sum()
+        return np.divide(weights, weights.sum(), out=weights)
 
 
 def common_length(lengths: Integers) -> int:

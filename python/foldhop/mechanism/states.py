@@ -148,6 +148,7 @@ def find_states(
     microstate_q = np.bincount(runs.labels + 1, weights * contacts.q)[1:]
     trapped = visits_to_ends(contacts.nativeness, data, contacts.ends)[1]
     places = _places(runs.labels, weights, trapped, contacts)
+    del weights  # Finding the moves is the peak of a long run.
 
     def has_ends(sets: Partition) -> bool:
         q = microstate_q @ sets.typical() / (sets.stationary @ sets.typical())
@@ -161,6 +162,7 @@ def find_states(
     typical = partition.typical()
     owners = np.append(partition.sides, -1).astype(np.int8)[runs.labels]
     shown = np.where(np.append(typical.any(axis=1), False)[runs.labels], owners, -1)
+    weights = runs.weights(msm.stationary_distribution)
     states = _describe(owners, shown, weights, trapped, data, contacts, seed)
     order = [np.square(np.triu(s.ensemble.contact_map, MIN_SEPARATION)).sum() for s in states]
     labels = mark_traps([state.label for state in states], moves.fluxes[0], np.array(order))

@@ -1,6 +1,7 @@
 """The numbers in a drawn figure, so that they cannot differ from the picture."""
 
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,8 +44,9 @@ def read_back(figure: Figure) -> Iterator[tuple[object, ...]]:
             x, y, *rest = (one.ravel() for one in np.broadcast_arrays(*arrays))
             shown = np.isfinite(x) & (np.isfinite(y) | np.isfinite(rest[0]))
             columns = _cells(x[shown], ax.xaxis), _cells(y[shown], ax.yaxis)
-            for at_x, at_y, *more in zip(*columns, *(_cells(r[shown]) for r in rest), strict=True):
-                yield panel, series, names[0], at_x, names[1], at_y, *more
+            texts = map(repeat, (panel, series, names[0]))
+            more = (_cells(values[shown]) for values in rest)
+            yield from zip(*texts, columns[0], repeat(names[1]), columns[1], *more)
 
 
 def _series(ax: Axes) -> Iterator[tuple[str, _Points]]:

@@ -6,6 +6,7 @@ import matplotlib.figure
 import matplotlib.style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import Collection, QuadMesh
+from PIL import Image
 
 from foldhop.plots.readback import HEADER, read_back
 from foldhop.plots.style import STYLE
@@ -24,7 +25,9 @@ def figure_files(figure: Figure) -> dict[str, bytes]:
         )
         figure.draw(canvas)
         # savefig would lay the figure out again for each format.
-        FigureCanvasAgg(canvas).print_png(png, pil_kwargs={"compress_level": 3})
+        pixels, size = FigureCanvasAgg(canvas).print_to_buffer()
+        opaque = Image.frombytes("RGB", size, pixels, "raw", "RGBX")
+        opaque.save(png, "png", compress_level=3, dpi=(DOTS_PER_INCH, DOTS_PER_INCH))
         canvas.set_layout_engine(None)
         for marks in canvas.findobj(Collection):
             many = isinstance(marks, QuadMesh) or len(marks.get_offsets()) > _MOST_VECTOR_MARKS  # type: ignore[arg-type]

@@ -1,6 +1,7 @@
 """Tables as CSV text in which nothing is a formula."""
 
 import csv
+import functools
 import io
 from collections.abc import Iterable
 
@@ -24,7 +25,11 @@ def to_csv(table: Table) -> str:
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
     """Text that a spreadsheet would evaluate gets an apostrophe."""
     with io.StringIO() as file:
-        csv.writer(file).writerows(map(inert, row) for row in rows)
+        # A figure's table repeats a few texts in thousands of rows.
+        text = functools.cache(inert)
+        csv.writer(file).writerows(
+            [text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+        )
         return file.getvalue()
 
 

@@ -12,13 +12,14 @@ from foldhop.arrays import Floats, Integers, Singles
 from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.estimates import Estimate
+from foldhop.frames import slices
 
 _CHUNK = 8192
 
 
 def in_chunks(n_frames: int) -> Iterator[slice]:
     """Slices of frames that are small enough to stay in the cache."""
-    return (slice(start, start + _CHUNK) for start in range(0, n_frames, _CHUNK))
+    return slices(n_frames, _CHUNK)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -7,13 +7,14 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from foldhop import progress
+from foldhop import parallel, progress
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.dataset import Dataset
 from foldhop.display import Shown
 from foldhop.errors import DataError
 from foldhop.estimates import Estimate, Resampling, draw_frames
 from foldhop.findings import Finding, Reported, Wording
+from foldhop.frames import slices
 from foldhop.markov import Visits
 from foldhop.native import NEITHER
 from foldhop.transition.regression import Logistic, Trials
@@ -117,10 +118,12 @@ class Committor(Reported):
     def of_frames(self, frames: Dataset, sides: Integers) -> Floats:
         """(T,) which is 0 or 1 at the ends."""
         values, between = sides.astype(np.float32), np.flatnonzero(sides == NEITHER)
+        batches = [between[part] for part in slices(len(between), _BATCH_FRAMES)]
+        apply = parallel.map_in_threads if frames.is_thread_safe else map
+        found = apply(lambda batch: self(frames.take(batch)), batches)
         with progress.task("Committors", len(between)) as advance:
-            for start in range(0, len(between), _BATCH_FRAMES):
-                batch = between[start : start + _BATCH_FRAMES]
-                values[batch] = self(frames.take(batch))
+            for batch, committors in zip(batches, found, strict=True):
+                values[batch] = committors
                 advance(len(batch))
         return values
 

@@ -1,17 +1,21 @@
 """Stages, each declared once by a function's signature, and the job that runs them."""
 
+import gc
 import inspect
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from types import NoneType
 from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
+from foldhop import _core
 from foldhop.findings import Finding
 from foldhop.store import RunDirectory
 from foldhop.workflow.settings import Settings
 
 Result = TypeVar("Result")
+_SECONDS_WORTH_TIDYING = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +79,12 @@ class Job:
 
     def __getitem__(self, stage: Stage[Result]) -> Result:
         if stage not in self._results:
+            began = time.monotonic()
             self._results[stage] = self._do(stage)
+            if time.monotonic() - began > _SECONDS_WORTH_TIDYING:
+                # A library's import can catch its callers' frames, arrays and all, in a cycle.
+                gc.collect()
+                _core.release_memory()
         return self._results[stage]
 
     def get(self, stage: Stage[Result]) -> Result | None:

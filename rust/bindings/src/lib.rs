@@ -5,6 +5,7 @@ mod arrays;
 mod dynamics;
 mod funnel;
 mod maps;
+mod memory;
 mod metric;
 mod native;
 mod network;
@@ -26,6 +27,8 @@ fn _core(py: Python<'_>, core: &Bound<'_, PyModule>) -> PyResult<()> {
     core.add("MAX_RESIDUES", foldhop_core::pairs::MAX_RESIDUES)?;
     core.add("SIMD", foldhop_core::simd::name())?;
     core.add_function(wrap_pyfunction!(cores, core)?)?;
+    core.add_function(wrap_pyfunction!(memory::release_memory, core)?)?;
+    core.add_function(wrap_pyfunction!(memory::share_one_heap, core)?)?;
     let imported = py.import("sys")?.getattr("modules")?;
     for (name, submodule) in [
         ("dynamics", wrap_pymodule!(dynamics::dynamics)(py)),

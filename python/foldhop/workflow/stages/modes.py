@@ -89,7 +89,7 @@ def features(fitted: FittedBasis, data: Dataset) -> Features:
     return Features(fitted.basis, data)
 
 
-@stage(features, frames.lagtime, revision=3)
+@stage(features, frames.lagtime, revision=4)
 def koopman(features: Features, lagtime: int | None) -> KoopmanModel:
     try:
         return fit_koopman(features.values, lagtime)
