@@ -8,15 +8,57 @@ use super::apart;
 use crate::maps::ContactMap;
 use crate::{pairs, simd};
 
-const LANES: usize = 32;
-type Block = [i16; LANES];
+pub(super) const LANES: usize = 32;
 /// Longer than any way through contacts, and short enough to add to itself.
-const UNREACHED: i16 = 2 * pairs::MAX_RESIDUES as i16;
+pub(super) const UNREACHED: i16 = 2 * pairs::MAX_RESIDUES as i16;
+
+/// A cache line of a row. Lanes past the row's end hold anything, hence the wrapping sums.
+#[derive(Debug, Clone, Copy, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct Block(pub [i16; LANES]);
+
+impl Block {
+    #[inline(always)]
+    pub fn plus(mut self, hops: i16) -> Self {
+        for lane in 0..LANES {
+            self.0[lane] = self.0[lane].wrapping_add(hops);
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub fn least(mut self, other: Self) -> Self {
+        for lane in 0..LANES {
+            self.0[lane] = self.0[lane].min(other.0[lane]);
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub fn greatest(mut self, other: Self) -> Self {
+        for lane in 0..LANES {
+            self.0[lane] = self.0[lane].max(other.0[lane]);
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub fn flattened(blocks: &[Self]) -> &[i16] {
+        bytemuck::cast_slice(blocks)
+    }
+
+    #[inline(always)]
+    pub fn flattened_mut(blocks: &mut [Self]) -> &mut [i16] {
+        bytemuck::cast_slice_mut(blocks)
+    }
+}
 
 /// The hop distances of all pairs of one map.
 #[derive(Debug, Clone, Default)]
 pub struct HopMatrix {
     n_residues: usize,
+    /// The blocks from one row to the next.
+    width: usize,
     /// Rows padded to whole blocks, then two rows of scratch.
     blocks: Vec<Block>,
 }
@@ -31,7 +73,8 @@ impl HopMatrix {
 
     /// Overwrites the distances with those of `map`, and keeps the allocation.
     pub fn update(&mut self, map: &ContactMap<impl AsRef<[u64]>>) {
-        self.solve(map.words(), map.n_residues(), map.breaks());
+        self.solve(map);
+        self.limit(map.breaks());
     }
 
     /// The length of the chain.
@@ -49,17 +92,50 @@ impl HopMatrix {
     /// A row, followed by meaningless values up to a multiple of 32.
     #[inline(always)]
     pub(crate) fn padded_row(&self, i: usize) -> &[i16] {
-        let width = self.n_residues.div_ceil(LANES);
-        self.blocks[i * width..][..width].as_flattened()
+        Block::flattened(self.blocks(i))
     }
 
-    fn solve(&mut self, words: &[u64], n_residues: usize, breaks: &[u64]) {
+    #[inline(always)]
+    pub(super) fn blocks(&self, i: usize) -> &[Block] {
+        &self.blocks[i * self.width..][..self.n_residues.div_ceil(LANES)]
+    }
+
+    #[inline(always)]
+    pub(super) fn blocks_mut(&mut self, i: usize) -> &mut [Block] {
+        &mut self.blocks[i * self.width..][..self.n_residues.div_ceil(LANES)]
+    }
+
+    /// All values, and how far apart their rows are.
+    #[inline(always)]
+    pub(super) fn values_mut(&mut self) -> (&mut [i16], usize) {
+        (Block::flattened_mut(&mut self.blocks), self.width * LANES)
+    }
+
+    pub(super) fn copy_from(&mut self, other: &Self) {
+        (self.n_residues, self.width) = (other.n_residues, other.width);
+        self.blocks.clone_from(&other.blocks);
+    }
+
+    pub(super) fn limit(&mut self, breaks: &[u64]) {
+        let n_residues = self.n_residues;
+        let (values, stride) = self.values_mut();
+        apart::limit(values, stride, n_residues, breaks);
+    }
+
+    /// Leaves [`UNREACHED`] or more between chains that do not touch.
+    pub(super) fn solve(&mut self, map: &ContactMap<impl AsRef<[u64]>>) {
+        self.insert_all(map.words(), map.n_residues(), map.breaks());
+    }
+
+    fn insert_all(&mut self, words: &[u64], n_residues: usize, breaks: &[u64]) {
+        // With a stride of a power of two, a column would fall into a few sets of the cache.
         let width = n_residues.div_ceil(LANES);
-        self.n_residues = n_residues;
-        self.blocks.resize((n_residues + 2) * width, [0; LANES]);
+        let width = width + usize::from(width.is_multiple_of(4));
+        (self.n_residues, self.width) = (n_residues, width);
+        self.blocks.resize((n_residues + 2) * width, Block::default());
         let (rows, scratch) = self.blocks.split_at_mut(n_residues * width);
         let (nearest, farthest) = scratch.split_at_mut(width);
-        rows[0][0] = 0;
+        rows[0].0[0] = 0;
         simd::vectorised(
             #[inline(always)]
             || {
@@ -72,7 +148,6 @@ impl HopMatrix {
                 }
             },
         );
-        apart::limit(rows.as_flattened_mut(), width * LANES, n_residues, breaks);
     }
 }
 
@@ -93,8 +168,8 @@ fn bound_neighbours(
             (*near, *far) = (block, block);
         }
     } else {
-        nearest.fill([UNREACHED; LANES]);
-        farthest.fill([0; LANES]);
+        nearest.fill(Block([UNREACHED; LANES]));
+        farthest.fill(Block::default());
     }
     let n_free = new - usize::from(is_bonded);
     for first in (0..n_free).step_by(64) {
@@ -103,37 +178,29 @@ fn bound_neighbours(
             let row = &rows[(first + bits.trailing_zeros() as usize) * width..];
             bits &= bits - 1;
             for ((near, far), block) in nearest.iter_mut().zip(farthest.iter_mut()).zip(row) {
-                for lane in 0..LANES {
-                    near[lane] = near[lane].min(block[lane]);
-                    far[lane] = far[lane].max(block[lane]);
-                }
+                (*near, *far) = (near.least(*block), far.greatest(*block));
             }
         }
     }
 }
 
 /// Writes the row and column of `new`, and shortens the older rows that gain by passing through it.
-/// Lanes past `new` hold stale values that later residues overwrite, hence the wrapping sums.
 #[inline(always)]
 fn insert(new: usize, rows: &mut [Block], width: usize, nearest: &[Block], farthest: &[Block]) {
     let (older, rest) = rows.split_at_mut(new * width);
     let own = &mut rest[..width];
     for (block, near) in own.iter_mut().zip(nearest) {
-        for lane in 0..LANES {
-            block[lane] = near[lane].wrapping_add(1);
-        }
+        *block = near.plus(1);
     }
-    own.as_flattened_mut()[new] = 0;
-    let bounds = own.as_flattened().iter().zip(farthest.as_flattened());
+    Block::flattened_mut(own)[new] = 0;
+    let bounds = Block::flattened(own).iter().zip(Block::flattened(farthest));
     for (row, (&to_new, &far)) in older.chunks_exact_mut(width).zip(bounds) {
         if far > to_new + 1 {
             for (block, onward) in row.iter_mut().zip(&own[..nearest.len()]) {
-                for lane in 0..LANES {
-                    block[lane] = block[lane].min(onward[lane].wrapping_add(to_new));
-                }
+                *block = block.least(onward.plus(to_new));
             }
         }
-        row.as_flattened_mut()[new] = to_new;
+        Block::flattened_mut(row)[new] = to_new;
     }
 }
 

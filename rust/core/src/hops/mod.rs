@@ -6,6 +6,7 @@
 mod apart;
 mod insertion;
 mod lanes;
+mod revision;
 mod seidel;
 
 use rayon::prelude::*;
@@ -16,6 +17,7 @@ use crate::{Interrupt, Result, pairs};
 pub use apart::APART;
 pub use insertion::HopMatrix;
 use lanes::LaneHops;
+pub(crate) use revision::RevisedHops;
 
 /// A way to find all hop distances of a map.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -173,6 +173,7 @@ impl System for Sampler<'_, '_> {
         let is_guarded = self.bench.settings.preset == Preset::Default;
         self.trial.map.copy_from(&self.images[k].map);
         self.perturb(k, rng)?;
+        self.trial.hops.copy_from(&self.images[k].hops);
         if is_guarded && self.judge(k).1 > allowance {
             return None;
         }

@@ -3,7 +3,7 @@
 use super::chain;
 use crate::Topology;
 use crate::error::require;
-use crate::hops::HopMatrix;
+use crate::hops::RevisedHops;
 use crate::maps::{CUTOFF_NM, ContactMap, set_bits};
 use crate::pairs::{self, SquaredDistances};
 use crate::{Point, Result, metric};
@@ -22,7 +22,7 @@ const STRAND_GAP_NM: f32 = 2.0;
 pub(super) struct Image {
     pub(super) positions: Vec<Point>,
     pub(super) map: ContactMap,
-    pub(super) hops: HopMatrix,
+    pub(super) hops: RevisedHops,
     /// The share of the native contacts that the map has.
     pub(super) q: f64,
 }
@@ -37,14 +37,14 @@ pub(super) struct Hop {
 impl Image {
     pub(super) fn hop_to(&self, other: &Self) -> Hop {
         Hop {
-            sch: metric::sch_of_like(&self.hops, &other.hops),
+            sch: metric::sch_of_like(self.hops.matrix(), other.hops.matrix()),
             q: (self.q - other.q).abs(),
         }
     }
 
     /// Brings the hops and Q up to date with the map.
     pub(super) fn describe(&mut self, protein: &Protein) {
-        self.hops.update(&self.map);
+        self.hops.follow(&self.map);
         self.q = protein.contacts.share_in(&self.map);
     }
 
@@ -97,17 +97,15 @@ impl Protein {
         let n = native.len();
         let empty = topology.empty_map(n)?;
         pairs::check_frames(native, n)?;
-        let image = |positions, q| {
-            let (map, hops) = (empty.clone(), HopMatrix::default());
-            let mut image = Image {
+        let image = |positions: Vec<Point>, q| {
+            let mut map = empty.clone();
+            map.measure(&positions, CUTOFF_NM, &mut SquaredDistances::default());
+            Image {
+                hops: RevisedHops::of(&map),
                 positions,
                 map,
-                hops,
                 q,
-            };
-            image.measure(&mut SquaredDistances::default());
-            image.hops.update(&image.map);
-            image
+            }
         };
         let measure = |[i, j]: [usize; 2]| ([i, j], chain::distance(native[i], native[j]));
         let bonds_nm: Vec<_> = topology.bonds(n).map(measure).collect();

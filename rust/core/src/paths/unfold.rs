@@ -55,10 +55,10 @@ pub(super) fn first_path(bench: &mut Bench, rng: &mut Generator) -> Result<Vec<I
 /// just outside the cutoff, so weak springs push random pairs apart by the hops that they gained.
 fn swell(bench: &mut Bench, target: &mut Image, power: f64, rng: &mut Generator) -> Result<()> {
     let n = target.positions.len();
-    let native = &bench.protein.native.hops;
+    let native = bench.protein.native.hops.matrix();
     let guides = (0..GUIDES_PER_RESIDUE * n).filter_map(|_| {
         let (i, j) = (rng.random_range(0..n), rng.random_range(0..n));
-        let gained = f64::from(target.hops.padded_row(i)[j] - native.padded_row(i)[j]);
+        let gained = f64::from(target.hops.matrix().padded_row(i)[j] - native.padded_row(i)[j]);
         (gained > 1.0 && i.abs_diff(j) > MIN_SEPARATION).then(|| Spring {
             residues: [i, j],
             range_nm: [f64::from(CUTOFF_NM) * gained.powf(power), f64::INFINITY],

@@ -42,12 +42,12 @@ pub(super) fn formation_order(
     for &(i, j) in protein.contacts.pairs.iter().chain(&protein.loose.pairs) {
         map.toggle(i, j);
     }
-    hops.update(&map);
+    hops.follow(&map);
     let mut order = Vec::new();
     while !open.is_empty() {
         interrupt.check()?;
         for ((i, j), rate, wait) in &mut open {
-            *wait = rng.sample::<f64, _>(Exp1) * slowing[hops.padded_row(*i)[*j] as usize] / *rate;
+            *wait = rng.sample::<f64, _>(Exp1) * slowing[hops.matrix().padded_row(*i)[*j] as usize] / *rate;
         }
         let n_left = open.len().saturating_sub(batch);
         open.select_nth_unstable_by(n_left, |a, b| b.2.total_cmp(&a.2));
@@ -55,7 +55,7 @@ pub(super) fn formation_order(
             map.toggle(i, j);
             order.push((i, j));
         }
-        hops.update(&map);
+        hops.follow(&map);
     }
     order.extend(&protein.loose.pairs);
     Ok(order)
