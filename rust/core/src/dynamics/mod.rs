@@ -29,6 +29,7 @@ mod fraction;
 mod langevin;
 mod model;
 mod noise;
+mod pair_list;
 mod real;
 mod repulsion;
 mod runs;

@@ -132,7 +132,8 @@ impl HopMatrix {
         let width = n_residues.div_ceil(LANES);
         let width = width + usize::from(width.is_multiple_of(4));
         (self.n_residues, self.width) = (n_residues, width);
-        self.blocks.resize((n_residues + 2) * width, Block::default());
+        self.blocks
+            .resize((n_residues + 2) * width, Block::default());
         let (rows, scratch) = self.blocks.split_at_mut(n_residues * width);
         let (nearest, farthest) = scratch.split_at_mut(width);
         rows[0].0[0] = 0;

@@ -131,7 +131,9 @@ impl RevisedHops {
             let far = ends[1 - side];
             self.find_ways(far);
             let ways = Block::flattened(&self.rows[0]).iter();
-            let losses = ways.zip(self.free.padded_row(far)).take(self.free.n_residues());
+            let losses = ways
+                .zip(self.free.padded_row(far))
+                .take(self.free.n_residues());
             let losses = losses.map(|(&way, &old)| (way > old) & (old > 0) & (old < UNREACHED));
             list(&mut self.sets[side], losses);
         }

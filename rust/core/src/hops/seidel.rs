@@ -53,7 +53,11 @@ impl BitMatrix {
     }
 }
 
-pub(super) fn hops(map: &ContactMap<impl AsRef<[u64]>>, out: &mut [i16], interrupt: &Interrupt) -> Result<()> {
+pub(super) fn hops(
+    map: &ContactMap<impl AsRef<[u64]>>,
+    out: &mut [i16],
+    interrupt: &Interrupt,
+) -> Result<()> {
     let n = map.n_residues();
     let mut graph = BitMatrix::zeros(n, n);
     let contacts = set_bits(map.words().iter().copied()).map(pairs::residues);

@@ -6,7 +6,7 @@ use crate::error::require;
 use crate::hops::RevisedHops;
 use crate::maps::{CUTOFF_NM, ContactMap, set_bits};
 use crate::pairs::{self, SquaredDistances};
-use crate::{Point, Result, metric};
+use crate::{Point, Result, metric, simd};
 
 /// How far a sound chain's bonds are from the native ones at most.
 const BOND_TOLERANCE_NM: f64 = 0.025;
@@ -177,8 +177,15 @@ impl Protein {
         for &([i, j], _) in &self.bonds_nm {
             squares[pairs::index(i, j)] = f32::INFINITY;
         }
-        let clashes = squares.iter().filter(|&&square| square < CLASH_NM.powi(2));
-        clashes.count() == 0
+        let clashes = simd::vectorised(
+            #[inline(always)]
+            || {
+                squares
+                    .iter()
+                    .fold(false, |any, &square| any | (square < CLASH_NM.powi(2)))
+            },
+        );
+        !clashes
             && self.bonds_nm.iter().all(|&([i, j], length)| {
                 (chain::distance(positions[i], positions[j]) - length).abs() < BOND_TOLERANCE_NM
             })

@@ -47,7 +47,8 @@ pub(super) fn formation_order(
     while !open.is_empty() {
         interrupt.check()?;
         for ((i, j), rate, wait) in &mut open {
-            *wait = rng.sample::<f64, _>(Exp1) * slowing[hops.matrix().padded_row(*i)[*j] as usize] / *rate;
+            *wait = rng.sample::<f64, _>(Exp1) * slowing[hops.matrix().padded_row(*i)[*j] as usize]
+                / *rate;
         }
         let n_left = open.len().saturating_sub(batch);
         open.select_nth_unstable_by(n_left, |a, b| b.2.total_cmp(&a.2));
