@@ -140,6 +140,11 @@ class Dataset(Reported, Sequence[Frames]):
         return self.untimed or (_WEIGHTED() if is_weighted else None)
 
     @property
+    def is_mixed(self) -> bool:
+        """Whether the frames were drawn under several conditions, and so have no equilibrium."""
+        return self.untimed is not None and self.untimed.code == MIXED_ENSEMBLES
+
+    @property
     def effective_frames(self) -> float:
         """How many frames of equal weight would give as precise a mean (Kish)."""
         weights = self.weights

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,9 @@ from foldhop.display import Shown
 from foldhop.errors import InputError, LimitError, warn_all
 from foldhop.parallel import thread_count
 from foldhop.structure import Structure
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 CUTOFF_NM = 0.8
 MIN_SEPARATION = 3
@@ -81,6 +84,15 @@ class ContactMaps(Shown):
         n_pairs = self.n_residues * (self.n_residues - 1) // 2
         packed = self.words.view(np.uint8)
         return np.unpackbits(packed, axis=1, count=n_pairs, bitorder="little").view(bool)
+
+    def to_sparse(self) -> "csr_array":
+        """`to_pairs` as a sparse array, whose products cost only as much as the contacts."""
+        from scipy.sparse import csr_array
+
+        pairs = _core.maps.contacts(np.ascontiguousarray(self.words), self.n_residues)
+        ends = np.cumsum(np.bitwise_count(self.words).sum(axis=1, dtype=np.int64))
+        shape = len(self), self.n_residues * (self.n_residues - 1) // 2
+        return csr_array((np.ones(len(pairs), bool), pairs, np.append(0, ends)), shape)
 
     def to_dense(self) -> Booleans:
         """(F, N, N) booleans, true on the diagonal."""

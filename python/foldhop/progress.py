@@ -74,14 +74,16 @@ def task(description: str, total: float | None) -> Iterator[Callable[[float], ob
         current.bar.set_description_str(description, refresh=False)
         yield lambda _: None
         return
-    with _bar(description, total) as bar:
+    with _bar(description, total, miniters=0) as bar, ExitStack() as stack:
+        if not bar.disable:  # A bar is drawn only when it is updated.
+            stack.enter_context(_ticking(lambda: bar.update(0)))
         yield bar.update
 
 
 @contextmanager
 def stopwatch() -> Iterator[None]:
     """A line above the bars that counts seconds, so that no step between them looks like a hang."""
-    with _bar("Working", None, bar_format="{desc}: {elapsed}") as bar, _ticking(bar.update):
+    with _bar("Working", None) as bar, _ticking(bar.update):
         yield
 
 
@@ -110,7 +112,7 @@ def _ticking(tick: Callable[[], object]) -> Iterator[None]:
 
 
 def _bar(description: str, total: float | None, **options: Any) -> Any:
-    options.setdefault("bar_format", _BAR if total else "{desc}: {n_fmt} {elapsed}")
+    options.setdefault("bar_format", _BAR if total else "{desc}: {elapsed}")
     return tqdm(
         desc=description,
         total=total,

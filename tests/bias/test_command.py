@@ -14,6 +14,7 @@ from foldhop.bias import reweight
 from foldhop.io import write_xtc
 from foldhop.mechanism import time_folding
 from foldhop.native import Ends, NativeFraction
+from foldhop.workflow.network import load_network
 from jobs import command, outputs, quietly
 
 QUICK = "--paths", 3, "--functions", 20, "--threads", 1
@@ -47,17 +48,41 @@ def test_chignolin_gives_weighted_populations_and_no_time(data, tmp_path, undraw
     assert "Passage times" not in (tmp_path / "methods.txt").read_text("utf-8")
 
 
-def test_a_changing_temperature_gives_a_population_once_one_is_chosen(
-    short, native, tmp_path, undrawn
-):
+@pytest.fixture
+def two_temperatures(short, tmp_path):
+    """A file whose frames are at 300 K and at 301 K in turns of 50, and those at 300 K."""
     ca_nm = np.concatenate(short)
     with netcdf_file(path := tmp_path / "a.nc", "w") as file:
         for name, size in zip(axes := ("frame", "atom", "spatial"), ca_nm.shape, strict=True):
             file.createDimension(name, size)
         file.createVariable("coordinates", "f", axes)[:] = 10 * ca_nm
         file.createVariable("temp0", "d", axes[:1])[:] = 300 + np.arange(len(ca_nm)) // 50 % 2
+    return path, ca_nm[np.arange(len(ca_nm)) // 50 % 2 == 0]
+
+
+def test_a_network_of_two_temperatures_is_refused_until_one_is_chosen(
+    two_temperatures, native, trpcage, tmp_path, undrawn
+):
+    path, cold = two_temperatures
+    line = "network", path, "--native", native, "--clusters", 8, "-o", tmp_path / "out"
+    refused = command(*line)
+    assert refused.exit_code == 1
+    assert "changes its temperature" in refused.stderr
+    done = command(*line, "--temperature", 300)
+    assert done.exit_code == 0, done.stderr
+    assert "mixed-ensembles" not in [
+        one["code"] for one in summary_of(tmp_path / "out")["findings"]
+    ]
+    found = load_network(tmp_path / "out")
+    mean_q = np.nansum(found.network.populations * found.native_fractions)
+    assert mean_q == pytest.approx(NativeFraction.of(trpcage).measure([cold]).q.mean(), abs=1e-4)
+
+
+def test_a_changing_temperature_gives_a_population_once_one_is_chosen(
+    two_temperatures, native, tmp_path, undrawn
+):
     for options in (), ("--temperature", 300):
-        done = command("run", native, path, *options, *QUICK, "-o", tmp_path / "out")
+        done = command("run", native, two_temperatures[0], *options, *QUICK, "-o", tmp_path / "out")
         assert done.exit_code == 0, done.stderr
         summary = summary_of(tmp_path / "out")
         is_mixed = "mixed-ensembles" in [found["code"] for found in summary["findings"]]

@@ -134,7 +134,7 @@ def test_ctrl_c_stops_a_job_of_hours(preset):
     structure = helix(1000)
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
-        foldhop.sample_paths(structure, 10_000, preset=preset, threads=1)
+        foldhop.sample_paths(structure, 2000, preset=preset, threads=1)
 
 
 @pytest.mark.parametrize(
@@ -156,3 +156,5 @@ def test_bad_settings_are_refused(options, error, message):
 def test_a_chain_past_the_limit_is_refused():
     with pytest.raises(LimitError, match="1001 residues are past the limit of 1000"):
         foldhop.sample_paths(helix(1001))
+    with pytest.raises(LimitError, match="limit of 8,000 for 500 residues"):
+        foldhop.sample_paths(helix(500), 8001)

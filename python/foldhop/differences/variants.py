@@ -94,7 +94,7 @@ def mean_contacts(
         maps, blocks = contact_maps(frames.take(chosen)[:, residues]), resampling.blocks[chosen]
         if len(used := np.unique(blocks)) < _LEAST_BLOCKS:
             return result
-        sums = [shares[blocks == b] @ maps[np.flatnonzero(blocks == b)].to_pairs() for b in used]
+        sums = [shares[blocks == b] @ maps[np.flatnonzero(blocks == b)].to_sparse() for b in used]
         totals = resampling.weights[:, used] @ np.bincount(blocks, shares)[used]
         found = Estimate(resampling.weights[:, used] @ np.array(sums) / totals[:, None])
         return np.array([found.value, found.error])

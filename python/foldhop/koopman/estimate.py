@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldhop import parallel
+from foldhop import parallel, progress
 from foldhop.arrays import Floats
 from foldhop.checks import positive_number, whole_number
 from foldhop.errors import DataError, InputError
@@ -66,7 +66,7 @@ class Solution:
 
 def estimate_modes(data: Rows, lagtime: int, settings: Choices) -> Solution:
     """One pass over stationary data, and two more over data that needs weights."""
-    with parallel.matrices_of(len(data.origin)):
+    with parallel.matrices_of(len(data.origin)), progress.task("Slow modes", None):
         if settings.epsilon is not None and settings.reweight is not False:
             return _estimate_at_cutoff(data, lagtime, settings, settings.epsilon)
         return _estimate(data, lagtime, settings)

@@ -16,7 +16,7 @@ from foldhop.superposition import superpose
 
 SAMPLE_SIZE = 4000
 N_REPRESENTATIVES = 10
-_BATCH = 16  # maps unpacked at once
+_BATCH = 256  # maps unpacked at once
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,10 +43,10 @@ def describe_ensemble(
     positions = NativeFraction.of(structure).arranged(take(ca_nm, frames))
     maps = contact_maps(positions)
     batches = list(slices(len(maps), _BATCH))
-    mean = np.asarray(sum(shares[batch] @ maps[batch].to_pairs() for batch in batches))
+    mean = np.asarray(sum(shares[batch] @ maps[batch].to_sparse() for batch in batches))
     # The map nearest to the mean, in squared distance, has the greatest sum of 2p − 1.
     typical = np.concatenate(
-        [maps[batch].to_pairs() @ (2 * mean - 1) for batch in batches]
+        [maps[batch].to_sparse() @ (2 * mean - 1) for batch in batches]
     ).argmax()
     others = rng.choice(len(frames), min(len(frames), N_REPRESENTATIVES), False, shares)
     shown = [typical, *others[others != typical]][:N_REPRESENTATIVES]

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from foldhop.arrays import Booleans, Floats, Integers
 from foldhop.checks import real_array
-from foldhop.dataset import MIXED_ENSEMBLES, Dataset
+from foldhop.dataset import Dataset
 from foldhop.errors import DataError, InputError
 from foldhop.estimates import Estimate, Resampling
 from foldhop.findings import Finding, Wording
@@ -115,15 +115,14 @@ def survey(
     given = data.weights
     cause = _unreached(visits, nativeness, ends, given)
     findings = [cause, _false_folds(nativeness, trapped, given), data.why_untimed]
-    is_mixed = data.untimed is not None and data.untimed.code == MIXED_ENSEMBLES
-    cause = data.untimed if is_mixed else cause
+    cause = data.untimed if data.is_mixed else cause
     findings.append(None if ends == Ends() else _MOVED(**vars(ends)))
     folding = Folding(ends=ends, cause=cause, findings=tuple(filter(None, findings)))
     weights: Floats | None
     if data.why_untimed:
         passages, resampling = None, Resampling.of(data, seed=seed)
         weights = np.full(len(q), 1 / len(q)) if given is None else given
-        weights = None if is_mixed else weights
+        weights = None if data.is_mixed else weights
     else:
         cells = partial(_cells, nativeness, ends, trapped, modes, seed)
         passages = time_passages(visits, cells, seed)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from foldhop import parallel
 from foldhop.arrays import Floats, Integers
 from foldhop.dataset import Dataset
-from foldhop.errors import InputError, warn_all
+from foldhop.errors import DataError, InputError, warn_all
 from foldhop.estimates import draw_frames
 from foldhop.findings import Finding, Wording
 from foldhop.frames import Frames, take
@@ -85,6 +85,8 @@ def analyse_network(
     strings = None if dssp is None else [_join_codes(codes) for codes in Dataset.of(dssp, 1)]
     with parallel.using(threads, client):
         runs, protein, fractions = MapFrames.of(trajectories), None, None
+        if runs.is_mixed:
+            raise DataError(f"a network rests on populations, but {runs.untimed}")
         if isinstance(native, Structure) and runs.has_positions:
             protein = Protein.of(native, runs, settings.ends)
         elif settings.ends:

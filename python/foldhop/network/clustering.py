@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from foldhop import parallel
+from foldhop import parallel, progress
 from foldhop.arrays import Floats, Integers
 from foldhop.checks import whole_number
 from foldhop.errors import DataError, check_seed
@@ -58,7 +58,8 @@ def cluster_by_sch(
         slabs = np.digitize(points[:, 0], np.histogram_bin_edges(points[:, 0], 20)[1:-1])
         weights = repeats / np.bincount(slabs, repeats)[slabs]
         k_means = KMeans(min(n_clusters, len(points)), random_state=int(seed) % 2**32)
-        with parallel.using(1):  # Its sums depend on the number of threads.
+        # Its sums depend on the number of threads.
+        with parallel.using(1), progress.task("Placing centres", None):
             centres = k_means.fit(points, sample_weight=weights).cluster_centers_
         return sample.assign(centres, np.arange(len(centres)))
 

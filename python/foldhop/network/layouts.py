@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, triu
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from foldhop import _core, markov, parallel
+from foldhop import _core, markov, parallel, progress
 from foldhop.arrays import Floats, Integers
 from foldhop.checks import whole_number
 from foldhop.display import Shown
@@ -114,7 +114,8 @@ def edge_lengths(network: Network, n_components: int = 10) -> tuple[Floats, Floa
 def import_umap() -> ModuleType:
     """The optional ``umap`` package."""
     try:
-        import umap
+        with progress.task("Loading UMAP", None):
+            import umap
     except ModuleNotFoundError as error:
         raise InputError("UMAP is not installed; run pip install 'foldhop[umap]'") from error
     return umap
@@ -137,7 +138,7 @@ def embed_by_umap(
         random_state=int(seed) % 2**32,
         n_jobs=1,
     )
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), progress.task("UMAP", None):
         warnings.filterwarnings("ignore", "using precomputed metric")
         warnings.filterwarnings("ignore", "compatibility_layout")
         return reducer.fit_transform(distances.astype(np.float32))

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 MAX_HOPS = {"default": 0.15, "paper": 0.05}
 MAX_PATHS = 100_000
+_MOST_MAP_CELLS = 2 * 10**9
+"""Paths times the square of the residues: about 3 GB, and an hour of one core."""
 _PATHS_PER_THREAD = 5
 _LONG_HOPS = Wording(
     "long-hops",
@@ -61,8 +63,11 @@ def sample_paths(
         raise InputError(f"there is no preset {preset!r}; choose one of {', '.join(MAX_HOPS)}")
     if not isinstance(n_paths, int | np.integer) or n_paths < 1:
         raise InputError(f"the number of paths must be an integer, at least 1, not {n_paths}")
-    if n_paths > MAX_PATHS:
-        raise LimitError(f"{n_paths:,} paths are past the limit of {MAX_PATHS:,}; ask for fewer")
+    if n_paths > (most := min(MAX_PATHS, _MOST_MAP_CELLS // len(structure) ** 2)):
+        raise LimitError(
+            f"{n_paths:,} paths are past the limit of {most:,} for {len(structure):,} residues; "
+            "ask for fewer"
+        )
     check_seed(seed)
     max_hop = MAX_HOPS[preset] if max_hop is None else max_hop
     native = Native.of(structure)._replace(ca_nm=as_frames(structure.ca_nm)[0])

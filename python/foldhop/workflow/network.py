@@ -90,8 +90,10 @@ def run_network(
             directory.check_free(_GRAPHML, _STRUCTURES)
             cache = directory.cache("network-frames")
             frames = read_ca(opened, cache, dssp=settings.states == "dssp")
-            if weights := {name: value for name, value in weights.items() if value is not None}:
-                weights.setdefault("temperature", settings.scale.temperature_kelvin)
+            weights = {name: value for name, value in weights.items() if value is not None}
+            kelvin = settings.scale.temperature_kelvin
+            if weights or (kelvin and frames.is_mixed):
+                weights.setdefault("temperature", kelvin)
                 frames = reweight(frames, **weights, seed=settings.seed)
             else:
                 frames = check_time_order(frames)

@@ -5,9 +5,9 @@ use pyo3::prelude::*;
 #[pymodule(module = "foldhop._core")]
 pub mod maps {
     use foldhop_core::hops::{Algorithm, hop_matrices};
-    use foldhop_core::maps::{ContactMaps, word_count};
+    use foldhop_core::maps::{ContactMaps, set_bits, word_count};
     use numpy::prelude::*;
-    use numpy::{PyArray2, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
+    use numpy::{PyArray1, PyArray2, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
     use pyo3::prelude::*;
 
     use crate::arrays;
@@ -26,6 +26,21 @@ pub mod maps {
         })?;
         let shape = [maps.len(), word_count(n_residues)];
         arrays::shaped(py, maps.into_words(), shape)
+    }
+
+    /// The numbers of the pairs in contact, map after map.
+    #[pyfunction]
+    fn contacts<'py>(
+        py: Python<'py>,
+        words: PyReadonlyArray2<'py, u64>,
+        n_residues: usize,
+    ) -> PyResult<Bound<'py, PyArray1<i32>>> {
+        let maps = arrays::maps(&words, n_residues)?;
+        let mut pairs = Vec::new();
+        for map in maps.iter() {
+            set_bits(map.words().iter().copied()).for_each(|pair| pairs.push(pair as i32));
+        }
+        Ok(pairs.into_pyarray(py))
     }
 
     #[pyfunction]
