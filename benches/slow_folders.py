@@ -37,10 +37,13 @@ def kept(name, compute):
     return json.loads(path.read_text())
 
 
-def structure_of(name):
+def structure_file(name):
     folders = "structures", "experiment/structures", "linked"
-    path = next(path for one in folders if (path := DATA / one / f"{name}.pdb").exists())
-    return foldhop.load_structure(path, **PARTS.get(name, {}))
+    return next(path for one in folders if (path := DATA / one / f"{name}.pdb").exists())
+
+
+def structure_of(name):
+    return foldhop.load_structure(structure_file(name), **PARTS.get(name, {}))
 
 
 def sampled(name, options, seed, at=None, divisor=1):
