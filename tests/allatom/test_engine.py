@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist
 import foldhop
 from all_atom_oracle import assert_sound
 from foldhop import progress
-from foldhop.allatom import Conditions, OpenMMEngine
+from foldhop.allatom import Conditions, OpenMMEngine, cost
 from foldhop.allatom.umbrella import add_umbrella
 from foldhop.dynamics import UMBRELLA_Q, Start, sample_folding
 from foldhop.native import Ends
@@ -61,8 +61,20 @@ def test_implicit_solvent_comes_with_a_warning_about_its_kinetics(chignolin):
 def test_a_long_job_is_announced_with_its_platform_and_time(chignolin, capsys):
     with progress.show():
         OpenMMEngine(structure=chignolin, conditions=IMPLICIT).announce(20_000)
-    pattern = r"up to 2000 ns with amber99sbildn .* OpenMM's \w+ platform, .*: about [\d,]+ \w+"
+    pattern = r"up to 2000 ns with amber99sbildn .* OpenMM's \w+ platform.*: about [\d,]+ \w+"
     assert re.search(pattern, capsys.readouterr().err)
+
+
+def test_the_estimate_counts_set_up_and_only_as_many_cores_as_walkers(
+    chignolin, capsys, monkeypatch
+):
+    monkeypatch.setattr(cost.Trial, "pace", lambda *_: cost.Pace(set_up_s=6, step_s=0.01))
+    monkeypatch.setattr(cost.Trial, "backmapping_s", lambda *_: 20)
+    monkeypatch.setattr("foldhop.parallel.worker_count", lambda processes: 64)
+    with progress.show():
+        OpenMMEngine(structure=chignolin, conditions=IMPLICIT, frame_time=2e-4).announce(400)
+    # Each of four walkers: its back-mapping, five runs, and 100 frames of 50 steps.
+    assert "4 at a time: about 100 seconds" in capsys.readouterr().err
 
 
 @pytest.fixture(scope="module")
@@ -75,10 +87,13 @@ def begun(chignolin):
     )
 
 
-def test_an_umbrella_has_the_energy_of_its_table_and_pulls_q(begun):
+@pytest.mark.parametrize("on_cpu", [True, False])
+def test_an_umbrella_has_the_energy_of_its_table_and_pulls_q(begun, monkeypatch, on_cpu):
     engine, start = begun
+    monkeypatch.setattr("foldhop.allatom.umbrella.runs_on_one_core", lambda: on_cpu)
     system, table = bare_system(10), np.random.default_rng(0).normal(size=len(UMBRELLA_Q))
     add_umbrella(system, list(range(10)), engine.q, table)
+    assert isinstance(system.getForce(0), openmm.CustomCVForce) == on_cpu
     reference = openmm.Platform.getPlatformByName("Reference")
     context = openmm.Context(system, openmm.VerletIntegrator(1), reference)
     for scale in 0.5, 1.1, 1.3, 4:

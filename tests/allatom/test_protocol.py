@@ -6,8 +6,9 @@ import foldhop
 from all_atom_oracle import assert_sound
 from foldhop.allatom import Conditions, backmap, choose_intermediates, protocol
 from foldhop.allatom.cost import in_words
-from foldhop.allatom.dynamics import Dynamics, runs_on_one_core
+from foldhop.allatom.dynamics import Dynamics
 from foldhop.allatom.molecule import Molecule
+from foldhop.allatom.platforms import fastest_platform
 from foldhop.allatom.snapshot import Snapshot
 from foldhop.errors import SimulationError
 
@@ -46,8 +47,8 @@ def test_the_restraints_pull_a_chain_to_their_map(chignolin, chignolin_paths):
 
 
 def test_one_seed_gives_one_structure(chignolin):
-    if not runs_on_one_core():
-        pytest.skip("GPUs sum forces in varying order")
+    if fastest_platform() in ("OpenCL", "HIP"):
+        pytest.skip("these may sum forces in varying order")
     first, again, other = (
         backmap(chignolin, chignolin.ca_nm, IMPLICIT, time_ns=0.0002, seed=seed).pdb
         for seed in (1, 1, 2)

@@ -141,7 +141,7 @@ input()
 
 
 def test_workers_on_one_node_take_their_own_gpus(tmp_path, monkeypatch):
-    from foldhop.allatom.dynamics import _properties
+    from foldhop.allatom.platforms import properties
 
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     devices = [{"DeviceIndex": str(index)} for index in range(3)]
@@ -152,7 +152,7 @@ def test_workers_on_one_node_take_their_own_gpus(tmp_path, monkeypatch):
         together = threading.Barrier(n_workers)
 
         def work(_):
-            first, second = (parallel._run_alone(_properties, gpus) for _ in range(2))
+            first, second = (parallel._run_alone(properties, gpus) for _ in range(2))
             together.wait()
             assert first == second
             return int(first["DeviceIndex"])
@@ -160,7 +160,7 @@ def test_workers_on_one_node_take_their_own_gpus(tmp_path, monkeypatch):
         with ThreadPoolExecutor(n_workers) as pool:
             return sorted(pool.map(work, range(n_workers)))
 
-    assert _properties(gpus) == {}
+    assert properties(gpus) == {"DeterministicForces": "true"}
     assert taken(2) == [0, 1]
     assert taken(4) == [0, 0, 1, 2]
     assert taken(1) == [0]

@@ -3,32 +3,19 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 
 import numpy as np
 import openmm
 from openmm import unit
 
-from foldhop import parallel
+from foldhop.allatom.platforms import fastest_platform, properties
 from foldhop.arrays import Floats
 from foldhop.errors import SimulationError
-from foldhop.paths.openmm_restraint import bare_system
 
 STEP_PS = 0.004
 FRICTION_PER_PS = 1.0
 _EASING_STEPS = 30
 _STEPS_BETWEEN_SIGNALS = 25
-
-
-@cache
-def fastest_platform() -> str:
-    """The name of the fastest OpenMM platform that works on this machine."""
-    return openmm.Context(bare_system(1), openmm.VerletIntegrator(1)).getPlatform().getName()
-
-
-def runs_on_one_core() -> bool:
-    """Whether a simulation leaves the other cores to other simulations."""
-    return fastest_platform() in ("CPU", "Reference")
 
 
 @contextmanager
@@ -41,7 +28,7 @@ def reporting_failures() -> Iterator[None]:
 
 
 class Dynamics:
-    """One system in motion on the fastest platform.
+    """One system in motion on ``platform``, by default the fastest.
 
     A CPU simulation takes one thread, because OpenMM repeats a trajectory only then.
     """
@@ -53,19 +40,23 @@ class Dynamics:
         rng: np.random.Generator,
         *,
         step_ps: float = STEP_PS,
+        platform: openmm.Platform | None = None,
     ) -> None:
         self._rng = rng
         self._langevin = openmm.LangevinMiddleIntegrator(0, FRICTION_PER_PS, step_ps)
         for part in (self._langevin, *system.getForces()):
             if hasattr(part, "setRandomNumberSeed"):
                 part.setRandomNumberSeed(self._draw_seed())
+        descent = _capped_descent()
+        # On a GPU the integrators share one generator, which refuses a second seed.
+        descent.setRandomNumberSeed(self._langevin.getRandomNumberSeed())
         self._stepper = openmm.CompoundIntegrator()
         self._stepper.addIntegrator(self._langevin)
-        self._stepper.addIntegrator(_capped_descent())
+        self._stepper.addIntegrator(descent)
         # The reciprocal sum of PME heeds this variable alone.
         os.environ["OPENMM_CPU_THREADS"] = "1"
-        platform = openmm.Platform.getPlatformByName(fastest_platform())
-        self.context = openmm.Context(system, self._stepper, platform, _properties(platform))
+        platform = platform or openmm.Platform.getPlatformByName(fastest_platform())
+        self.context = openmm.Context(system, self._stepper, platform, properties(platform))
         self.context.setPositions(xyz_nm)
 
     def minimise(self, max_iterations: int, *, tolerance: float) -> None:
@@ -112,14 +103,7 @@ class Dynamics:
         return int(self._rng.integers(1, 2**31))
 
 
-def _properties(platform: openmm.Platform) -> dict[str, str]:
-    """One CPU thread, or a worker's own GPU, or else the device that OpenMM finds fastest."""
-    if platform.getName() == "CPU":
-        return {"Threads": "1"}
-    return dict(parallel.own_device(platform.getDevices()) or {})
-
-
-def _capped_descent() -> openmm.Integrator:
+def _capped_descent() -> openmm.CustomIntegrator:
     """Steps from rest, Δx = a Δt² / 2, that move no coordinate by more than 0.005 nm."""
     descent = openmm.CustomIntegrator(STEP_PS)
     descent.addComputePerDof("x", "x + 0.005 * tanh(f / m * dt^2 / 2 / 0.005)")

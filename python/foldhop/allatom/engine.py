@@ -4,21 +4,24 @@ import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
+import openmm
 
 from foldhop.allatom import cost
 from foldhop.allatom.chemistry import check_one_molecule, describe
 from foldhop.allatom.conditions import DEFAULT_CONDITIONS, Conditions
-from foldhop.allatom.dynamics import STEP_PS, Dynamics, reporting_failures, runs_on_one_core
+from foldhop.allatom.dynamics import STEP_PS, Dynamics, reporting_failures
+from foldhop.allatom.platforms import runs_on_one_core
 from foldhop.allatom.protocol import backmap_quietly
 from foldhop.allatom.snapshot import Snapshot
 from foldhop.allatom.solvation import check_size
 from foldhop.allatom.umbrella import add_umbrella
-from foldhop.arrays import Integers, Singles
+from foldhop.arrays import Floats, Integers, Singles
 from foldhop.dynamics import UMBRELLA_Q, Shot, Start, Walk
+from foldhop.dynamics.pilot import N_WALKERS
 from foldhop.errors import InputError
 from foldhop.findings import Finding, Wording
 from foldhop.native import Ends, NativeFraction, native_contacts
@@ -30,6 +33,8 @@ _RELAXATION_FRAMES = 5
 _LONGEST_RELAXATION_NS = 1.0
 _CHECKPOINTS_PER_RUN = 8
 """Few, because each holds all of the water."""
+_FIRST_RUNS, _LATER_RUN_FRAMES = 3, 50
+"""About how the sampler divides a walker's frames into runs, each of which is set up anew."""
 _NO_VISCOSITY = Wording(
     "implicit-solvent",
     "implicit solvent lacks the viscosity of water, so these timescales are shorter than real "
@@ -95,7 +100,10 @@ class OpenMMEngine:
     def announce(self, n_frames: int) -> None:
         """Note the platform, and how long ``n_frames`` frames will take."""
         job = f"Simulating up to {n_frames * self.frame_time:g} ns"
-        cost.announce(job, self.structure, self.conditions, n_frames, self.steps_per_frame)
+        n_walkers = min(max(n_frames // 100, 4), N_WALKERS)  # As the pilot chooses them.
+        seconds = partial(self._walker_seconds, n_frames // n_walkers)
+        n_steps = n_frames * self.steps_per_frame
+        cost.announce(job, self.structure, self.conditions, n_walkers, n_steps, seconds)
 
     def run(self, starts: Sequence[Start], n_frames: int, seed: int) -> list[Walk]:
         with reporting_failures():
@@ -104,6 +112,18 @@ class OpenMMEngine:
     def shoot(self, starts: Sequence[Start], ends: Ends, max_frames: int, seed: int) -> list[Shot]:
         with reporting_failures():
             return [self._shoot(start, ends, max_frames, (seed, start.number)) for start in starts]
+
+    @property
+    def _relaxation_ns(self) -> float:
+        return min(_RELAXATION_FRAMES * self.frame_time, _LONGEST_RELAXATION_NS)
+
+    def _walker_seconds(self, n_frames: int, trial: cost.Trial) -> float:
+        """Its back-mapping, and then all of its frames under an umbrella."""
+        level = np.zeros_like(UMBRELLA_Q)
+        biased = partial(self._system, temperature=self.temperature, umbrella=level)
+        n_runs = _FIRST_RUNS + n_frames / _LATER_RUN_FRAMES
+        walking_s = trial.pace(biased, STEP_PS).seconds(n_frames * self.steps_per_frame, n_runs)
+        return trial.backmapping_s(self._relaxation_ns) + walking_s
 
     def _run(self, start: Start, n_frames: int, seed: tuple[int, int]) -> Walk:
         origin, dynamics = self._begin(start, seed)
@@ -144,17 +164,22 @@ class OpenMMEngine:
 
     def _begin(self, start: Start, seed: tuple[int, int]) -> tuple[Snapshot, Dynamics]:
         origin = self._origin(start, seed)
-        system = origin.production_system(replace(self.conditions, temperature_k=start.temperature))
-        if start.umbrella is not None:
-            kt = self.boltzmann * start.temperature
-            add_umbrella(system, origin.ca, self.q, kt * start.umbrella)
+        system = self._system(origin, start.temperature, start.umbrella)
         dynamics = Dynamics(system, origin.xyz_nm, np.random.default_rng(seed))
         dynamics.start(start.temperature)
         return origin, dynamics
 
+    def _system(
+        self, origin: Snapshot, temperature: float, umbrella: Floats | None
+    ) -> openmm.System:
+        system = origin.production_system(replace(self.conditions, temperature_k=temperature))
+        if umbrella is not None:
+            add_umbrella(system, origin.ca, self.q, self.boltzmann * temperature * umbrella)
+        return system
+
     def _origin(self, start: Start, seed: tuple[int, int]) -> Snapshot:
         if start.checkpoint is not None:
             return Snapshot.from_pdb(zlib.decompress(start.checkpoint).decode())
-        time_ns = min(_RELAXATION_FRAMES * self.frame_time, _LONGEST_RELAXATION_NS)
+        time_ns = self._relaxation_ns
         relaxed = backmap_quietly(self.structure, start.ca_nm, self.conditions, time_ns, seed)
         return Snapshot.from_pdb(relaxed.pdb)

@@ -14,6 +14,7 @@ from foldhop.allatom.chemistry import describe
 from foldhop.allatom.dynamics import Dynamics
 from foldhop.allatom.force_fields import load_force_field
 from foldhop.allatom.heavy_atoms import Residue, build_heavy_atoms
+from foldhop.allatom.platforms import host_platform
 from foldhop.allatom.snapshot import Snapshot, ring_ends
 from foldhop.allatom.stereochemistry import Stereochemistry
 from foldhop.arrays import Floats
@@ -54,7 +55,8 @@ class Molecule:
             heavy = _positions(build_heavy_atoms(self.chemistry, shaken, rng))
             system = copy.deepcopy(self._soft_system)
             system.addForce(self._tethers(ca_nm))
-            dynamics = Dynamics(system, self._with_hydrogens(heavy, rng), rng)
+            rough_nm = self._with_hydrogens(heavy, rng)
+            dynamics = Dynamics(system, rough_nm, rng, platform=host_platform())
             dynamics.minimise(300, tolerance=50)
             xyz_nm = dynamics.positions_nm()
             if not (defects := self.defects(xyz_nm)):
@@ -147,7 +149,7 @@ def _protonated(topology: app.Topology, xyz_nm: Floats) -> app.Topology:
     """The topology with hydrogens. The commoner tautomer of histidine holds in any conformation."""
     modeller = Snapshot(topology, xyz_nm).to_modeller()
     variants = ["HIE" if residue.name == "HIS" else None for residue in topology.residues()]
-    modeller.addHydrogens(variants=variants)
+    modeller.addHydrogens(variants=variants, platform=host_platform())
     # OpenMM takes the first residue of a ring for a charged end.
     modeller.delete(
         atom

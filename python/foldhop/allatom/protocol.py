@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from foldhop.allatom import solvation
 from foldhop.allatom.conditions import DEFAULT_CONDITIONS, Conditions
-from foldhop.allatom.dynamics import STEP_PS, Dynamics, fastest_platform, reporting_failures
+from foldhop.allatom.dynamics import STEP_PS, Dynamics, reporting_failures
 from foldhop.allatom.force_fields import add_barostat, create_system
 from foldhop.allatom.molecule import Molecule
+from foldhop.allatom.platforms import fastest_platform
 from foldhop.allatom.results import Backmapped, Relaxation
 from foldhop.allatom.snapshot import Snapshot
 from foldhop.arrays import Floats
@@ -24,7 +25,7 @@ from foldhop.paths.restraint import Restraint
 from foldhop.structure import Structure
 
 _HOT_K = 500
-_RESTRAINED_STEP_PS = 0.002
+RESTRAINED_STEP_PS = 0.002
 _COOLING_LEVELS = 20
 # The force field holds bonds and bends. At 300 K a pair strays about 0.015 nm past its limit.
 _RESTRAINT = Restraint(bond_stiffness=0, bend_stiffness=0, contact_stiffness=5000)
@@ -80,7 +81,7 @@ def count_steps(time_ns: float) -> tuple[int, int]:
     if not 0 < time_ns < math.inf:
         raise InputError(f"the time of back-mapping must be positive and finite, not {time_ns} ns")
     half_ps = 500 * time_ns
-    return round(half_ps / _RESTRAINED_STEP_PS), round(half_ps / STEP_PS)
+    return round(half_ps / RESTRAINED_STEP_PS), round(half_ps / STEP_PS)
 
 
 def prepare(
@@ -106,7 +107,7 @@ def relax(
     """Heat and cool ``start`` under restraints to ``target``, then release it."""
     restrained_steps, free_steps = count_steps(time_ns)
     system = create_system(start.topology, conditions)
-    held = _restrained(system, molecule, target)
+    held = restrained(system, molecule, target)
     cooled_nm = _heat_and_cool(held, start.xyz_nm, restrained_steps, conditions, rng)
     add_barostat(system, conditions)
     system.addForce(_as_one_molecule(molecule))
@@ -158,7 +159,8 @@ def _as_one_molecule(molecule: Molecule) -> openmm.Force:
     return bonds
 
 
-def _restrained(system: openmm.System, molecule: Molecule, target: ContactMaps) -> openmm.System:
+def restrained(system: openmm.System, molecule: Molecule, target: ContactMaps) -> openmm.System:
+    """A copy of ``system`` that is held at the map ``target`` and in its stereochemistry."""
     held = copy.deepcopy(system)
     GraphRestraint(held, molecule.ca, target, molecule.chemistry.native, _RESTRAINT)
     held.addForce(molecule.stereochemistry.restraint())
@@ -173,7 +175,7 @@ def _heat_and_cool(
     rng: np.random.Generator,
 ) -> Floats:
     """The volume stays fixed, or the water would boil."""
-    dynamics = Dynamics(system, xyz_nm, rng, step_ps=_RESTRAINED_STEP_PS)
+    dynamics = Dynamics(system, xyz_nm, rng, step_ps=RESTRAINED_STEP_PS)
     dynamics.ease()
     dynamics.start(_HOT_K)
     cooling = np.linspace(_HOT_K, conditions.temperature_k, _COOLING_LEVELS)

@@ -11,6 +11,7 @@ from foldhop.allatom.conditions import Conditions
 from foldhop.allatom.dynamics import Dynamics
 from foldhop.allatom.force_fields import load_force_field
 from foldhop.allatom.molecule import BUILDING_FORCE_FIELD
+from foldhop.allatom.platforms import host_platform
 from foldhop.allatom.snapshot import Snapshot
 from foldhop.arrays import Floats
 from foldhop.errors import LimitError
@@ -63,7 +64,7 @@ def coiled(ca_nm: Floats, native: Structure, rng: np.random.Generator) -> Floats
     system.addForce(wall)
     # A perfectly straight chain would not buckle.
     shaken = ca_nm - ca_nm.mean(axis=0) + rng.normal(scale=0.03, size=ca_nm.shape)
-    chain = Dynamics(system, shaken, rng)
+    chain = Dynamics(system, shaken, rng, platform=host_platform())
     chain.minimise(_COILING_ITERATIONS, tolerance=0.1)
     return chain.positions_nm()
 

@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from foldhop import parallel, progress
 from foldhop.allatom import Conditions, Relaxation, choose_intermediates, cost
 from foldhop.allatom.chemistry import describe
-from foldhop.allatom.dynamics import runs_on_one_core
 from foldhop.allatom.export import WRITERS
 from foldhop.allatom.molecule import Molecule
+from foldhop.allatom.platforms import runs_on_one_core
 from foldhop.allatom.protocol import backmap_quietly, count_steps
 from foldhop.allatom.snapshot import Snapshot
 from foldhop.allatom.solvation import check_size
@@ -215,7 +215,9 @@ class _Job:
             return iter(())
         conditions, time_ns = self.protocol.conditions, self.protocol.time_ns
         job = f"Back-mapping {len(tasks)} × {time_ns:g} ns"
-        cost.announce(job, self.native, conditions, len(tasks), sum(count_steps(time_ns)))
+        n_steps = len(tasks) * sum(count_steps(time_ns))
+        seconds = partial(cost.Trial.backmapping_s, time_ns=time_ns)
+        cost.announce(job, self.native, conditions, len(tasks), n_steps, seconds)
         work = partial(_backmap_one, self.native, self.protocol)
         return parallel.map_tasks(work, tasks, "Back-mapping", processes=runs_on_one_core())
 
