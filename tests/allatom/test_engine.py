@@ -53,7 +53,9 @@ def test_frames_are_whole_steps_in_ns(chignolin):
 
 
 def test_implicit_solvent_comes_with_a_warning_about_its_kinetics(chignolin):
-    assert OpenMMEngine(structure=chignolin).findings == ()
+    in_water = OpenMMEngine(structure=chignolin)
+    assert [(one.code, one.severity) for one in in_water.findings] == [("explicit-solvent", "note")]
+    assert in_water.has_unlike_systems
     [warning] = OpenMMEngine(structure=chignolin, conditions=IMPLICIT).findings
     assert "timescales are shorter than real ones" in warning.text()
 

@@ -48,6 +48,14 @@ def test_maps_survive_packing_slicing_and_pickling(seed, n):
     assert np.array_equal(maps.count(), np.triu(dense, 3).sum(axis=(1, 2)))
 
 
+@given(SEEDS, LENGTHS, st.integers(0, 5))
+def test_sparse_maps_equal_their_pairs(seed, n, n_maps):
+    rng = np.random.default_rng(seed)
+    pairs = rng.random((2 * n_maps, n * (n - 1) // 2)) < 0.2
+    sparse = ContactMaps.from_pairs(pairs, n)[::2].to_sparse()
+    np.testing.assert_array_equal(sparse.toarray(), pairs[::2])
+
+
 def test_memory_layout_and_type_do_not_matter():
     ca_nm = chains(0, 6, 20)
     maps = foldhop.contact_maps(ca_nm)

@@ -1,3 +1,5 @@
+import io
+import sys
 import threading
 
 from foldhop import progress
@@ -45,3 +47,20 @@ def test_the_stopwatch_ticks_unprompted_and_leaves_no_thread(monkeypatch):
     with progress.show(), progress.stopwatch():
         ticked.wait()
     assert not tickers[0].is_alive()
+
+
+def test_a_step_that_reports_nothing_is_drawn_on_a_terminal(monkeypatch):
+    drawn = threading.Event()
+
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+        def write(self, text):
+            if "Slow modes" in text:
+                drawn.set()
+            return super().write(text)
+
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    with progress.show(), progress.task("Slow modes", None):
+        assert drawn.wait(60)

@@ -129,6 +129,19 @@ def test_a_sampling_is_stored_whole(slow, tmp_path):
     assert len(repr(slow[1])) < 150
 
 
+class Boxed(DoubleWell):
+    has_unlike_systems = True
+
+
+def test_unlike_systems_give_times_and_nothing_at_other_temperatures():
+    alike, unlike = sample(DoubleWell(barrier=4)), sample(Boxed(barrier=4))
+    assert unlike.kinetics.fold.value == alike.kinetics.fold.value
+    assert alike.equilibrium.melting and alike.kinetics.chevron
+    assert unlike.equilibrium.melting is unlike.kinetics.chevron is None
+    with pytest.raises(InputError, match="cannot tell a midpoint"):
+        sample(Boxed(barrier=4), seek_midpoint=True)
+
+
 class Mirroring(DoubleWell):
     """Every other walker has the other hand."""
 

@@ -11,6 +11,8 @@ import pytest
 from foldhop import InputError
 from foldhop.errors import LimitError, StoreError
 from foldhop.io import extraction, open_trajectories, trajectories, write_xtc
+from foldhop.io.cache import save_entry
+from foldhop.io.extraction import Extract
 from input_files import assert_close, ca_in, helix, read, villin, villin_run, wrap
 
 
@@ -124,3 +126,13 @@ def test_secondary_structure_is_that_of_the_whole_chain(native, tmp_path):
     frames = read(tmp_path / "a.trr", native, tmp_path / "cache", dssp=True)
     np.testing.assert_array_equal(np.asarray(frames.dssp[0]).astype(str), expected)
     assert read(ca_in(villin()), native, dssp=True).dssp is None
+
+
+@pytest.mark.parametrize("n_residues", [3, 300])
+@pytest.mark.parametrize("rows", [np.s_[:], np.s_[3::2], np.s_[1:-7:9], np.s_[::-3], np.s_[5:5:2]])
+def test_stored_rows_are_sliced_as_arrays_are(tmp_path, n_residues, rows):
+    n_frames = 150_000 // n_residues
+    ca_nm = np.random.default_rng(0).random((n_frames, n_residues, 3), np.float32)
+    part = Extract(ca_nm, np.zeros(n_frames), np.empty((n_frames, 0), "S1"))
+    stored = save_entry(tmp_path, "0" * 64, [part]).ca_nm
+    np.testing.assert_array_equal(np.asarray(stored[rows]), ca_nm[rows])

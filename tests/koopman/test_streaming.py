@@ -1,6 +1,7 @@
 """One result, however the frames arrive and however the work is divided."""
 
 import pickle
+import threading
 import tracemalloc
 
 import numpy as np
@@ -67,6 +68,54 @@ def test_the_thread_count_does_not_matter(relaxing):
     assert one.rank == two.rank
     np.testing.assert_allclose(one.timescales, two.timescales, rtol=1e-9)
     np.testing.assert_allclose(one.transform(run), two.transform(run), atol=1e-8)
+
+
+def test_frames_of_the_users_own_are_read_by_one_thread(relaxing):
+    readers = set()
+
+    class OpenFile:
+        def __init__(self, rows):
+            self.rows = rows
+
+        def __len__(self):
+            return len(self.rows)
+
+        def __getitem__(self, frames):
+            return OpenFile(self.rows[frames])
+
+        def __array__(self, dtype=None, copy=None):
+            readers.add(threading.get_ident())
+            return self.rows
+
+    fit_koopman([Transformed(OpenFile(relaxing([20, 5], 50_000)), np.tanh)], 5, threads=2)
+    assert readers == {threading.get_ident()}
+
+
+@pytest.mark.parametrize(
+    ("lag", "n_runs", "step"), [(12, 4, 6), (7, 4, 7), (11, 4, 1), (12, 2000, 1)]
+)
+def test_long_runs_are_thinned_to_the_same_timescales(relaxing, monkeypatch, lag, n_runs, step):
+    mixed = relaxing([90, 30, 2, 1], 400_000) @ np.random.default_rng(0).normal(size=(4, 4))
+    runs = np.split(mixed, n_runs)
+    whole = fit_koopman(runs, lag)
+    monkeypatch.setattr(features, "_AMPLE_PAIRS", 50_000)
+    assert features.as_rows(runs).thinned(lag).step == step
+    thinned = fit_koopman(runs, lag)
+    np.testing.assert_allclose(thinned.timescales[:2], whole.timescales[:2], rtol=1e-4)
+    assert np.all(abs(thinned.timescales[:2] - [90, 30]) < 3 * thinned.timescale_errors[:2])
+    assert thinned.cross_validation.timescale == pytest.approx(whole.timescales[0], rel=0.02)
+    assert np.corrcoef(thinned.transform(mixed)[:, 0], whole.transform(mixed)[:, 0])[0, 1] > 0.999
+
+
+def test_thinned_runs_that_drift_are_reweighted_to_the_true_timescale(relaxing, monkeypatch):
+    decay = 3 * np.exp(-np.arange(2000) / 400)[:, None]
+    runs = [relaxing([400], 2000, seed) + decay for seed in range(200)]
+    whole = fit_koopman(runs, 40)
+    monkeypatch.setattr(features, "_AMPLE_PAIRS", 30_000)
+    assert features.as_rows(runs).thinned(40).step == 10
+    thinned = fit_koopman(runs, 40)
+    assert thinned.reweighting is not None
+    assert abs(thinned.timescales[0] - whole.timescales[0]) < 0.3 * whole.timescale_errors[0]
 
 
 def test_a_model_survives_pickling_and_the_store(expected, tmp_path):

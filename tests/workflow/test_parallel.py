@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from foldhop import parallel
 from foldhop.errors import FoldhopError, InputError
@@ -27,6 +27,39 @@ def test_inner_settings_win_and_are_undone():
     assert parallel.thread_count() == cores
     with pytest.raises(InputError, match="from 1 up"), parallel.using(threads=0):
         pass
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_blas_has_one_thread_but_for_large_matrices_and_gets_the_users_setting_back():
+    with parallel.using():
+        pass  # This loads SciPy's.
+    with threadpool_limits(2):
+        with pytest.raises(ZeroDivisionError), parallel.using(threads=3):
+            with parallel.matrices_of(5000):
+                assert blas_threads() == {3}
+            with parallel.matrices_of(500):
+                assert blas_threads() == {1}
+            list(parallel.map_in_threads(lambda x: 1 / x, range(9)))
+        assert blas_threads() == {2}
+
+
+def test_threads_work_side_by_side_in_order_and_only_a_little_ahead():
+    begun, meeting = [], threading.Barrier(3, timeout=60)
+
+    def task(item):
+        begun.append(item)
+        if item < 3:
+            meeting.wait()
+        return item, parallel.thread_count()
+
+    with parallel.using(threads=3):
+        for item, result in enumerate(parallel.map_in_threads(task, range(50))):
+            assert result == (item, 1)
+            assert max(begun) <= item + 6
+    assert sorted(begun) == list(range(50))
 
 
 def test_the_limit_holds_for_a_blas_that_loads_late_and_nothing_needs_dask():
@@ -55,8 +88,7 @@ def test_results_are_ordered_and_come_from_the_workers(client):
 def test_a_task_has_one_thread_and_submits_nothing(client):
     def task(_):
         inner = set(parallel.map_tasks(lambda _: os.getpid(), range(9), "inner"))
-        blas = {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
-        return parallel.thread_count(), blas <= {1}, inner == {os.getpid()}
+        return parallel.thread_count(), blas_threads() <= {1}, inner == {os.getpid()}
 
     assert on_cluster(client, task, [0]) == [(1, True, True)]
 

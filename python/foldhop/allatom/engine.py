@@ -21,7 +21,7 @@ from foldhop.allatom.solvation import check_size
 from foldhop.allatom.umbrella import add_umbrella
 from foldhop.arrays import Floats, Integers, Singles
 from foldhop.dynamics import UMBRELLA_Q, Shot, Start, Walk
-from foldhop.dynamics.pilot import N_WALKERS
+from foldhop.dynamics.pilot import count_walkers
 from foldhop.errors import InputError
 from foldhop.findings import Finding, Wording
 from foldhop.native import Ends, NativeFraction, native_contacts
@@ -35,6 +35,12 @@ _CHECKPOINTS_PER_RUN = 8
 """Few, because each holds all of the water."""
 _FIRST_RUNS, _LATER_RUN_FRAMES = 3, 50
 """About how the sampler divides a walker's frames into runs, each of which is set up anew."""
+_NO_MELTING = Wording(
+    "explicit-solvent",
+    "the walkers' boxes hold different amounts of water, so their energies give no melting curve, "
+    "heat capacity or chevron",
+    "note",
+)
 _NO_VISCOSITY = Wording(
     "implicit-solvent",
     "implicit solvent lacks the viscosity of water, so these timescales are shorter than real "
@@ -92,15 +98,20 @@ class OpenMMEngine:
         return runs_on_one_core()
 
     @property
+    def has_unlike_systems(self) -> bool:
+        """Each walker's box holds its own number of water molecules."""
+        return self.conditions.explicit
+
+    @property
     def findings(self) -> tuple[Finding, ...]:
         """Caveats that belong beside any kinetics from this engine."""
         changes = describe(self.structure).findings
-        return changes if self.conditions.explicit else (*changes, _NO_VISCOSITY())
+        return *changes, _NO_MELTING() if self.conditions.explicit else _NO_VISCOSITY()
 
     def announce(self, n_frames: int) -> None:
         """Note the platform, and how long ``n_frames`` frames will take."""
         job = f"Simulating up to {n_frames * self.frame_time:g} ns"
-        n_walkers = min(max(n_frames // 100, 4), N_WALKERS)  # As the pilot chooses them.
+        n_walkers = count_walkers(n_frames)
         seconds = partial(self._walker_seconds, n_frames // n_walkers)
         n_steps = n_frames * self.steps_per_frame
         cost.announce(job, self.structure, self.conditions, n_walkers, n_steps, seconds)

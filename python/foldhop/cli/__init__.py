@@ -47,6 +47,8 @@ class _Program(click.Group):
         _core.share_one_heap()
         # Or each of OpenBLAS's threads spins for a tenth of a second when it is loaded.
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+        # pymbar loads JAX where it is installed, which would take most of a GPU from OpenMM.
+        os.environ.setdefault("JAX_PLATFORMS", "cpu")
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # A redirected one on Windows has no α or ō.
         try:

@@ -56,7 +56,11 @@ class Shot(Shown):
 
 
 class Engine(Protocol):
-    """Runs dynamics. It must pickle, and give the same runs when it is asked again."""
+    """Runs dynamics. It must pickle, and give the same runs when it is asked again.
+
+    If an attribute ``has_unlike_systems`` is true, the energies of two walkers cannot be compared,
+    and nothing is said of other temperatures.
+    """
 
     @property
     def q(self) -> NativeFraction: ...
@@ -98,3 +102,8 @@ class Engine(Protocol):
         self, starts: Sequence[Start], ends: Ends, max_frames: int, seed: int
     ) -> Sequence[Shot]:
         """One shot from each of such ``starts``, with at most ``max_frames`` in each half."""
+
+
+def can_reweight(engine: Engine) -> bool:
+    """Whether the energies of its frames carry them to another temperature."""
+    return not getattr(engine, "has_unlike_systems", False)

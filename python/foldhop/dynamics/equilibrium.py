@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from foldhop.arrays import Floats
 from foldhop.dynamics.dispatch import check_error, dispatching
-from foldhop.dynamics.engine import Engine
+from foldhop.dynamics.engine import Engine, can_reweight
 from foldhop.dynamics.phi import N_DRAWS, Conformations, phi_values
 from foldhop.dynamics.umbrellas import AGREEMENT, LEAST_PASSAGES, TRUSTED_PASSAGES, Umbrellas
 from foldhop.errors import DataError, warn_all
@@ -131,10 +131,11 @@ def describe_equilibrium(umbrellas: Umbrellas) -> Equilibrium:
         )
     )
     melting = phi = None
-    with suppress(DataError):
-        temperatures = weighing.around(_N_TEMPERATURES)
-        energy = weighing.record.energy.ravel()
-        melting = melt(weighing.mixture, energy, weighing.folded, temperatures, engine.boltzmann)
+    if can_reweight(engine):
+        with suppress(DataError):
+            temperatures = weighing.around(_N_TEMPERATURES)
+            energy, folded_frames = weighing.record.energy.ravel(), weighing.folded
+            melting = melt(weighing.mixture, energy, folded_frames, temperatures, engine.boltzmann)
     if unfolded and transition and folded:
         phi = phi_values(engine.q, engine.contacts, unfolded, transition, folded)
     return Equilibrium(

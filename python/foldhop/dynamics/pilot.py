@@ -13,9 +13,10 @@ from scipy.optimize import brentq, linear_sum_assignment
 
 from foldhop.arrays import Floats, Singles
 from foldhop.dynamics.dispatch import Dispatcher, Place
-from foldhop.dynamics.engine import Engine
+from foldhop.dynamics.engine import Engine, can_reweight
 from foldhop.dynamics.langevin import UMBRELLA_Q
 from foldhop.dynamics.walkers import Stretch, Walkers
+from foldhop.errors import InputError
 from foldhop.maps import as_frames
 from foldhop.native import Ends, NativeFraction, diffusion
 from foldhop.native.basins import Q_EDGES, centres
@@ -42,12 +43,19 @@ class Pilot:
     """In kT, at each of `UMBRELLA_Q`."""
 
 
+def count_walkers(budget: int) -> int:
+    """For a budget in frames."""
+    return int(np.clip(budget // _FRAMES_PER_WALKER, 4, N_WALKERS))
+
+
 def fly_pilot(
     dispatcher: Dispatcher, intermediates_nm: ArrayLike | None, ends: Ends, *, seek_midpoint: bool
 ) -> Pilot:
     """Run the windows, and move the temperature until it stays, if the midpoint is sought."""
     engine = dispatcher.engine
-    n_walkers = int(np.clip(dispatcher.budget // _FRAMES_PER_WALKER, 4, N_WALKERS))
+    if seek_midpoint and not can_reweight(engine):
+        raise InputError("this engine's energies cannot tell a midpoint; give it a temperature")
+    n_walkers = count_walkers(dispatcher.budget)
     windows = np.linspace(0.02, 0.95, n_walkers)
     stiffness = np.clip(_STIFFNESS_PER_CONTACT * len(engine.q.pairs), *_STIFFNESS_RANGE)
     umbrellas = stiffness / 2 * (UMBRELLA_Q - windows[:, None]) ** 2

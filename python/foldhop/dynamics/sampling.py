@@ -15,7 +15,7 @@ from foldhop.dataset import Dataset
 from foldhop.display import Shown
 from foldhop.dynamics.chevron import Chevron, carry_rates
 from foldhop.dynamics.dispatch import check_error, dispatching
-from foldhop.dynamics.engine import Engine
+from foldhop.dynamics.engine import Engine, can_reweight
 from foldhop.dynamics.equilibrium import (
     Equilibrium,
     describe_equilibrium,
@@ -307,6 +307,7 @@ def _kinetics(tally: Tally, equilibrium: Equilibrium, times: Estimate | None) ->
     if equilibrium.unfolded and transition and equilibrium.folded:
         ensembles = equilibrium.unfolded, transition, equilibrium.folded
         phi = phi_values(engine.q, engine.contacts, *ensembles)
+    is_carried = equilibrium.is_resolved and can_reweight(engine)
     return Kinetics(
         paths=paths,
         n_foldings=int(tally.n_events[0]),
@@ -314,7 +315,7 @@ def _kinetics(tally: Tally, equilibrium: Equilibrium, times: Estimate | None) ->
         fold=times and times[0],
         unfold=times and times[1],
         path_time=paths.duration.map(lambda frames: frames * engine.frame_time),
-        chevron=carry_rates(weighing, times) if times and equilibrium.is_resolved else None,
+        chevron=carry_rates(weighing, times) if times and is_carried else None,
         transition=transition,
         phi=phi,
     )
