@@ -42,16 +42,20 @@ def melting_files(name, native, n_frames):
 
 
 def octamer():
-    """Eight villins in a row, each touching the next."""
+    """Eight villins on the corners of a box, each touching its neighbours."""
     one = protein(35)
-    shifts = np.outer(np.arange(3, 0, -0.02), [1, 0, 0])
-    shift = next(shift for shift in shifts if cdist(one.ca_nm, one.ca_nm + shift).min() < 0.5)
+    edges = [
+        next(
+            x for x in np.arange(3, 0, -0.02) if cdist(one.ca_nm, one.ca_nm + x * axis).min() < 0.55
+        )
+        for axis in np.eye(3)
+    ]
     lines = [
         f"ATOM  {1:5}  CA  ALA {chain}{number:4}    {x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00\n"
-        for place, chain in enumerate("ABCDEFGH")
-        for number, (x, y, z) in enumerate(10 * (one.ca_nm + place * shift), start=1)
+        for corner, chain in zip(np.ndindex(2, 2, 2), "ABCDEFGH", strict=True)
+        for number, (x, y, z) in enumerate(10 * (one.ca_nm + np.multiply(corner, edges)), start=1)
     ]
-    (file := FOLDER / "row.pdb").write_text("".join(lines))
+    (file := FOLDER / "box.pdb").write_text("".join(lines))
     return foldhop.load_structure(file, chain=",".join("ABCDEFGH"))
 
 

@@ -23,6 +23,7 @@ Kernel: TypeAlias = Callable[[Floats, Floats, Floats | None], Floats]
 
 _ROUNDING = 1e-10
 _LEAST_WEIGHT = 1e-9
+_FUNCTIONS_PER_CHUNK = 700
 _CACHED_VALUES = 2**16
 
 
@@ -178,7 +179,8 @@ def _task_moments(
 def _batches(task: Task, lagtime: int, origin: Floats) -> Iterator[tuple[Floats, Floats]]:
     """x about the origin with its column of ones, and y − x, many short runs to a batch."""
     remaining = sum(span.n_starts for span in task.spans)
-    size = min(CHUNK_FRAMES, remaining)
+    # Each batch ends with a few passes over K × K sums.
+    size = min(CHUNK_FRAMES * (1 + len(origin) // _FUNCTIONS_PER_CHUNK), remaining)
     starts, steps = np.empty((2, size, len(origin) + 1))
     filled = 0
     for span in task.spans:

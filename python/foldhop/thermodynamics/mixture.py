@@ -14,6 +14,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 
+from foldhop import progress
 from foldhop.arrays import Floats, Integers
 from foldhop.errors import DataError, InputError
 from foldhop.estimates import Estimate, block_weights
@@ -91,16 +92,17 @@ def combine(
             f"each of the ensembles 0 to {n_ensembles - 1}, and no other, needs frames"
         )
     counts = np.bincount(sampled)
-    free_energies = _solve_sample(columns, sampled)
-    for _ in range(_MOST_CORRECTIONS):
-        log_weights, memberships, expected, shared = _weigh(columns, counts, free_energies)
-        inverse = _invert_hessian(shared)
-        step = inverse @ (counts - expected)
-        if np.ptp(step) < _TOLERANCE:
-            break
-        free_energies += step / max(np.abs(np.diff(step)).max(), 1)
-    else:
-        raise DataError("the free energies did not settle; add ensembles, so that they overlap")
+    with progress.task("Free energies", None):
+        free_energies = _solve_sample(columns, sampled)
+        for _ in range(_MOST_CORRECTIONS):
+            log_weights, memberships, expected, shared = _weigh(columns, counts, free_energies)
+            inverse = _invert_hessian(shared)
+            step = inverse @ (counts - expected)
+            if np.ptp(step) < _TOLERANCE:
+                break
+            free_energies += step / max(np.abs(np.diff(step)).max(), 1)
+        else:
+            raise DataError("the free energies did not settle; add ensembles, so that they overlap")
 
     blocks = np.unique(blocks, return_inverse=True)[1]
     resampled = block_weights(int(blocks.max()) + 1, seed)
