@@ -1,4 +1,4 @@
-"""The threads of the BLAS libraries, which are one setting for the whole process.
+"""The threads of the BLAS libraries.
 
 NumPy and SciPy each bring a pool whose idle threads spin. On the small products that fill most of
 an analysis the two starve each other, so foldhop holds both at one thread and shares out tasks.
@@ -7,40 +7,48 @@ an analysis the two starve each other, so foldhop holds both at one thread and s
 import functools
 import importlib
 import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 
 class _Hold:
-    """The first to come sets the limit and the last to leave lifts it, in whichever threads."""
+    """Most builds have one setting: the first caller lowers it, and the last puts it back."""
 
     def __init__(self) -> None:
         self._lock, self._count, self._limit = threading.Lock(), 0, ExitStack()
 
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
+    def __enter__(self) -> None:
         with self._lock:
             if not self._count:
-                self._limit.enter_context(limited_to(1))
+                _in_passing_thread(lambda: self._limit.enter_context(_libraries().limit(limits=1)))
             self._count += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._count -= 1
-                if not self._count:
-                    self._limit.close()
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._count -= 1
+            if not self._count:
+                _in_passing_thread(self._limit.close)
 
 
-one_thread = _Hold()
+_hold = _Hold()
 
 
-def limited_to(threads: int) -> AbstractContextManager[Any]:
-    """Use it only inside `one_thread`, which puts the user's setting back."""
-    return _libraries().limit(limits=threads)
+@contextmanager
+def using(threads: int = 1) -> Iterator[None]:
+    """Set the threads, also in builds that have a setting for each calling thread."""
+    libraries = _libraries()
+    with _hold, libraries.limit(limits=threads):
+        yield
+
+
+def _in_passing_thread(action: Callable[[], object]) -> None:
+    """threadpoolctl heeds only the thread that set a limit, for as long as that thread lives."""
+    thread = threading.Thread(target=action)
+    thread.start()
+    thread.join()
 
 
 @functools.cache

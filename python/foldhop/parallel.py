@@ -11,7 +11,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import Context, ContextVar
 from pathlib import Path
@@ -33,6 +33,7 @@ _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 _client: ContextVar["Client | None"] = ContextVar("client", default=None)
 _in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
 _in_large_products: ContextVar[bool] = ContextVar("in_large_products", default=False)
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 _seat = threading.local()
 _cores = functools.cache(_core.cores)
 _MOST_THREADS_A_CORE = 4
@@ -90,12 +91,12 @@ def own_device(devices: Sequence[Item]) -> Item | None:
 def using(threads: int | None = None, client: "Client | None" = None) -> Iterator[None]:
     """Set the threads and the Dask client of everything inside. ``None`` keeps the outer choice."""
     with ExitStack() as stack:
-        stack.enter_context(blas.one_thread())
         if client is not None:
             stack.callback(_client.reset, _client.set(client))
         if threads is not None and threads != _threads.get():
             stack.callback(_threads.reset, _threads.set(thread_count(threads)))
             stack.enter_context(threadpool_limits(thread_count(), user_api="openmp"))
+        stack.enter_context(blas.using())
         yield
 
 
@@ -104,8 +105,7 @@ def matrices_of(size: int) -> Iterator[None]:
     """Large matrices give BLAS all threads, and tasks then take turns, so that few are held."""
     with ExitStack() as stack:
         if size >= _LARGE_MATRIX:
-            stack.enter_context(blas.one_thread())
-            stack.enter_context(blas.limited_to(thread_count()))
+            stack.enter_context(blas.using(thread_count()))
             stack.callback(_in_large_products.reset, _in_large_products.set(True))
         yield
 
@@ -150,23 +150,43 @@ def map_in_threads(
     if count < 2 or _in_large_products.get():
         yield from map(function, items)
         return
-    share = thread_count() // count
+    share, turns, abandoned = thread_count() // count, threading.Semaphore(count), threading.Event()
 
-    def run(item: Item) -> Result:
+    def run(item: Item, future: Future[Result]) -> None:
         _threads.set(share)
-        return function(item)
+        _abandoned.set(abandoned)
+        try:
+            with turns, blas.using():
+                stop_if_abandoned()
+                future.set_result(function(item))
+        except BaseException as error:
+            future.set_exception(error)
 
-    pool, pending = ThreadPoolExecutor(count), deque[Future[Result]]()
-    with blas.one_thread():
+    # ThreadPoolExecutor refuses work once the main thread has ended, though the caller's runs on.
+    pending: deque[Future[Result]] = deque()
+    threads: deque[threading.Thread] = deque(maxlen=4 * count)
+    with blas.using():
         try:
             for item in items:
-                pending.append(pool.submit(Context().run, run, item))
+                pending.append(Future())
+                threads.append(
+                    threading.Thread(target=Context().run, args=(run, item, pending[-1]))
+                )
+                threads[-1].start()
                 if len(pending) > 2 * count:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
         finally:
-            pool.shutdown(cancel_futures=True)
+            abandoned.set()
+            for thread in filter(threading.Thread.is_alive, threads):
+                thread.join()
+
+
+def stop_if_abandoned() -> None:
+    """Ctrl-C reaches only the main thread, so a long task in another asks now and then."""
+    if (abandoned := _abandoned.get()) and abandoned.is_set():
+        raise CancelledError
 
 
 def _run_alone(function: Callable[[Item], Result], item: Item) -> Result:

@@ -70,7 +70,8 @@ def test_the_thread_count_does_not_matter(relaxing):
     np.testing.assert_allclose(one.transform(run), two.transform(run), atol=1e-8)
 
 
-def test_frames_of_the_users_own_are_read_by_one_thread(relaxing):
+def test_frames_of_the_users_own_need_know_no_threads_or_steps(relaxing, monkeypatch):
+    monkeypatch.setattr(features, "_AMPLE_PAIRS", 5000)
     readers = set()
 
     class OpenFile:
@@ -81,13 +82,14 @@ def test_frames_of_the_users_own_are_read_by_one_thread(relaxing):
             return len(self.rows)
 
         def __getitem__(self, frames):
-            return OpenFile(self.rows[frames])
+            return OpenFile(self.rows[frames.start : frames.stop])
 
         def __array__(self, dtype=None, copy=None):
             readers.add(threading.get_ident())
             return self.rows
 
-    fit_koopman([Transformed(OpenFile(relaxing([20, 5], 50_000)), np.tanh)], 5, threads=2)
+    model = fit_koopman([Transformed(OpenFile(relaxing([20, 5], 50_000)), np.copy)], 5, threads=2)
+    assert model.cross_validation.timescale == pytest.approx(20, rel=0.1)
     assert readers == {threading.get_ident()}
 
 

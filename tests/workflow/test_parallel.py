@@ -46,6 +46,39 @@ def test_blas_has_one_thread_but_for_large_matrices_and_gets_the_users_setting_b
         assert blas_threads() == {2}
 
 
+def test_calls_that_overlap_in_two_threads_give_the_setting_back():
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+from threadpoolctl import threadpool_info
+from foldhop import parallel
+import scipy.linalg
+counts = lambda: [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+before, calls = counts(), [(ThreadPoolExecutor(1), parallel.using()) for _ in range(2)]
+for thread, call in calls:
+    thread.submit(call.__enter__).result()
+for thread, call in calls:
+    assert set(counts()) <= {1}
+    thread.submit(call.__exit__, None, None, None).result()
+assert counts() == before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_failure_stops_the_tasks_that_are_running():
+    running = threading.Event()
+
+    def task(item):
+        if item == 0:
+            running.wait(60)
+            raise KeyboardInterrupt
+        running.set()
+        while True:
+            parallel.stop_if_abandoned()
+
+    with pytest.raises(KeyboardInterrupt), parallel.using(threads=2):
+        list(parallel.map_in_threads(task, range(9)))
+
+
 def test_threads_work_side_by_side_in_order_and_only_a_little_ahead():
     begun, meeting = [], threading.Barrier(3, timeout=60)
 
@@ -220,3 +253,17 @@ def test_a_huge_number_of_threads_is_cut_to_a_few_for_each_core():
     most = 4 * parallel.thread_count()
     with parallel.using(threads=10**6):
         assert parallel.thread_count() == parallel.thread_count(10**6) == most
+
+
+def test_work_goes_on_in_a_thread_that_outlives_the_main_one():
+    script = """
+import threading
+from foldhop import parallel
+def job():
+    threading.main_thread().join()
+    with parallel.using(threads=2):
+        print(sum(parallel.map_in_threads(abs, range(-9, 0))))
+with parallel.using():
+    threading.Thread(target=job).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "45"

@@ -46,7 +46,7 @@ def _principal_axes(sample: Singles, count: int) -> tuple[Singles, Singles]:
     rows = (sample - mean) * scale
     is_short = len(rows) < rows.shape[1]
     # BLAS rounds differently on more threads.
-    with blas.one_thread():
+    with blas.using():
         gram = rows @ rows.T if is_short else rows.T @ rows
         leading = eigh(gram, driver="evd")[1][:, : -count - 1 : -1]
         return mean, scale[:, None] * (rows.T @ leading if is_short else leading)

@@ -50,7 +50,7 @@ class Projection(Shown):
             first, last = pairs.T
             longest_nm = np.where(is_unbroken(first, last, breaks), np.inf, _APART_NM).astype("f4")
         # BLAS rounds differently on more threads, and the choice of centres would follow it.
-        with blas.one_thread():
+        with blas.using():
             spread, motion = _covariances(runs_nm, pairs, longest_nm)
             motion += _RIDGE * np.mean(np.diag(spread)) * np.eye(len(pairs))
             slowest = max(0, len(pairs) - _MOST_AXES), len(pairs) - 1

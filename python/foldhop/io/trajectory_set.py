@@ -173,11 +173,16 @@ def _check_timing(dt: str | Duration | None, stride: int) -> Duration | None:
     return frame_time
 
 
-def as_list(sources: "Source | Sequence[Source]") -> list[Source]:
+def listed_sources(sources: "Source | Sequence[Source]") -> list[Source]:
+    """One trajectory or several, each as it was given."""
     listed = list(sources) if isinstance(sources, list | tuple | Iterator) else [sources]
     if not listed:
         raise InputError("there are no trajectories; give at least one")
-    return [Path(item) if isinstance(item, str | os.PathLike) else item for item in listed]
+    return listed
+
+
+def as_list(sources: "Source | Sequence[Source]") -> list[Source]:
+    return [Path(s) if isinstance(s, str | os.PathLike) else s for s in listed_sources(sources)]
 
 
 def _names(sources: list[Source]) -> list[str]:

@@ -63,7 +63,10 @@ class Rows:
         n_pairs, n_runs = self.n_pairs(lagtime), len(self.lengths(lagtime))
         ample = max(_AMPLE_PAIRS, _PAIRS_PER_FUNCTION * len(self.origin))
         most = min(n_pairs // ample, n_pairs // (_STEPS_PER_RUN * n_runs))
-        return replace(self, step=longest_step(lagtime, most))
+        step = longest_step(lagtime, most)
+        # A user's own frames may take no notice of the step of a slice.
+        obeys = step > 1 and all(len(run[::step]) == -(-len(run) // step) for run in self.items)
+        return replace(self, step=step) if obeys else self
 
     def stepped(self) -> "Rows":
         """The frames that ``step`` keeps."""
@@ -155,6 +158,7 @@ def as_rows(features: Any) -> Rows:
 
 def read(frames: Frames, n_functions: int | None = None) -> Floats:
     """The frames as a checked (T, K) array. A flat array is one column."""
+    parallel.stop_if_abandoned()
     values = real_array(frames, "features")
     if values.ndim == 1:
         values = values[:, None]

@@ -7,6 +7,7 @@ s = (x + y) / 2, the *symmetric* moments are Σ w s sᵀ and Σ w d dᵀ, and th
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
@@ -45,7 +46,7 @@ class Affine(Shown):
             for block in chunks(read(chunk, len(self.origin)), rows)
         )
         at = 0
-        with blas.one_thread():
+        with blas.using() if len(features) > rows else nullcontext():
             for block in blocks:
                 offsets = np.array(block, float)  # Casting within the subtraction is slower.
                 offsets -= self.origin

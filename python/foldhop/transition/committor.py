@@ -120,9 +120,8 @@ class Committor(Reported):
         values, between = sides.astype(np.float32), np.flatnonzero(sides == NEITHER)
         batches = [between[part] for part in slices(len(between), _BATCH_FRAMES)]
         apply = parallel.map_in_threads if frames.is_thread_safe else map
-        found = apply(lambda batch: self(frames.take(batch)), batches)
         with progress.task("Committors", len(between)) as advance:
-            for batch, committors in zip(batches, found, strict=True):
+            for batch, committors in apply(lambda rows: (rows, self(frames.take(rows))), batches):
                 values[batch] = committors
                 advance(len(batch))
         return values

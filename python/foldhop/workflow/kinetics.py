@@ -1,6 +1,6 @@
 """``foldhop run``: from a native structure, with or without trajectories, to a mechanism."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from os import PathLike, fspath
 from pathlib import Path
@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from foldhop import parallel, progress
 from foldhop.dataset import MIXED_ENSEMBLES
-from foldhop.errors import InputError, warn_all
+from foldhop.errors import warn_all
 from foldhop.io.systems import Source
+from foldhop.io.trajectory_set import listed_sources
 from foldhop.store import RunDirectory
 from foldhop.structure import Structure
 from foldhop.workflow.intermediates import remembered_options
@@ -52,7 +53,7 @@ def run(
     simulation
         Several of those options in one object.
     """
-    listed = None if trajectories is None else _as_list(trajectories)
+    listed = None if trajectories is None else listed_sources(trajectories)
     names = {"native": _name(native), "trajectories": tuple(map(_name, listed or ()))}
     options = {name: value for name, value in options.items() if value is not None}
     options = (asdict(simulation) if simulation else {}) | options
@@ -133,13 +134,6 @@ def _publish(directory: RunDirectory, run: Run) -> dict[str, Any]:
         report = replace(report, title=report.title.replace(name, f"{name} {mutation['name']}", 1))
     files = render(report) | out.files
     return publish(directory, "run", out.summary | remarks, after=["run"], files=files)
-
-
-def _as_list(trajectories: Any) -> list[Source]:
-    is_many = isinstance(trajectories, list | tuple | Iterator)
-    if not (listed := list(trajectories) if is_many else [trajectories]):
-        raise InputError("there are no trajectories; give at least one")
-    return listed
 
 
 def _name(given: object) -> str:

@@ -114,7 +114,7 @@ def run_network(
                 lambda: _analyse(frames, lagtime, settings, provenance),
                 # The result keeps the files' names and the findings, so here they are inputs.
                 inputs=(frames, lagtime, settings, provenance, frames.origins, provenance.findings),
-                revision=2,
+                revision=3,
             )
             summary = republish(directory)
     warn_all(summary["warnings"])

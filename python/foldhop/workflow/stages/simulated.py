@@ -91,7 +91,7 @@ def wild_type(
     return replace(done, findings=tuple(_OF_WILD_TYPE(text=text) for text in done.warnings))
 
 
-@stage(simulator, intermediates.paths, model.mutant, wild_type, revision=2)
+@stage(simulator, intermediates.paths, model.mutant, wild_type, revision=3)
 def sampling(
     simulator: Simulator,
     paths: PathEnsemble,
