@@ -94,7 +94,7 @@ def jobs():
     villin = DATA / "structures/2F4K.pdb"
     return {
         "`run`, 1,000 residues and 10,000 frames": ("run", *long),
-        "`run`, 1,000 residues alone": ("run", long[0]),
+        "`run`, 500 residues alone": ("run", melting_files("500", lambda: protein(500), 16)[0]),
         "`run`, 8 identical chains of 35 and 10,000 frames": (
             *("run", *melting_files("octamer", octamer, 10_000)),
             *("--chain", "A,B,C,D,E,F,G,H"),

@@ -224,6 +224,11 @@ def test_the_budget_is_kept_and_its_end_is_reported(barrier, budget):
     assert sampling.outcome.startswith("The budget ended")
 
 
+def test_a_small_budget_is_not_spent_on_one_shot_while_lanes_idle():
+    rounds = sample(DoubleWell(barrier=9, runs_per_thread=16), max_frames=2000).rounds
+    assert next(done.n_runs for done in rounds if done.kind == "shots") == 8
+
+
 @pytest.mark.parametrize("barrier", [1.5, 6])
 def test_thinning_the_frames_leaves_the_times(barrier, monkeypatch):
     monkeypatch.setattr(walkers, "_KEPT_FRAMES", 5000)

@@ -11,7 +11,9 @@ import pytest
 
 import foldhop
 from foldhop.dynamics import GoEngine, Start, Walk, strategy
+from foldhop.errors import LimitError
 from foldhop.workflow.kept_runs import KeptRuns
+from input_files import helix
 from jobs import command, quietly
 
 pytestmark = pytest.mark.usefixtures("hurried")
@@ -35,6 +37,11 @@ def test_every_output_says_that_times_are_reduced(villin):
     assert f"reduced temperature {run.summary['temperature']}" in ended.stdout
     for file in ("report.html", "tables/passage_times.csv", "tables/sampling_rounds.csv"):
         assert "reduced time units" in (run.directory / file).read_text("utf-8")
+
+
+def test_a_chain_too_long_for_the_default_budget_is_refused(tmp_path):
+    with pytest.raises(LimitError, match=r"cannot fold 501 residues.*give a --budget"):
+        foldhop.run(helix(501), output=tmp_path)
 
 
 def test_the_budget_holds_and_its_end_is_told(villin):

@@ -90,7 +90,9 @@ def _shoot(tally: Shooting, target: float) -> Shooting:
         if tally.n_shots and affordable < n_walkers / 2:
             break
         wanted = np.clip(tally.n_shots * min(excess - 1, 1), *_SHOT_ROUND)
-        n_shots = max(min(int(wanted), affordable), 1)
+        # Runs that share a thread take no longer than one, so a few long shots would waste time.
+        fewest = max(min(dispatcher.engine.runs_per_thread, dispatcher.left) // 2, 1)
+        n_shots = max(min(int(wanted), affordable), fewest)
         tally.extend(n_shots, min(dispatcher.left // (2 * n_shots), _LONGEST_HALF))
         if not tally.spent:  # No walker stopped between the ends, so there is nothing to shoot.
             break

@@ -11,7 +11,7 @@ from foldhop.dynamics import GoEngine, GoModel, Sampling, sample_folding
 from foldhop.dynamics.dispatch import USUAL_FRAMES, check_budget
 from foldhop.dynamics.headline import RouteSurface, headline, route_surface
 from foldhop.dynamics.pilot import N_WALKERS
-from foldhop.errors import InputError
+from foldhop.errors import InputError, LimitError
 from foldhop.findings import Reported, Wording
 from foldhop.io import native_pdb_text
 from foldhop.mechanism import Folding
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from foldhop.allatom import OpenMMEngine
     from foldhop.workflow.results import Run
 
+MAX_RESIDUES_BY_DEFAULT = 500
+"""There the budget is down to 14,000 frames, and it falls with the cube of the length."""
 _ANALYSIS_SECONDS = 8
 _OF_WILD_TYPE = Wording("wild-type", "for the wild type, {text}")
 
@@ -61,6 +63,11 @@ def simulator(
         return _all_atom(structure, simulation, dt)
     if dt is not None:
         raise InputError("the Gō model chooses its own frame time; leave out --dt")
+    if len(structure) > MAX_RESIDUES_BY_DEFAULT and simulation.budget is None:
+        raise LimitError(
+            f"the default budget cannot fold {len(structure)} residues, as its limit is "
+            f"{MAX_RESIDUES_BY_DEFAULT}; choose a domain with --residues, or give a --budget"
+        )
     given = simulation.temperature
     engine = GoEngine.near_midpoint(model) if given is None else GoEngine.for_model(model, given)
     budget = _budget(engine, simulation)
