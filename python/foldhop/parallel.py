@@ -40,6 +40,8 @@ _MOST_THREADS_A_CORE = 4
 _MOST_THREADED_TASKS = 16
 """More would queue for the GIL and hold memory. Each gets its share of the other threads."""
 _LARGE_MATRIX = 1500
+_IDLE_WORKER_S = 2
+"""Each holds over 100 MB, which the stages after reading need."""
 _DEVICE_GROUPS = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "SLURM_JOB_ID", "PBS_JOBID")
 """Workers that differ in one of these may mean other devices by the same numbers."""
 
@@ -206,7 +208,12 @@ def _map_in_processes(
     from joblib import Parallel, delayed
 
     pool = Parallel(
-        count, return_as="generator", batch_size=1, initializer=_end_with, initargs=(os.getpid(),)
+        count,
+        return_as="generator",
+        batch_size=1,
+        initializer=_end_with,
+        initargs=(os.getpid(),),
+        idle_worker_timeout=_IDLE_WORKER_S,
     )
     return pool(delayed(function)(item) for item in items)
 

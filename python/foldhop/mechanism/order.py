@@ -128,6 +128,7 @@ def contact_order(
     )
     past_half = contacts.element_q > (before + after)[:, None] / 2
     is_had = np.array([np.average(row, weights=at_ends[0]) > MAX_PREFORMED for row in past_half])
+    del at_ends  # What follows is the peak of a long run.
     gains = (after - before) * [len(element.pairs) for element in contacts.elements]
     is_rising = (after - before >= MIN_CHANGE) & np.logical_not(is_had)
     rising = np.flatnonzero(is_rising)
