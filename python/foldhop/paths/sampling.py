@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MAX_HOPS = {"default": 0.15, "paper": 0.05}
 MAX_PATHS = 100_000
 _MOST_MAP_CELLS = 2 * 10**9
-"""Paths times the square of the residues: about 3 GB, and an hour of one core."""
+"""Paths times the square of the residues: their maps then take about 3 GB."""
 _PATHS_PER_THREAD = 5
 _LONG_HOPS = Wording(
     "long-hops",
