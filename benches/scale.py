@@ -11,7 +11,6 @@ disk. The usual pipeline holds its features whole, which takes 13 GB at 570,000 
 
 import argparse
 import json
-import os
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,7 +22,7 @@ from foldhop import parallel
 from foldhop.dynamics import simulate
 from foldhop.io import write_pdb, write_xtc
 from reference_runs import CACHE, N_RUNS, count_transitions, reference_run
-from timing import DATA, print_table, run_command
+from timing import DATA, print_table, run_command, run_job
 
 FOLDHOP = sys.executable, "-m", "foldhop"
 NATIVE = DATA / "structures/ww.pdb"
@@ -64,11 +63,7 @@ def small_jobs():
 
 def main_job(foldhop, arguments):
     """The frames, and the wall seconds, CPU seconds and peak MB, into a new directory."""
-    with TemporaryDirectory(dir=CACHE) as output:
-        before = os.times()
-        seconds, peak = run_command((*foldhop, "run", *arguments, "-o", output))
-        cpu = sum(os.times()[2:4]) - sum(before[2:4])
-        summary = json.loads(Path(output, "summary.json").read_bytes())
+    summary, seconds, cpu, peak = run_job((*foldhop, "run", *arguments), CACHE)
     return summary["data"]["n_frames"], seconds, cpu, peak / 1e6
 
 

@@ -7,11 +7,7 @@ the report. OpenMM is given that temperature. Its cost is its measured step, on 
 platform, times the steps of the 25 foldings and 25 unfoldings that an error of 20% needs.
 """
 
-import json
-import os
 import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -20,7 +16,7 @@ from dynamics import openmm_step, thermal_frames
 from foldhop import _core
 from foldhop.dynamics import GoModel
 from slow_folders import structure_file
-from timing import print_table, run_command
+from timing import print_table, run_job
 
 ERROR = 0.2
 SEEDS = range(3)
@@ -28,12 +24,9 @@ SEEDS = range(3)
 
 def sampled(file, seed):
     """The CPU seconds, the time of a folding and an unfolding together, and the larger error."""
-    with TemporaryDirectory() as output:
-        line = "run", file, "--target-error", ERROR, "--seed", seed, "-o", output
-        before = sum(os.times()[2:4])
-        run_command((sys.executable, "-m", "foldhop", *line))
-        seconds = sum(os.times()[2:4]) - before
-        found = json.loads(Path(output, "summary.json").read_bytes())["folding"]
+    line = "run", file, "--target-error", ERROR, "--seed", seed
+    summary, _, seconds, _ = run_job((sys.executable, "-m", "foldhop", *line))
+    found = summary["folding"]
     times, errors = (
         [found[f"mfpt_{way}{end}"] for way in ("fold", "unfold")] for end in ("", "_error")
     )

@@ -1,10 +1,13 @@
 """What every benchmark shares: the data folder, timers and a table."""
 
+import json
+import os
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from timeit import timeit
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -38,6 +41,17 @@ def run_command(arguments: Sequence[object]) -> tuple[float, int]:
     if process.returncode:
         raise SystemExit("the command failed")
     return time.perf_counter() - start, peak
+
+
+def run_job(
+    arguments: Sequence[object], folder: Path | None = None
+) -> tuple[dict, float, float, int]:
+    """The summary, wall and CPU seconds and peak bytes of a command, into a new directory."""
+    with TemporaryDirectory(dir=folder) as output:
+        before = sum(os.times()[2:4])
+        seconds, peak = run_command((*arguments, "-o", output))
+        cpu = sum(os.times()[2:4]) - before
+        return json.loads(Path(output, "summary.json").read_bytes()), seconds, cpu, peak
 
 
 def crate_bench(name: str, *arguments: object) -> dict[str, float]:

@@ -16,6 +16,7 @@ from foldhop.checks import real_array
 from foldhop.display import Shown
 from foldhop.errors import InputError
 from foldhop.findings import Finding, caveats
+from foldhop.frames import slices
 from foldhop.maps import as_frames, contact_maps
 from foldhop.parallel import thread_count
 
@@ -75,8 +76,7 @@ class Basis(Shown):
         if not np.isfinite(frames).all():
             contact_maps(frames)  # Its error counts the frames from the first batch.
         values = np.empty((len(frames), self.n_functions), np.float32)
-        for start in range(0, len(frames), _BATCH_FRAMES):
-            batch = slice(start, start + _BATCH_FRAMES)
+        for batch in slices(len(frames), _BATCH_FRAMES):
             values[batch] = self._evaluate(frames[batch])
         return values
 

@@ -11,6 +11,7 @@ from foldhop import parallel, progress
 from foldhop.arrays import Floats, Singles
 from foldhop.dynamics.engine import Engine, Shot, Start, Walk
 from foldhop.errors import InputError, check_seed
+from foldhop.frames import slices
 from foldhop.native import Ends
 
 if TYPE_CHECKING:
@@ -119,7 +120,7 @@ class Dispatcher:
         alone = self.engine.single_threaded
         size = depth * self.engine.runs_per_thread
         size *= 1 if alone or parallel.on_cluster() else self._threads
-        batches = [starts[first : first + size] for first in range(0, len(starts), size)]
+        batches = [starts[part] for part in slices(len(starts), size)]
         began = time.perf_counter()
         with parallel.using(self._threads):
             done = parallel.map_tasks(work, batches, description, processes=alone)

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from foldhop.arrays import Floats
 from foldhop.errors import StoreError
-from foldhop.frames import Frames
+from foldhop.frames import Frames, slices
 from foldhop.io.extraction import Extract
 from foldhop.store import Cache
 
@@ -58,10 +58,10 @@ class StoredFrames:
             gap = step * max(self.row_bytes, 1)
             count = _READ_BYTES // gap if 0 < gap < _SEEK_BYTES else 1
             buffer = np.empty(((count - 1) * step + 1, *self.row_shape), self.dtype)
-            for at in range(0, len(self), count):
-                rows = self.rows[at : at + count]
+            for part in slices(len(self), count):
+                rows = self.rows[part]
                 self._fill(whole := buffer[: rows[-1] - rows[0] + 1], file, rows[0])
-                array[at : at + count] = whole[::step]
+                array[part] = whole[::step]
         return np.asarray(array, dtype=dtype)
 
     def _fill(self, target: NDArray[Any], file: BufferedReader, first_row: int) -> None:

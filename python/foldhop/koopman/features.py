@@ -12,7 +12,7 @@ from foldhop.arrays import Floats
 from foldhop.checks import real_array
 from foldhop.dataset import Dataset
 from foldhop.errors import DataError, InputError, LimitError
-from foldhop.frames import Frames
+from foldhop.frames import Frames, chunks
 
 Features: TypeAlias = ArrayLike | Iterable[Frames]
 Result = TypeVar("Result")
@@ -118,7 +118,7 @@ class Rows:
         step = sum(self.lengths()) // n_frames
         if step < 2:
             return self
-        pieces = [f[at : at + piece] for f in self.items for at in range(0, len(f), piece)]
+        pieces = [part for frames in self.items for part in chunks(frames, piece)]
         return replace(self, items=Dataset(segments=tuple(pieces[::step])))
 
 

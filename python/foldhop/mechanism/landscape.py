@@ -54,15 +54,10 @@ def survey_landscape(
     modes = modes[:, :N_MODES]
     n_bins = int(np.clip(2 * len(modes) ** (1 / 3), 10, 56))
     edges = np.histogramdd(np.array([modes.min(axis=0), modes.max(axis=0)]), n_bins)[1]
-    histogram = np.sum(
-        [
-            np.histogramdd(modes[part], edges, weights=None if weights is None else weights[part])[
-                0
-            ]
-            for part in slices(len(modes), _BINNED_AT_ONCE)
-        ],
-        axis=0,
-    )
+    histogram = np.zeros([n_bins] * len(edges))
+    for part in slices(len(modes), _BINNED_AT_ONCE):
+        amounts = None if weights is None else weights[part]
+        histogram += np.histogramdd(modes[part], edges, weights=amounts)[0]
     sample = np.random.default_rng(seed).choice(len(q), min(len(q), SAMPLE_SIZE), replace=False)
     return ModeLandscape(
         reweighted=weights is not None,

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldhop.arrays import Floats, Integers
+from foldhop.frames import slices
 from foldhop.maps import ContactMaps, hamming, sch
 from foldhop.network.sparse import coarse
 
@@ -56,7 +57,7 @@ class Scaling:
 
     def place(self, maps: ContactMaps) -> Floats:
         """(F, n_components) coordinates, in the unit of the metric."""
-        batches = (maps[start : start + _BATCH] for start in range(0, len(maps), _BATCH))
+        batches = (maps[part] for part in slices(len(maps), _BATCH))
         batches = (coarse(batch) if self.metric is sch else batch for batch in batches)
         squares = (np.square(self.metric(batch, self.landmarks), dtype=float) for batch in batches)
         return self.means @ self.axes - np.concatenate([part @ self.axes for part in squares])

@@ -12,6 +12,7 @@ from foldhop.arrays import Floats, Integers
 from foldhop.display import Shown
 from foldhop.dynamics import GoModel
 from foldhop.errors import InputError
+from foldhop.frames import slices
 from foldhop.paths.ensemble import PathEnsemble
 from foldhop.superposition import superpose
 
@@ -66,7 +67,7 @@ def rank_paths(
     chains = [path.ca_nm[1:] for path in paths]
     with parallel.using(threads, client):
         size = _PATHS_PER_THREAD * parallel.thread_count()
-        batches = [chains[first : first + size] for first in range(0, len(chains), size)]
+        batches = [chains[part] for part in slices(len(chains), size)]
         done = parallel.map_tasks(partial(_profiles, model), batches, "Ranking folding paths")
         profiles = tuple(profile for batch in done for profile in batch)
     return Ranking(
