@@ -79,7 +79,7 @@ def simulator(
 @stage(
     simulator,
     intermediates.paths,
-    revision=1,
+    revision=2,
     cache=True,
     when=lambda settings: bool(settings.mutate),
 )
