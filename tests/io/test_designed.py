@@ -53,6 +53,17 @@ def test_a_small_model_without_a_header(data, tmp_path):
     assert load(path, min_plddt=0).warnings == ()
 
 
+def test_a_model_of_alpha_carbons_alone(data, tmp_path):
+    """Its header settles it. Without one the user is asked."""
+    source = data / "awkward/AF-P68431-F1-model_v6.pdb"
+    lines = [a for a in source.read_text().splitlines() if a[:4] != "ATOM" or a[13:15] == "CA"]
+    path, low = save(tmp_path / "a.pdb", lines), load(source).disordered
+    assert load(path).disordered == low
+    bare = save(tmp_path / "b.pdb", atom_lines(path))
+    assert warning(load(bare), "unclear-plddt", count=37)
+    assert (load(bare).disordered, load(bare, min_plddt=70).disordered) == ((), low)
+
+
 def test_the_limit_is_out_of_100_whatever_the_scale_of_the_file(data, tmp_path):
     """ESMFold writes 0 to 1, and a limit on that scale would keep every contact."""
     source, path = data / "awkward/AF-P68431-F1-model_v6.pdb", tmp_path / "a.pdb"

@@ -48,8 +48,7 @@ def _is_plddt(chains: list[Chain], values: Floats) -> Literal["yes", "perhaps", 
     towards the surface, where B-factors rise.
     """
     origin = chains[0].system.header.origin
-    has_backbone = any("N" in residue.atoms for residue in chains[0].residues)
-    if origin == "experiment" or not has_backbone or not 0 < values.min() < values.max() <= 100:
+    if origin == "experiment" or not 0 < values.min() < values.max() <= 100:
         return "no"
     burial, is_high = _rise_with_burial(chains, values), np.median(values) > MIN_PLDDT
     if burial < -_SIGNIFICANT and not (is_high and origin):
@@ -58,7 +57,9 @@ def _is_plddt(chains: list[Chain], values: Floats) -> Literal["yes", "perhaps", 
         return "perhaps" if origin else "no"
     # A small protein has too little core for that test. Refined B-factors differ within a residue.
     is_borne_out = burial > _SIGNIFICANT or (burial > 0 and is_high and _is_by_residue(chains))
-    if origin or (is_borne_out and values.max() > MIN_PLDDT):
+    # Files of Cα atoms alone often carry a result there, such as φ, which rises in the core too.
+    has_backbone = any("N" in residue.atoms for residue in chains[0].residues)
+    if origin or (is_borne_out and has_backbone and values.max() > MIN_PLDDT):
         return "yes"
     return "perhaps" if is_borne_out or np.median(values) > _VERY_LOW else "no"
 
