@@ -2,8 +2,10 @@
 
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
+from unittest.mock import Mock
 
 import pytest
+import requests
 
 from foldhop import InputError
 from foldhop.io import example_path
@@ -63,6 +65,13 @@ def test_a_failed_download_is_explained_and_not_kept(mirror, pages):
         load("pdb:2HBA")
     mirror.pages = {"/2HBA.cif": mirror.entry}
     assert len(load("pdb:2HBA")) == 35
+
+
+@pytest.mark.parametrize("failure", [requests.ConnectionError, requests.ReadTimeout])
+def test_no_network_is_said_in_a_line(mirror, monkeypatch, failure):
+    monkeypatch.setattr(requests, "get", Mock(side_effect=failure("HTTPSConnectionPool(...)")))
+    with pytest.raises(InputError, match=r"2HBA\.cif \(no answer: \w+\); check the network"):
+        load("pdb:2HBA")
 
 
 @pytest.mark.parametrize("code", ["", "2HB", "2HBA_A", "ABCD", "../2HBA"])

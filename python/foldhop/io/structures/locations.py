@@ -60,6 +60,9 @@ def _fetch_entry(code: str) -> Path:
     try:
         return Path(pooch.retrieve(url, None, fname=name, path=folder, downloader=download))
     except (OSError, ValueError) as error:
+        why, suspect = str(error), "code"
+        if getattr(error, "response", "") is None:  # The text would be urllib3's whole history.
+            why, suspect = f"no answer: {type(error).__name__}", "network"
         raise InputError(
-            f"cannot download {url} ({error}); check the code, or give a file in its place"
+            f"cannot download {url} ({why}); check the {suspect}, or give a file in its place"
         ) from error
