@@ -123,6 +123,14 @@ def test_phi_says_where_the_barrier_is_and_paths_run_upward(slow):
         assert Ends().sides(engine.q(path))[[0, -1]].tolist() == [0, 1]
 
 
+def test_the_error_of_phi_covers_where_the_barrier_is():
+    """The well is symmetric about its top, so φ is a half. The scan weighs the same frames."""
+    engine, options = DoubleWell(barrier=2), {"ends": Ends(0.2, 0.75), "target_error": 0.3}
+    phi = [sample_equilibrium(engine, SITES_NM, seed=seed, **options).phi[5] for seed in range(16)]
+    scores = [(one.value - 0.5) / one.error for one in phi]
+    assert 0.6 < np.sqrt(np.mean(np.square(scores))) < 1.5
+
+
 def test_a_sampling_is_stored_whole(slow, tmp_path):
     codec.save(slow[1], tmp_path)
     assert fingerprint(codec.load(Sampling, tmp_path)) == fingerprint(slow[1])

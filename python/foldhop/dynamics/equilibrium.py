@@ -117,13 +117,12 @@ def describe_equilibrium(umbrellas: Umbrellas) -> Equilibrium:
     """What the frames so far give."""
     weighted, engine = umbrellas.weighted, umbrellas.dispatcher.engine
     sides = weighted.record.sides(weighted.ends).ravel()
-    on_top = weighted.bottleneck[weighted.q_bins]
     unfolded, transition, folded = (
-        Conformations.drawn(weighted.record.ca_nm, weighted.frames, amounts, umbrellas.random)
-        for amounts in (
-            sides == UNFOLDED,
-            on_top * ~weighted.record.mirrored.ravel(),
-            sides == FOLDED,
+        Conformations.drawn(weighted.record.ca_nm, frames, amounts, umbrellas.random)
+        for frames, amounts in (
+            (weighted.frames, sides == UNFOLDED),
+            (umbrellas.top, weighted.bottleneck[weighted.q_bins] > 0),
+            (weighted.frames, sides == FOLDED),
         )
     )
     melting = phi = None

@@ -19,9 +19,9 @@ from foldhop.dynamics.walkers import Stretch, Walkers, visits
 from foldhop.dynamics.weighted_walkers import WeightedWalkers
 from foldhop.dynamics.windows import N_WALKERS, balance, energy_slope, run_windows
 from foldhop.errors import DataError
-from foldhop.estimates import draw_frames
+from foldhop.estimates import Estimate, Resampling, draw_frames
 from foldhop.native import Ends
-from foldhop.native.basins import Q_EDGES, centres, q_bins, smoothed
+from foldhop.native.basins import EMPTY, Q_EDGES, centres, q_bins, smoothed
 from foldhop.native.diffusion import FALSE_FOLDS, Diffusion
 from foldhop.native.ends import NEITHER
 from foldhop.thermodynamics import Mixture, combine
@@ -136,6 +136,15 @@ class Umbrellas:
         plain, biased = weighted.diffusion.resistances(np.array([weighted.shares.value, flat]))
         return float(plain.sum() / biased.sum())
 
+    @property
+    def top(self) -> Resampling:
+        """The frames on top of the barrier. Each replicate finds anew where that is."""
+        weighted, bins = self.weighted, self.weighted.profile_bins
+        each = zip(weighted.frames.block_weights, weighted.shares.replicates, strict=True)
+        tops = [self._diffusion(w).bottleneck(Estimate.exact(p)) * p[:-1] for w, p in each]
+        strata = np.where(bins == FALSE_FOLDS, -1, bins)
+        return weighted.frames.stratified(strata, np.array(tops) + EMPTY)
+
     def refine(self, excess: Callable[[], float], limit: float, surcharge: float = 1) -> None:
         """Run on until ``excess``, an error over the wanted one, is 1 and the walkers have mixed.
 
@@ -214,7 +223,7 @@ class Umbrellas:
         each_way = np.bincount(seen.core[reached][arrivals > first], minlength=2)
         if self._released is None:  # Thinning for the plain runs hides passages that were seen.
             self.n_passages = 2 * int(each_way.min())
-        diffusion = self._diffusion(record.span(first, last))
+        self._outcomes = self._count_outcomes(record.span(first, last))
         while True:
             try:
                 mixture = self._combine(record.span(first))
@@ -227,7 +236,7 @@ class Umbrellas:
             boltzmann=self.dispatcher.engine.boltzmann,
             temperature=self.temperature,
             ends=self.ends,
-            diffusion=diffusion,
+            diffusion=self._diffusion(np.ones(len(self.walkers))),
         )
 
     def note(self, kind: str, n_runs: int, n_frames: int, **known: Any) -> None:
@@ -248,15 +257,19 @@ class Umbrellas:
         apart = _WARM_Q * (1 - interfaces[interfaces > 0].min(initial=1))
         return Ends(ends.unfolded, max(ends.folded, round(min(float(apart), _HIGHEST_END), 2)))
 
-    def _diffusion(self, record: Stretch) -> Diffusion:
-        """From the ends that the walkers came from and went to, as far as they have passed."""
-        seen, bins = visits(record.sides(self.ends)), np.tile(q_bins(record.q.ravel()), 2)
+    def _count_outcomes(self, record: Stretch) -> Floats:
+        """(2, W, B) how often a frame came from or went to an end, and how often to the folded."""
+        seen, shape = visits(record.sides(self.ends)), (len(record.q), FALSE_FOLDS)
+        walkers = np.arange(len(record.q))[:, None]
+        cells = np.tile(np.ravel_multi_index((walkers, q_bins(record.q)), shape).ravel(), 2)
         outcomes = np.r_[seen.last_core, seen.next_core]
         known = (outcomes >= 0) & np.tile(~record.mirrored.ravel(), 2)
-        counts, folds = (
-            np.bincount(bins[known], amounts, len(Q_EDGES) - 1).astype(float)
-            for amounts in (None, outcomes[known])
-        )
+        sums = (np.bincount(cells[known], x, np.prod(shape)) for x in (None, outcomes[known]))
+        return np.array([one.reshape(shape) for one in sums], float)
+
+    def _diffusion(self, walker_weights: Floats) -> Diffusion:
+        """From those outcomes, as far as the walkers have passed."""
+        counts, folds = walker_weights @ self._outcomes
         trust = self.n_passages / (self.n_passages + LEAST_PASSAGES)
         return Diffusion.measured(counts, folds, self.ends, trust)
 

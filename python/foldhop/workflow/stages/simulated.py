@@ -74,7 +74,7 @@ def simulator(
 @stage(
     simulator,
     intermediates.paths,
-    revision=5,
+    revision=6,
     cache=True,
     when=lambda settings: bool(settings.mutate),
 )
@@ -94,7 +94,7 @@ def wild_type(
     return replace(done, findings=tuple(replace(one, subject="the wild type") for one in warnings))
 
 
-@stage(simulator, intermediates.paths, model.mutant, wild_type, revision=6)
+@stage(simulator, intermediates.paths, model.mutant, wild_type, revision=7)
 def sampling(
     simulator: Simulator,
     paths: PathEnsemble,
