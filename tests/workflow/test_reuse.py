@@ -21,9 +21,9 @@ pytestmark = pytest.mark.usefixtures("hurried")
 
 OUTPUTS = ["run-outputs"]
 MECHANISM = ["mechanism", *OUTPUTS]
-FIT = ["koopman", "coordinates", "mechanism", "baseline", *OUTPUTS]
+FIT = ["koopman", "coordinates", "mechanism", *OUTPUTS]
 FRAMES = ["fitted-basis", *FIT]
-WATCHED = {"decoding", "paths", "basis", *FRAMES}
+WATCHED = {"decoding", "paths", "basis", "baseline", *FRAMES}
 
 
 def watched(stages):
@@ -47,6 +47,7 @@ def used(finished, tmp_path):
         ({"lag": "20frames"}, OUTPUTS),
         ({"n_states": 3}, MECHANISM),
         ({"threshold": "20ns"}, MECHANISM),
+        ({"compare_distances": True}, ["baseline", *OUTPUTS]),
         ({"lag": "4ns"}, FIT),
         ({"dt": "1ns", "lag": "20ns"}, FRAMES),
         ({"stride": 5}, ["decoding", *FRAMES]),

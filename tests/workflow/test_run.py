@@ -26,7 +26,7 @@ def ci2(data, tmp_path_factory):
     """The whole command, with nothing patched: what it printed, and its results."""
     folder, output = data / "trajectories/ci2", tmp_path_factory.mktemp("ci2")
     arguments = folder / "native.gro", folder / "run.dcd", "--lag", "5frames", "--threads", 1
-    ended = command("run", *arguments, "-o", output)
+    ended = command("run", *arguments, "--compare-distances", "-o", output)
     assert ended.exit_code == 0, ended.output
     return ended, foldhop.load(output)
 
@@ -168,10 +168,18 @@ class TestSmallRuns:
             raise DataError("nothing varies")
 
         monkeypatch.setattr("foldhop.workflow.stages.baseline.compare_with_distances", fail)
-        run = glu7(tmp_path)
+        run = glu7(tmp_path, compare_distances=True)
         assert run.comparison is None
         assert run.folding
         assert warning(run, "not-compared", why="nothing varies").text() in run.summary["warnings"]
+
+    def test_a_comparison_that_was_not_asked_for_is_made_when_it_is_read(self, glu7, tmp_path):
+        plain = glu7(tmp_path)
+        assert plain.summary["comparison"] is None
+        late = plain.comparison
+        asked = glu7(tmp_path, compare_distances=True)
+        assert late.verdict == asked.summary["comparison"]["verdict"]
+        assert late.timescales == pytest.approx(asked.comparison.timescales)
 
     def test_streamed_features_give_the_result_of_kept_ones(self, glu7, tmp_path, monkeypatch):
         kept = glu7(tmp_path / "kept")

@@ -145,10 +145,13 @@ class Run(Shown):
         """Each frame's committor, and the transition states."""
         return self.get(transition.transition)
 
-    @property
+    @cached_property
     def comparison(self) -> Comparison | None:
-        stored = self.get(baseline.baseline)
-        return stored.comparison if stored else None
+        """The basis against inverse Cα distances. Without ``compare_distances`` it is made now."""
+        found, fitted = self.get(baseline.baseline), self.get(modes.fitted_basis)
+        if not found and fitted and self.koopman:
+            found = baseline.baseline.function(fitted, self.frames, self.koopman)
+        return found.comparison if found else None
 
     @property
     def clock(self) -> Clock:

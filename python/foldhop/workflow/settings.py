@@ -166,6 +166,9 @@ class Settings:
     with_distances: bool = option(
         False, "--with-distances/--without-distances", None,
         "Add the inverse Cα distances to the basis. [default: without]", also="paths")
+    compare_distances: bool = option(
+        False, "--compare-distances", None,
+        "Test the basis against inverse Cα distances on held-out frames.", is_flag=True)
     relaxed: bool = option(
         False, "--relaxed", None, "Centre the basis on the structures of `backmap`.", is_flag=True)
     seed: int = option(

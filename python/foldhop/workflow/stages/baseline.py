@@ -20,7 +20,13 @@ class Baseline(Reported):
     comparison: Comparison | None = None
 
 
-@stage(modes.fitted_basis, frames.data, modes.koopman, revision=1)
+@stage(
+    modes.fitted_basis,
+    frames.data,
+    modes.koopman,
+    revision=1,
+    when=lambda settings: settings.compare_distances,
+)
 def baseline(fitted: modes.FittedBasis, data: Dataset, koopman: KoopmanModel) -> Baseline:
     if not koopman.n_resolved:
         return Baseline()  # The comparison is one of timescales.
