@@ -13,6 +13,8 @@ import foldhop
 from core.oracles import chains
 from foldhop.basis import check_coverage, compare_with_distances, inverse_distances
 from foldhop.basis.baseline import score_distances
+from foldhop.basis.distances import free_pairs
+from foldhop.basis.kinetic import Projection
 from foldhop.errors import InputError, LimitError
 from foldhop.koopman import cross_validate
 from remarks import warning
@@ -175,3 +177,17 @@ def test_the_baseline_scores_as_all_the_distances_do(runs):
     quick, whole = score_distances(few, 2), cross_validate([inverse_distances(x) for x in few], 2)
     assert quick.rank == whole.rank
     assert quick.timescale == pytest.approx(whole.timescale, abs=whole.timescale_error / 2)
+
+
+@pytest.mark.parametrize("n_axes", [(4, 8), (5, 3), (1, 1), (0, 6)])
+def test_joined_projections_are_sums_of_logarithms_whichever_weights_are_0(n_axes):
+    rng = np.random.default_rng(0)
+    frames, pairs = rng.normal(size=(70, 9, 3)).astype("f4"), free_pairs(9)
+    first, second = (
+        Projection(pairs=pairs, axes=rng.normal(size=(count, len(pairs))).astype("f4"))
+        for count in n_axes
+    )
+    logs = np.log(np.linalg.norm(frames[:, pairs[:, 0]] - frames[:, pairs[:, 1]], axis=2))
+    for scale in 2, 0:
+        expected = logs @ np.vstack([first.axes, scale * second.axes]).T
+        assert first.joined(second, scale).embed(frames) == pytest.approx(expected, abs=1e-4)

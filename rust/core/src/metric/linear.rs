@@ -3,6 +3,8 @@
 //! Every sum runs in one fixed order. So, unlike BLAS, a row's result does not depend on the other
 //! rows or on the threads.
 
+use std::ops::Range;
+
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
@@ -85,6 +87,13 @@ impl LogProjection<'_> {
         );
         let n_axes = self.axes.len() / dimension;
         check_output(out.len(), n_frames, n_axes)?;
+        // Projections that were joined have no pair in common, so half of their weights are 0.
+        let span = |tile: &[f32]| {
+            let is_used = |&pair: &usize| tile.chunks(dimension).any(|axis| axis[pair] != 0.0);
+            let last = (0..dimension).rfind(is_used).unwrap_or(0);
+            (0..last).find(is_used).unwrap_or(last)..last + 1
+        };
+        let spans: Vec<_> = self.axes.chunks(TILE * dimension).map(span).collect();
         let lines = |count| vec![Line([0.0; PANEL]); count];
         let panels = positions
             .par_chunks(PANEL * n_residues)
@@ -109,6 +118,7 @@ impl LogProjection<'_> {
                 );
                 simd::arch().dispatch(Batch::<false> {
                     rows: self.axes,
+                    spans: &spans,
                     lines: logs,
                     dimension,
                     out: sums,
@@ -206,6 +216,7 @@ fn matrix<const EUCLIDEAN: bool>(
     batches.try_for_each(|(rows, out)| {
         simd::arch().dispatch(Batch::<EUCLIDEAN> {
             rows,
+            spans: &[],
             lines: &lines,
             dimension,
             out,
@@ -216,6 +227,8 @@ fn matrix<const EUCLIDEAN: bool>(
 
 struct Batch<'a, const EUCLIDEAN: bool> {
     rows: &'a [f32],
+    /// For each tile of rows, the coordinates outside which it is 0, as far as that is known.
+    spans: &'a [Range<usize>],
     lines: &'a [Line],
     dimension: usize,
     out: &'a mut [f32],
@@ -247,6 +260,8 @@ impl<const EUCLIDEAN: bool> Batch<'_, EUCLIDEAN> {
                 let rows: [&[f32]; TILE] = std::array::from_fn(|row| {
                     &self.rows[(top + row).min(n_rows - 1) * dimension..][..dimension]
                 });
+                let used = self.spans.get(top / TILE).cloned().unwrap_or(0..dimension);
+                let (rows, panel) = (rows.map(|row| &row[used.clone()]), &panel[used]);
                 let sums = Self::sum::<S, VECTORS>(simd, rows, panel, first % PANEL);
                 for (out, sums) in self.out[top * n_columns..].chunks_mut(n_columns).zip(&sums) {
                     let sums: &[f32] = bytemuck::cast_slice(sums);
