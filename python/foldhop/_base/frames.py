@@ -124,12 +124,16 @@ def locate(runs: Sequence[Sized], frames: Integers) -> tuple[Integers, Integers]
 
 
 def take(runs: Sequence[Frames], frames: Integers) -> NDArray[Any]:
-    """The sorted ``frames``, numbered through all ``runs``, read a short stretch at a time."""
+    """The sorted ``frames``, numbered through all ``runs``."""
     owners, places = locate(runs, frames)
-    breaks = np.flatnonzero(np.diff(owners) | np.diff(places // _LONGEST_READ)) + 1
-    return np.concatenate(
-        [
-            np.asarray(runs[owner][rows[0] : rows[-1] + 1])[rows - rows[0]]
-            for owner, rows in zip(owners[np.r_[0, breaks]], np.split(places, breaks), strict=True)
-        ]
-    )
+    breaks = np.flatnonzero(np.diff(owners)) + 1
+    owned = zip(owners[np.r_[0, breaks]], np.split(places, breaks), strict=True)
+    return np.concatenate([part for owner, rows in owned for part in _rows(runs[owner], rows)])
+
+
+def _rows(run: Frames, rows: Integers) -> list[NDArray[Any]]:
+    """Frames that cannot ``pick`` their own rows are read a short stretch at a time."""
+    if hasattr(run, "pick"):
+        return [run.pick(rows)]
+    stretches = np.split(rows, np.flatnonzero(np.diff(rows // _LONGEST_READ)) + 1)
+    return [np.asarray(run[near[0] : near[-1] + 1])[near - near[0]] for near in stretches]

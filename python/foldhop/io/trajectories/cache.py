@@ -5,14 +5,15 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from io import BufferedReader
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from foldhop._base.arrays import Floats
-from foldhop._base.frames import Frames, batch_length, slices
+from foldhop._base.arrays import Floats, Integers
+from foldhop._base.frames import Frames, batch_length
 from foldhop.errors import StoreError
 from foldhop.io.trajectories.extraction import Extract
 from foldhop.store import Cache
@@ -49,25 +50,32 @@ class StoredFrames:
         return replace(self, rows=self.rows[frames])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        array, step = np.empty(self.shape, self.dtype), self.rows.step
+        if self.rows.step != 1 and self.rows:
+            return np.asarray(self.pick(np.arange(len(self))), dtype=dtype)
         with self.path.open("rb") as file:
-            if step == 1:
-                self._fill(array, file, self.rows.start)
-                return np.asarray(array, dtype=dtype)
-            # To read the rows between is quicker than to seek past them, unless they are many.
-            gap = step * max(self.row_bytes, 1)
-            count = min(batch_length(gap), len(self) + 1) if 0 < gap < _SEEK_BYTES else 1
-            buffer = np.empty(((count - 1) * step + 1, *self.row_shape), self.dtype)
-            for part in slices(len(self), count):
-                rows = self.rows[part]
-                self._fill(whole := buffer[: rows[-1] - rows[0] + 1], file, rows[0])
-                array[part] = whole[::step]
-        return np.asarray(array, dtype=dtype)
+            return np.asarray(self._read(file, self.rows.start, len(self)), dtype=dtype)
 
-    def _fill(self, target: NDArray[Any], file: BufferedReader, first_row: int) -> None:
+    def pick(self, frames: Integers) -> NDArray[Any]:
+        """One or more of the frames, by their sorted numbers."""
+        rows = self.rows.start + self.rows.step * frames.astype(np.int64)
+        # To read the rows between is quicker than to seek past them, unless they are many.
+        is_far = np.abs(np.diff(rows)) * self.row_bytes > _SEEK_BYTES
+        starts = np.flatnonzero(is_far | np.diff(rows // batch_length(self.row_bytes))) + 1
+        array = np.empty((len(rows), *self.row_shape), self.dtype)
+        with self.path.open("rb") as file:
+            for start, stop in pairwise([0, *starts.tolist(), len(rows)]):
+                first, last = sorted((rows[start], rows[stop - 1]))
+                array[start:stop] = self._read(file, first, last - first + 1)[
+                    rows[start:stop] - first
+                ]
+        return array
+
+    def _read(self, file: BufferedReader, first_row: int, count: int) -> NDArray[Any]:
+        array = np.empty((count, *self.row_shape), self.dtype)
         file.seek(first_row * self.row_bytes)
-        if file.readinto(target.data) != target.nbytes:
+        if file.readinto(array.data) != array.nbytes:
             raise StoreError(f"{self.path} was cut short; run again to rebuild it")
+        return array
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
