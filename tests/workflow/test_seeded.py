@@ -75,6 +75,7 @@ def test_shots_give_a_papers_numbers_and_no_timescale_and_outlive_a_kill(
 ):
     monkeypatch.setattr(strategy, "_WORTH_PLAIN", 0)
     monkeypatch.setattr(strategy, "_BREAK_EVEN", 0)
+    monkeypatch.setattr("foldhop.workflow.stages.simulated._SECONDS_WORTH_REDOING", 0)
     line = "run", data / "structures/2HBA.pdb", "--chain", "A", "--residues", "1-39", "--paths", 4
     line += "--functions", 50, "--target-error", 0.3, "--threads", 1, "-o", tmp_path
     with monkeypatch.context() as patch:
@@ -208,3 +209,10 @@ def test_a_kept_run_serves_only_the_very_same_request(tmp_path):
     KeptRuns(engine, tmp_path / "runs", "another engine").run([Start(**same)], 3, 7)
     assert len(engine.asked) == 9
     assert pickle.loads(pickle.dumps(kept)).frame_time == 0.5
+
+
+def test_runs_are_kept_only_once_they_would_be_costly_to_lose(tmp_path):
+    engine, start = Counting(), Start(number=0, temperature=1.0, ca_nm=np.ones((4, 3), np.float32))
+    for kept_from in np.inf, np.inf, 0, np.inf:
+        KeptRuns(engine, tmp_path, "engine", kept_from).run([start], 3, 7)
+    assert len(engine.asked) == 3

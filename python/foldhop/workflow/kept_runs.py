@@ -1,5 +1,6 @@
 """An engine whose finished runs outlive a kill."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +22,8 @@ class KeptRuns:
     folder: Path = field(compare=False)
     key: str
     """Tells this engine from any other that has used the folder."""
+    kept_from: float = 0
+    """A time by `time.time`. Calls that end before it are not worth keeping."""
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):  # Unpickling asks for these before there is an engine.
@@ -41,6 +44,7 @@ class KeptRuns:
         if entry := cache.find(key):
             return codec.load(kind, entry)
         results = tuple(method(*arguments))
-        with cache.writing(key) as draft:
-            codec.save(results, draft)
+        if time.time() >= self.kept_from:
+            with cache.writing(key) as draft:
+                codec.save(results, draft)
         return results

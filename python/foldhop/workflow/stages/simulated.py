@@ -1,6 +1,7 @@
 """The frames, free energies and transition paths of a run that was given no trajectories."""
 
 import shutil
+import time
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +30,9 @@ if TYPE_CHECKING:
 
 MAX_RESIDUES_BY_DEFAULT = 500
 """There the budget is down to 14,000 frames, and it falls with the cube of the length."""
-_ANALYSIS_SECONDS = 8
+_ANALYSIS_SECONDS = 4
+_SECONDS_WORTH_REDOING = 20
+"""Writing the Gō model's runs to disk adds a tenth to their time, so the first are not kept."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -127,8 +130,9 @@ def _sample(
     if is_dear:
         engine.announce(simulator.budget)
     folder = directory.cache(f"{simulator.settings.engine}-runs")
+    kept_from = 0 if is_dear else time.time() + _SECONDS_WORTH_REDOING
     done = sample_folding(
-        KeptRuns(engine, folder, fingerprint(engine)),
+        KeptRuns(engine, folder, fingerprint(engine), kept_from),
         np.concatenate([path.ca_nm for path in paths[: N_WALKERS // 2]]),
         seek_midpoint=simulator.seek_midpoint,
         ends=ends,
