@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.integrate import cumulative_trapezoid
 from scipy.optimize import brentq, linear_sum_assignment
 
 from foldhop._base.arrays import Floats, Singles
@@ -118,7 +118,7 @@ def _integrate(means: Floats, windows: Floats, stiffness: float) -> Floats:
     order = np.argsort(means)
     forces = np.interp(UMBRELLA_Q, means[order], stiffness * (windows - means)[order])
     forces += stiffness * (UMBRELLA_Q - UMBRELLA_Q.clip(means.min(), means.max()))
-    return cumulative_trapezoid(forces, UMBRELLA_Q, initial=0)
+    return scipy.integrate.cumulative_trapezoid(forces, UMBRELLA_Q, initial=0)
 
 
 def _first_places(q: NativeFraction, intermediates_nm: Singles, windows: Floats) -> list[Place]:

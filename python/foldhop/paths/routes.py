@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.cluster.hierarchy import cut_tree, linkage
+import scipy
 from scipy.spatial.distance import squareform
 
 from foldhop._base import parallel
@@ -134,8 +134,8 @@ def _clusterings(distances: Floats, n_routes: int | None) -> list[tuple[Integers
     if (n_routes or most) < 2:
         return [*whole]
     counts = [n_routes] if n_routes else range(2, most + 1)
-    tree = linkage(squareform(distances), "ward")
-    cuts = [cut_tree(tree, count)[:, 0] for count in counts]
+    tree = scipy.cluster.hierarchy.linkage(squareform(distances), "ward")
+    cuts = [scipy.cluster.hierarchy.cut_tree(tree, count)[:, 0] for count in counts]
     scored = sorted(((cut, _silhouette(distances, cut)) for cut in cuts), key=lambda cut: -cut[1])
     return [*scored] if n_routes else [*scored, *whole]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.interpolate import make_interp_spline
 from scipy.sparse import csr_array
 from scipy.special import expit, logsumexp
 
@@ -62,7 +62,9 @@ class Melting(Shown):
             )
         stability = self.stability_kt.replicates.T
         degree = min(len(stability) - 1, 1)
-        line = make_interp_spline(-1 / self.temperatures, stability, degree, check_finite=False)
+        line = scipy.interpolate.make_interp_spline(
+            -1 / self.temperatures, stability, degree, check_finite=False
+        )
         return Estimate(line(-1 / temperature))
 
 
