@@ -6,9 +6,9 @@ import hashlib
 import itertools
 import os
 import socket
+import sys
 import tempfile
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
@@ -21,7 +21,7 @@ import filelock
 from threadpoolctl import threadpool_limits
 
 from foldhop import _core, progress
-from foldhop._base import blas
+from foldhop._base import blas, workers
 from foldhop._base.checks import whole_number
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 _client: ContextVar["Client | None"] = ContextVar("client", default=None)
 _in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
 _in_large_products: ContextVar[bool] = ContextVar("in_large_products", default=False)
+_may_fork: ContextVar[bool] = ContextVar("may_fork", default=False)
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 _seat = threading.local()
 _cores = functools.cache(_core.cores)
@@ -41,8 +42,6 @@ _MOST_THREADS_A_CORE = 4
 MOST_THREADED_TASKS = 16
 """More would queue for the GIL and hold memory. Each gets its share of the other threads."""
 _LARGE_MATRIX = 1500
-_IDLE_WORKER_S = 2
-"""Each holds over 100 MB, which the stages after reading need."""
 _DEVICE_GROUPS = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "SLURM_JOB_ID", "PBS_JOBID")
 """Workers that differ in one of these may mean other devices by the same numbers."""
 
@@ -104,6 +103,16 @@ def using(threads: int | None = None, client: "Client | None" = None) -> Iterato
 
 
 @contextmanager
+def forking() -> Iterator[None]:
+    """Allow `map_forked` its forks. Only a program that knows all its threads can do that."""
+    token = _may_fork.set(sys.platform == "linux")  # The system's libraries on macOS forbid it.
+    try:
+        yield
+    finally:
+        _may_fork.reset(token)
+
+
+@contextmanager
 def matrices_of(size: int) -> Iterator[None]:
     """Large matrices give BLAS all threads, and tasks then take turns, so that few are held."""
     with ExitStack() as stack:
@@ -134,7 +143,7 @@ def map_tasks(
 
         results = map_remote(client, alone, items)
     elif processes and (count := min(thread_count(), len(items))) > 1:
-        results = _map_in_processes(alone, items, count)
+        results = workers.map_in_processes(alone, items, count)
     elif threads:
         results = map_in_threads(function, items)
     else:
@@ -186,6 +195,21 @@ def map_in_threads(
                 thread.join()
 
 
+def map_forked(
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> Generator[Result, None, None]:
+    """Yield ``function(item)`` in order, for short tasks that hold the GIL and change nothing."""
+    count = min(thread_count(), len(items), MOST_THREADED_TASKS)
+    if count < 2 or not _may_fork.get() or _in_large_products.get() or on_cluster():
+        return (function(item) for item in items)
+
+    def run(item: Item) -> Result:
+        _threads.set(1)
+        return function(item)
+
+    return workers.map_in_forks(run, items, count)
+
+
 def stop_if_abandoned() -> None:
     """Ctrl-C reaches only the main thread, so a long task in another asks now and then."""
     if (abandoned := _abandoned.get()) and abandoned.is_set():
@@ -201,31 +225,3 @@ def _run_alone(function: Callable[[Item], Result], item: Item) -> Result:
             return function(item)
 
     return Context().run(run)
-
-
-def _map_in_processes(
-    function: Callable[[Item], Result], items: Sequence[Item], count: int
-) -> Generator[Result, None, None]:
-    from joblib import Parallel, delayed
-
-    pool = Parallel(
-        count,
-        return_as="generator",
-        batch_size=1,
-        initializer=_end_with,
-        initargs=(os.getpid(),),
-        idle_worker_timeout=_IDLE_WORKER_S,
-    )
-    return pool(delayed(function)(item) for item in items)
-
-
-def _end_with(parent: int) -> None:
-    """Make a worker process end when its parent is killed, not hours later with its task."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    if os.name == "posix":  # Windows keeps reporting a dead parent, or a launcher.
-        threading.Thread(target=watch, daemon=True).start()

@@ -16,7 +16,7 @@ from foldhop.cli.export import frames
 from foldhop.errors import FoldhopError
 
 _INTERRUPTED = 130
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class _Program(click.Group):

@@ -27,10 +27,11 @@ def run(native: str, trajectories: tuple[str, ...], output: Path, **arguments: A
     from foldhop.workflow.kinetics import WORKFLOW, run
 
     if is_trajectory_alone(native):
-        run(None, (native, *trajectories), output=output, **arguments)
+        done = run(None, (native, *trajectories), output=output, **arguments)
     else:
-        run(native, trajectories or None, output=output, **arguments)
-    _show(WORKFLOW, output)
+        done = run(native, trajectories or None, output=output, **arguments)
+    out = done.outputs()
+    terminal.show_result(out.heading, out.brief, out.warnings, see=output / WORKFLOW.see)
 
 
 @options.command("compare")
@@ -122,9 +123,11 @@ def funnel(output: Path, **arguments: Any) -> None:
 @options.directory
 def report(directory: Path) -> None:
     """Write the report, figures and tables again from the stored results."""
+    from foldhop._base import parallel
     from foldhop.workflow import rebuild_reports
 
-    summary = rebuild_reports(directory)
+    with parallel.using(), parallel.forking():
+        summary = rebuild_reports(directory)
     heading = f"Wrote the outputs of {', '.join(summary['commands'])}"
     terminal.show_result(heading, [], summary["warnings"], see=directory / "report.html")
 

@@ -40,7 +40,7 @@ def command(name: str) -> Callable[[Command], click.Command]:
                 # Some libraries bring their own OpenMP, which reads this when it is loaded.
                 os.environ["OMP_NUM_THREADS"] = str(parallel.thread_count(threads))
             unset = [key for key in known if arguments[key] in (None, ())]
-            with parallel.using(threads):
+            with parallel.using(threads), parallel.forking():
                 function(**{key: value for key, value in arguments.items() if key not in unset})
 
         made = click.command(name)(given)

@@ -86,8 +86,9 @@ class Rows:
     def tasks(self, lags: Sequence[int], n_blocks: int = 1) -> list[Task]:
         """Share the pairs at increasing ``lags`` among equal blocks of time, in order."""
         n_pairs = self.n_pairs(lags[0])
-        # Enough for many threads, unless the frames that two tasks share would then count.
-        share = -(-n_pairs // parallel.MOST_THREADED_TASKS)
+        # Equal ones, two for each of many threads, unless the frames that they share would count.
+        n_tasks = n_blocks * max(2 * parallel.MOST_THREADED_TASKS // n_blocks, 1)
+        share = -(-n_pairs // n_tasks) + 1
         size = max(share, BATCH_FRAMES, _LAGS_PER_TASK * lags[-1])
         tasks: list[Task] = []
         done = room = 0

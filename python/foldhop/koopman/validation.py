@@ -55,7 +55,8 @@ def choose_rank(folds: Floats, axes: Floats, lagtime: int, n_pairs: int) -> Cros
     whiten = partial(project, matrix=axes[:, : ranks[-1]])
     whitened = list(parallel.map_in_threads(whiten, [*folds]))
     total = reduce(np.add, whitened)
-    scored = parallel.map_in_threads(partial(_hold_out, total=total, ranks=ranks), whitened)
+    # SciPy's factorisations hold the GIL.
+    scored = parallel.map_forked(partial(_hold_out, total=total, ranks=ranks), whitened)
     # Each is indexed by fold, rank and mode.
     trained, variance, decay = np.stack(list(scored), axis=1)
     training = trained.mean(axis=0)

@@ -74,8 +74,9 @@ def _is_certain(probabilities: Floats) -> bool:
 def _solve_dense(weights: coo_array, free: Booleans, right: Floats, transposed: bool) -> Floats:
     # A bootstrap needs hundreds of solutions, and sparse slicing would be its cost.
     (i, j), places = weights.coords, np.cumsum(free) - 1
-    links, inside = np.zeros((len(right), len(right))), free[i] & free[j] & (i != j)
-    np.add.at(links, (places[i[inside]], places[j[inside]]), weights.data[inside])
+    n, inside = len(right), free[i] & free[j] & (i != j)
+    cells = (places[i] * n + places[j])[inside]
+    links = np.bincount(cells, weights.data[inside], n * n).reshape(n, n).astype(float, copy=False)
     exits = np.bincount(i, weights.data * ~free[j], len(free))[free].astype(float)
     # The diagonal dominates the columns of Lᵀ, so no rows are swapped and small values keep digits.
     factors, pivots, _ = dgetrf(np.diag(links.sum(axis=1) + exits) - links.T)

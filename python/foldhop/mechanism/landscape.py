@@ -9,7 +9,7 @@ from foldhop._base.display import Shown
 from foldhop._base.frames import slices
 
 N_MODES = 3
-SAMPLE_SIZE = 6000
+SAMPLE_SIZE = 3000
 _BINNED_AT_ONCE = 2**20
 
 

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from foldhop import _core, progress
+from foldhop._base import parallel
 from foldhop._base.arrays import Booleans, Floats, Integers, Singles
 from foldhop._base.display import Shown
-from foldhop._base.frames import Frames, batches
-from foldhop._base.parallel import thread_count
+from foldhop._base.frames import Frames, joined
+from foldhop._base.frames import groups as grouped
 from foldhop._base.positions import as_frames
 from foldhop._base.structure import Structure, chain_numbers
 from foldhop.dataset import Dataset
@@ -127,13 +128,15 @@ class NativeFraction(Shown):
         n_frames = frames.n_frames
         empty = self._measure(self.native_nm[None][:0], groups)
         whole = {name: np.empty((*x.shape[:-1], n_frames), x.dtype) for name, x in empty.items()}
-        done = 0
+        chunks, done = [*grouped(frames, _VALUES_PER_CHUNK // len(self.native_nm))], 0
+        apply = parallel.map_in_threads if frames.is_thread_safe else map
         with progress.task("Native contacts", n_frames) as advance:
-            for chunk in batches(frames, _VALUES_PER_CHUNK // len(self.native_nm)):
-                for name, values in self._measure(chunk, groups).items():
-                    whole[name][..., done : done + len(chunk)] = values
-                done += len(chunk)
-                advance(len(chunk))
+            for part in apply(lambda pieces: self._measure(joined(pieces), groups), chunks):
+                count = len(part["q"])
+                for name, values in part.items():
+                    whole[name][..., done : done + count] = values
+                done += count
+                advance(count)
         return Nativeness(**whole)
 
     def arranged(self, ca_nm: ArrayLike) -> Singles:
@@ -178,14 +181,14 @@ class NativeFraction(Shown):
         for pairs, native in zip(groups, originals, strict=True):
             lengths = self.lengths(np.asarray(native, int).reshape(-1, 2))
             table.append(list(zip(np.asarray(pairs).tolist(), lengths.tolist(), strict=True)))
-        return _core.native.fractions(frames, table, thread_count())
+        return _core.native.fractions(frames, table, parallel.thread_count())
 
     def _hands(self, frames: Singles) -> Singles:
         # Loose tails make no contacts, and so have no say.
         weights = np.zeros(len(self.native_nm))
         weights[self.pairs.min() : self.pairs.max() + 1] = 1
         native_nm = np.ascontiguousarray(self.native_nm, np.float32)
-        return _core.native.hands(frames, native_nm, weights.tolist(), thread_count())
+        return _core.native.hands(frames, native_nm, weights.tolist(), parallel.thread_count())
 
     @property
     def _chain_of(self) -> Integers:

@@ -6,6 +6,7 @@ import jinja2
 import numpy as np
 
 from foldhop import progress
+from foldhop._base import parallel
 from foldhop._base.numbers import rounded, with_error
 from foldhop.report.blocks import Figure, Report, Table, Widget, WithError
 from foldhop.report.tables import to_csv
@@ -18,8 +19,8 @@ def render(report: Report) -> dict[str, str | bytes]:
     blocks = [block for section in report.sections for block in section.blocks]
     figures, drawn = [block for block in blocks if isinstance(block, Figure)], {}
     with progress.task("Drawing the report", len(figures)) as advance:
-        for figure in figures:
-            drawn[figure.name] = figure_files(figure)
+        for figure, files in zip(figures, parallel.map_forked(figure_files, figures), strict=True):
+            drawn[figure.name] = files
             advance(1)
     tables = [block for block in blocks if isinstance(block, Table) and block.name]
     page = _templates().get_template("page.html")

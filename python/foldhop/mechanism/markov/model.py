@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from foldhop import markov
-from foldhop._base import lag
+from foldhop._base import lag, parallel
 from foldhop._base.arrays import Floats, Integers, Singles
 from foldhop._base.checks import lag_frames
 from foldhop._base.display import Shown
@@ -121,8 +121,7 @@ def estimate_msm(dtrajs: Sequence[Frames], lagtime: int, *, seed: int = 0) -> Ma
     timescales = relaxation_times(slow_modes(transitions, stationary)[0], lagtime)
     n_modes, memory = np.count_nonzero(timescales), float(max(timescales[0], 2 * lagtime))
     resampling = Resampling.over(runs.lengths, memory=memory, seed=seed)
-    replicates = map(fit, runs.transitions(resampling, lagtime))
-    solved = [(replicate[1], *slow_modes(*replicate)) for replicate in replicates]
+    solved = parallel.map_forked(_solve, [*runs.transitions(resampling, lagtime)])
     distributions, spectra, vectors = map(np.array, zip(*solved, strict=True))
     errors = Estimate(relaxation_times(spectra, lagtime)).error
     return MarkovStateModel(
@@ -190,6 +189,11 @@ def fit(counts: Matrix) -> tuple[Floats, Floats]:
     """The dense reversible transition matrix of connected counts, and its π."""
     transitions, stationary = markov.reversible_estimate(counts)
     return transitions.toarray(), stationary
+
+
+def _solve(counts: Matrix) -> tuple[Floats, Floats, Floats]:
+    transitions, stationary = fit(counts)
+    return stationary, *slow_modes(transitions, stationary)
 
 
 def slow_modes(transitions: Floats, stationary: Floats) -> tuple[Floats, Floats]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldhop import markov
+from foldhop._base import parallel
 from foldhop._base.arrays import Floats, Integers
 from foldhop._base.display import Shown
 from foldhop._base.frames import Frames
@@ -47,9 +48,11 @@ def implied_timescales(msm: MarkovStateModel, dtrajs: Sequence[Frames]) -> Marko
     lagtimes = np.union1d(shorter, _longer_lags(msm, runs)).astype(int)
     blocks = msm.resampling(runs.lengths)
     times = np.zeros((len(blocks.block_weights), len(lagtimes), max(len(msm.timescales), 1)))
-    for row, lagtime in enumerate(lagtimes):
-        values = _eigenvalues(runs.transitions(blocks, lagtime))[:, : times.shape[2]]
-        times[:, row, : values.shape[1]] = relaxation_times(values, lagtime)
+    spectra = parallel.map_in_threads(
+        lambda lag: _eigenvalues(runs.transitions(blocks, lag))[:, : times.shape[2]], [*lagtimes]
+    )
+    for row, values in enumerate(spectra):
+        times[:, row, : values.shape[1]] = relaxation_times(values, lagtimes[row])
     scan = Estimate(times)
     return MarkovTimescales(
         lagtimes=lagtimes, timescales=scan.value, errors=scan.error, slowest=scan[:, 0]
@@ -74,7 +77,8 @@ def chapman_kolmogorov(
 
     lagtimes, blocks = _longer_lags(msm, runs), msm.resampling(runs.lengths)
     powers = (np.linalg.matrix_power(msm.transition_matrix, k) for k in lagtimes // msm.lagtime)
-    seen = Estimate(np.stack([staying(runs.transitions(blocks, lag)) for lag in lagtimes], axis=1))
+    stays = parallel.map_in_threads(lambda lag: staying(runs.transitions(blocks, lag)), [*lagtimes])
+    seen = Estimate(np.stack([*stays], axis=1))
     return ChapmanKolmogorov(
         lagtimes=lagtimes,
         predicted=np.array([staying(power) for power in powers]),

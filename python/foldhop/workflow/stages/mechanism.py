@@ -21,7 +21,7 @@ from foldhop.workflow.stages import frames, modes, simulated, source, weights
     weights.ensembles,
     source.references,
     source.stand_in,
-    revision=12,
+    revision=13,
 )
 def mechanism(
     koopman: KoopmanModel,
