@@ -10,6 +10,8 @@ from biased_runs import Exchange, counted, frame_steps, plain_runs, save_colvar,
 from foldhop import FoldhopError, InputError
 from foldhop._base.units import BOLTZMANN
 from foldhop.bias import reweight, study_ensembles
+from foldhop.bias.conditions import check_layout
+from foldhop.bias.formats.exchange import Swaps
 from foldhop.dynamics import simulate
 from foldhop.native import Ends, NativeFraction
 
@@ -153,6 +155,14 @@ def test_mistakes_with_exchange(exchange, reading, tmp_path):
     ]:
         with pytest.raises(FoldhopError, match=message):
             reweight(frames, **{"energies": energies, "temperatures": LADDER} | changes, **REDUCED)
+
+
+def test_frames_that_have_forgotten_their_replica_are_not_refused(exchange, reading):
+    """As with many swaps between frames. Then those of one temperature are the most alike."""
+    random = np.random.default_rng(0)
+    frames = reading([random.permutation(run)[:400] for run in exchange.by_rung(exchange.ca_nm)])
+    rungs = random.permuted(np.tile(np.arange(len(LADDER)), (400, 1)), axis=1)
+    check_layout(Swaps(name="md.log", rungs=rungs, files_are_replicas=False), frames)
 
 
 def test_runs_that_stay_as_they_were_started_give_no_population(model, reading):

@@ -1,8 +1,10 @@
 """The temperature, the ensemble and the replica in which each frame was drawn."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from foldhop._base.arrays import Floats, Integers
 from foldhop.bias.ensembles import Ensembles
@@ -15,7 +17,7 @@ from foldhop.io import Trajectories
 
 _LEAST_FRAMES = 5
 """At one temperature. Fewer are a ramp, which is not at equilibrium."""
-_CHECKED_SWAPS = 400
+_CHECKED_SWAPS, _SHIFTS = 400, 8
 
 
 def temperatures_of(
@@ -104,21 +106,42 @@ def with_replicas(given: Ensembles, frames: Trajectories, swaps: Swaps | None) -
 
 
 def check_layout(swaps: Swaps, frames: Trajectories) -> None:
-    """If files stay on their rungs, a frame after a swap resembles another file's last frame."""
-    files, numbers = frame_numbers(frames)
-    order = np.lexsort((numbers, np.argsort(swaps.rungs)[swaps.periods_of(frames), files]))
-    is_arrival = (np.diff(files[order]) != 0) & (np.diff(numbers[order]) == frames.stride)
-    if not len(steps := np.flatnonzero(is_arrival)[:: is_arrival.sum() // _CHECKED_SWAPS + 1]):
+    """A frame resembles its replica's last one, so no other reading of the files may fit better."""
+    (files, numbers), own = frame_numbers(frames), np.arange(len(frames.files))
+    table = np.full((numbers.max() // frames.stride + 1, len(own)), -1)
+    table[numbers // frames.stride, files] = np.arange(len(files))
+    rungs = swaps.rungs[swaps.periods_of(frames)[table[:, 0]]]
+    sources = np.take_along_axis(rungs[:-1], np.argsort(rungs[1:]), axis=1)
+    compared = np.stack([table[1:], table[:-1]], axis=1)
+    is_swap = (sources != own).any(axis=1) & (compared >= 0).all(axis=(1, 2))
+    if not len(steps := np.flatnonzero(is_swap)[:: is_swap.sum() // _CHECKED_SWAPS + 1]):
         return
-    compared = np.array([order[steps + 1], order[steps + 1] - 1, order[steps]]).clip(0)
-    distinct, places = np.unique(compared, return_inverse=True)
-    now, *before = shapes_of(frames, distinct)[places]
-    staying, moving = np.abs(now - before).mean(axis=-1)
-    # Frames that are too far apart to tell give a score near 0.
-    score = np.sign(staying - moving).sum() / np.sqrt(len(steps))
-    if (score if swaps.files_are_replicas else -score) > SURE_SIGMAS:
-        layout = "are sorted by temperature" if swaps.files_are_replicas else "follow replicas"
+    distinct, places = np.unique(compared[steps], return_inverse=True)
+    now, before = shapes_of(frames, distinct)[places].swapaxes(0, 1)
+    gaps, *unrelated = (
+        np.array([cdist(a, b, "cityblock") for a, b in zip(now, shifted, strict=True)])
+        for shifted in (np.roll(before, k * len(steps) // _SHIFTS, axis=0) for k in range(_SHIFTS))
+    )
+    # Frames of one temperature are alike even at other times, which says nothing of the replicas.
+    gaps -= np.mean(unrelated, axis=(0, 1))
+
+    def jumps(order: Integers) -> Floats:
+        """At each step, if the files in this ``order`` are the rungs."""
+        return gaps[np.arange(len(steps))[:, None], order, order[sources[steps]]].sum(axis=1)
+
+    stated, others = gaps[:, own, own].sum(axis=1), {"are sorted by temperature": jumps(own)}
+    if not swaps.files_are_replicas:
+        stated, others = jumps(own), {"follow replicas": stated}
+        others["are in reverse order"] = jumps(own[::-1])
+        for a, b in combinations(own, 2):
+            slip = f"{frames.files[a].name} and {frames.files[b].name} are out of order"
+            others[slip] = jumps(np.select([own == a, own == b], [b, a], own))
+    # Frames that are too far apart to tell give scores near 0. The best of many must be higher.
+    gains = stated - np.array(list(others.values()))
+    scores = gains.sum(axis=1) / np.linalg.norm(gains, axis=1).clip(1e-30)
+    if scores.max() > np.sqrt(SURE_SIGMAS**2 + 2 * np.log(len(scores))):
         raise InputError(
-            f"the coordinates at the swaps of {swaps.name} show that the trajectories {layout}; "
-            "give those that the run wrote, under their own names and in its order"
+            f"the coordinates at the swaps of {swaps.name} show that the trajectories "
+            f"{list(others)[scores.argmax()]}; give those that the run wrote, under their own "
+            "names and in its order (a shell puts 10 before 2)"
         )
