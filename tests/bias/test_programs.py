@@ -8,6 +8,8 @@ from biased_runs import Windows, save_colvar
 from foldhop._base.units import BOLTZMANN
 from foldhop.bias import reweight, study_ensembles
 from foldhop.bias.formats.exchange import read_swaps
+from foldhop.bias.restraints import Restraints
+from foldhop.bias.slips import check_plain_runs
 from foldhop.errors import DataError, InputError
 from foldhop.native import Ends
 from input_files import read
@@ -49,7 +51,7 @@ def windows(pulled, tmp_path):
         for k, centre in zip(order, centres, strict=True):
             np.savetxt(tmp_path / f"{k}.dat", pulled[1][k] * scale)
             with (tmp_path / "list").open("a" if k != order[0] else "w") as file:
-                print(f"{k}.dat", centre, spring, more, file=file)
+                print(f"{k}.dat", centre, np.resize(spring, 6)[k], more, file=file)
         return reweight(pulled[0], windows=tmp_path / "list", **{"temperature": 280} | options)
 
     return weighted
@@ -83,6 +85,8 @@ def test_sound_windows_are_confirmed_in_any_units(windows):
         ({"centres": CENTRES + 0.4}, "a line off"),
         ({"centres": CENTRES - 0.4}, "a line off"),
         ({"centres": CENTRES * 10}, "multiply the centres by 0.1"),
+        ({"spring": SPRING * (np.arange(6) != 2)}, "centre 1.4 has the spring 0.*about 60"),
+        ({"spring": SPRING * (np.arange(6) != 5)}, "centre 2.6 has the spring 0"),
         ({"scale": (50, 1)}, "step numbers"),
         ({"order": (0, 1, 3, 2, 4, 5)}, "3.dat follows the motions of .*run3"),
         ({"more": "10 300"}, "no frame is of the temperature 280"),
@@ -125,6 +129,35 @@ def test_temperatures_may_not_contradict_the_log(gromacs, runs):
     frames = runs(*(f"exchange/run{k}.xtc" for k in range(4)))
     with pytest.raises(InputError, match="leave out --temperatures"):
         reweight(frames, exchange=gromacs / "exchange/md.log", temperatures="290,310,332,356")
+
+
+@pytest.mark.parametrize(
+    ("order", "slip"),
+    [("1023", "run1.xtc and .*run0.xtc are out of order"), ("0312", "order;"), ("3210", "reverse")],
+)
+def test_the_swaps_show_the_order_of_the_files_without_energies(gromacs, runs, order, slip):
+    log = gromacs / "exchange/md.log"
+    assert (
+        reweight(runs(*(f"exchange/run{k}.xtc" for k in "0123")), exchange=log).temperature == 280
+    )
+    with pytest.raises(InputError, match=slip):
+        reweight(runs(*(f"exchange/run{k}.xtc" for k in order)), exchange=log)
+
+
+def test_a_plain_run_may_list_a_centre():
+    """On a flat landscape it covers all windows, or starts at that centre and drifts away."""
+    random, centres = np.random.default_rng(0), np.linspace(1, 2, 5)[:, None]
+    for _ in range(10):
+        for plain in random.uniform(0, 3, 300), 1.5 + random.normal(0, 0.03, 300).cumsum():
+            values = random.normal(centres, SPRING**-0.5, (5, 300))
+            values[2], springs = plain, SPRING * (centres != 1.5)
+            listed = Restraints(
+                variables=values.reshape(-1, 1),
+                centres=centres,
+                springs=springs,
+                periods=np.zeros(1),
+            )
+            check_plain_runs(listed, np.arange(5).repeat(300), 1)
 
 
 def test_forces_are_no_positions(gromacs, pulled, tmp_path):

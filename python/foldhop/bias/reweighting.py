@@ -21,7 +21,7 @@ from foldhop.bias.pairing import frame_numbers, pair
 from foldhop.bias.plumed import Bias, interpret
 from foldhop.bias.restraints import Restraints
 from foldhop.bias.series import Series
-from foldhop.bias.slips import check_centres, check_slopes
+from foldhop.bias.slips import check_centres, check_plain_runs, check_slopes
 from foldhop.bias.weighted import Weighted, joined, weighed
 from foldhop.continuity import check_time_order
 from foldhop.errors import InputError
@@ -164,6 +164,7 @@ def reweight(
             periods=np.array([period or 0.0]),
         )
         check_centres(restraints, numbers, kt.min())
+        check_plain_runs(restraints, numbers, kt.min())
         acted = replace(acted, restraints=restraints)
     if swaps:
         check_layout(swaps, frames)

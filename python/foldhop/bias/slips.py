@@ -1,5 +1,7 @@
 """Refusing ensembles whose frames contradict what was said of them, with the likely slip."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.constants import calorie
 
@@ -8,7 +10,7 @@ from foldhop.bias.ensembles import Ensembles
 from foldhop.bias.restraints import Restraints, wrapped
 from foldhop.errors import InputError
 from foldhop.findings import Finding, Wording
-from foldhop.thermodynamics.consistency import best_slope, find_neighbours
+from foldhop.thermodynamics.consistency import Neighbours, best_slope, find_neighbours
 
 _SURE, _LIKELY = 12, 6
 """Log-likelihood ratios, of about 5 and 3.5 standard errors."""
@@ -123,6 +125,29 @@ def check_centres(listed: Restraints, windows: Integers, kt: float) -> None:
             f"{lie}, all to one side; see whether the centres are a line off or from another "
             "origin, and otherwise add windows on that side, where the free energy is lowest"
         )
+
+
+def check_plain_runs(listed: Restraints, windows: Integers, kt: float) -> None:
+    """They need not be in equilibrium, so only one that fits in as a missing window is refused."""
+    centres, held = listed.centres[:, 0], np.flatnonzero(~listed.is_free)
+
+    def link(springs: Floats, *both: int) -> list[Neighbours]:
+        frames = {k: np.flatnonzero(windows == k) for k in both}
+        return find_neighbours(lambda own: replace(listed, springs=springs)(own) / kt, frames)
+
+    for k in np.flatnonzero(~np.isin(centres, [0, *centres[held]])) if len(held) else ():
+        near = held[np.abs(wrapped(centres[held] - centres[k], listed.periods)).argsort()[:2]]
+        guessed, gain, conflict = listed.springs.copy(), 0.0, 0.0
+        guessed[k] = guessed[near].mean()
+        for j in near:
+            for free, bound in zip(link(listed.springs, k, j), link(guessed, k, j), strict=False):
+                gain += free.misfit(1) - replace(bound, weight=free.weight).misfit(1)
+                conflict += bound.misfit(1) - bound.misfit(best_slope([bound]))
+        if gain > _SURE and conflict < _LIKELY / 2:
+            raise InputError(
+                f"the run with the centre {centres[k]:g} has the spring 0, but its values fit a "
+                f"spring of about {guessed[k, 0]:g}; give its own, or the centre 0 if it is plain"
+            )
 
 
 def _exceeds(slopes: Floats | float, factor: float) -> np.ndarray | bool:
