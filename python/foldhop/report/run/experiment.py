@@ -150,7 +150,7 @@ def _scan_section(structure: Structure, scan: MutationScan, subject: str) -> Ite
         max_shown=N_NAMED,
         titles={
             "residue": None,
-            "ddg_kt": "ΔΔG (kT)",
+            "ddg_kt": "ΔΔG between core sets (kT)",
             "ln_kf_change": "Δ ln kf",
             "ln_ku_change": "Δ ln ku",
         },
