@@ -275,7 +275,7 @@ def _section(structure: Structure, mechanism: Mechanism, clock: Clock) -> Iterat
 def _kinetics(structure: Structure, mechanism: Mechanism, clock: Clock) -> Iterator[Block]:
     found, states, profile = mechanism.decomposition, mechanism.states, mechanism.headline.profile
     if _further(states) and profile:
-        yield "A further state can lie at any Q, so a barrier along Q need not be that of folding."
+        yield "A further state can lie at any Q, so the barrier leaves out the frames in any trap."
         yield profile_figure(profile)
     arrows = f" Arrows give the inverse rates of the direct moves, in {clock.unit}."
     yield Figure(
