@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from string import Formatter
 from typing import Any, Literal, TypeAlias
 
@@ -27,6 +28,8 @@ class Finding:
     values: Mapping[str, Value] = field(default_factory=dict, hash=False)
     subject: str = ""
     """What it is about, where that is not the result itself."""
+    check: str = field(default="", compare=False)
+    """The name of the check whose outcome this is, if it is one."""
 
     def text(self, clock: Clock = FRAMES) -> str:
         """The sentence, with its times in the unit of ``clock``."""
@@ -49,10 +52,16 @@ class Wording:
     code: str
     template: str
     severity: Severity = "warning"
+    check: str = ""
 
     def __call__(self, **values: Value | np.generic) -> Finding:
         plain = {name: v.item() if isinstance(v, np.generic) else v for name, v in values.items()}
-        return Finding(code=self.code, severity=self.severity, template=self.template, values=plain)
+        return Finding(**vars(self), values=plain)
+
+
+def outcomes_of(check: str, code: str) -> partial[Wording]:
+    """`Wording` for the outcomes of one check, among which a warning means that it has failed."""
+    return partial(Wording, code, check=check)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

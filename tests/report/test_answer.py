@@ -9,7 +9,7 @@ import pytest
 
 import foldhop
 from foldhop._base.times import FRAMES
-from foldhop.findings import Wording
+from foldhop.findings import Wording, outcomes_of
 from foldhop.mechanism import analyse_mechanism
 from foldhop.report import run
 from foldhop.report.blocks import Note
@@ -61,6 +61,15 @@ def test_an_inconclusive_check_of_any_stage_is_in_both_verdicts():
         assert verdict.tone == tone
         assert ("who knows" in str(verdict.items)) == bool(findings)
         assert ("time order" in out.rows["Checks"]) == bool(findings)
+
+
+def test_a_finding_says_whether_it_is_a_check_and_its_code_does_not():
+    failed, warned = outcomes_of("ruler", "any")("too short")(), Wording("tram", "too long")()
+    assert (
+        outputs(TWO_STATE.run("UF", 8000), failed, warned)
+        .rows["Checks"]
+        .endswith("failed: ruler; 2 warnings")
+    )
 
 
 def test_folding_is_not_called_two_state_beside_a_far_slower_relaxation():

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldhop._base.arrays import Booleans, Floats, Integers
 from foldhop.estimates import SIGMAS, Estimate
-from foldhop.findings import Finding, Wording
+from foldhop.findings import Finding, Wording, outcomes_of
 
 _NEAR = 4
 """A level timescale is level up to this multiple of the lag, whatever its errors."""
@@ -16,24 +16,21 @@ TOLERATED = 1.2
 _UNTESTED = 15
 
 _CHANGE = "{subject} goes from {here:time} at a lag of {lag:time} to {there:time} at {later:time}"
-_PASSED = Wording("lag", f"{_CHANGE}, so it has levelled off", "passed")
-_UNSURE = Wording(
-    "lag", f"{_CHANGE}, with an error too large to say whether it has levelled off", "inconclusive"
+_lag = outcomes_of("implied timescales", "lag")
+_PASSED = _lag(f"{_CHANGE}, so it has levelled off", "passed")
+_UNSURE = _lag(
+    f"{_CHANGE}, with an error too large to say whether it has levelled off", "inconclusive"
 )
-_NO_LATER = Wording("lag", "{subject} cannot be tested at a lag past {lag:time}", "inconclusive")
-_TOO_SHORT = Wording(
-    "lag",
+_NO_LATER = _lag("{subject} cannot be tested at a lag past {lag:time}", "inconclusive")
+_TOO_SHORT = _lag(
     "the runs are too short to try a lag past {later:time}, so {subject}, {here:time}, may not "
-    "have levelled off; use longer runs",
+    "have levelled off; use longer runs"
 )
 _TREND = "with the lag, from {here:time} at {lag:time} to {there:time} at {later:time}, so it is"
-_RISES = Wording(
-    "lag", f"{{subject}} still rises {_TREND} a lower bound; use a longer lag or a better basis"
-)
-_FALLS = Wording(
-    "lag",
+_RISES = _lag(f"{{subject}} still rises {_TREND} a lower bound; use a longer lag or a better basis")
+_FALLS = _lag(
     f"{{subject}} still falls {_TREND} too long: over so short a time the motion is inertial or "
-    "smoothed; use a longer lag",
+    "smoothed; use a longer lag"
 )
 
 

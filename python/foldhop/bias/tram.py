@@ -13,7 +13,7 @@ from scipy.special import logsumexp, softmax
 from foldhop._base.arrays import Booleans, Floats, Integers
 from foldhop._base.display import Shown
 from foldhop.bias.ensembles import Ensembles
-from foldhop.findings import Finding, Wording
+from foldhop.findings import Finding, outcomes_of
 from foldhop.thermodynamics import Mixture
 
 _BINS_PER_Q = 20
@@ -24,13 +24,11 @@ _MOST_VALUES = 1_000_000
 _MOST_ITERATIONS = 1000
 _TOLERANCE_KT = 1e-4
 
-_CONVERGED = Wording(
-    "tram", "TRAM converged in {iterations} iterations, at a lag of {lag:time}", "passed"
-)
-_NOT_CONVERGED = Wording(
-    "tram",
+_tram = outcomes_of("TRAM", "tram")
+_CONVERGED = _tram("TRAM converged in {iterations} iterations, at a lag of {lag:time}", "passed")
+_NOT_CONVERGED = _tram(
     "TRAM had not converged after {iterations} iterations (its last step was {step:.1g} kT), so "
-    "there are no times and the populations are MBAR's; ensembles that overlap more would help",
+    "there are no times and the populations are MBAR's; ensembles that overlap more would help"
 )
 
 

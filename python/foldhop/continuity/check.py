@@ -165,7 +165,7 @@ def _verdicts(frames: Dataset, step: float = 1) -> Iterator[_Verdict]:
     trace, axes = shape_and_axes(frames)
     n_steps = len(trace.arrivals)
     if 0 < n_steps < jumps.LEAST_STEPS:
-        yield _Verdict(_TOO_FEW(count=n_steps))
+        yield _Verdict(_TOO_FEW(count=n_steps, of_times=True))
         return
     if not n_steps or trace.memory.max(initial=0) < _LEAST_MEMORY + SURE_SIGMAS / np.sqrt(n_steps):
         yield _Verdict(_UNORDERED(), is_fatal=True)
@@ -187,7 +187,7 @@ def _verdicts(frames: Dataset, step: float = 1) -> Iterator[_Verdict]:
         if not periodic:
             needed = _CLEAR_WITH_TURNS if is_tumbling else _CLEAR_MEMORY if is_dense else np.inf
             is_clear = trace.memory[0] >= needed
-            yield _Verdict(_IN_ORDER() if is_clear else _TOO_SPARSE())
+            yield _Verdict((_IN_ORDER if is_clear else _TOO_SPARSE)(of_times=True))
     elif leaps.rate * leaps.missed > _MOST_MISSED * max(trace.relaxation_rate() - leaps.rate, 0):
         yield _Verdict(_BROKEN(period=step / leaps.rate), is_fatal=True)
     else:

@@ -12,7 +12,7 @@ from foldhop.dynamics.phi import Conformations, phi_values
 from foldhop.dynamics.umbrellas import LEAST_PASSAGES, TRUSTED_PASSAGES, Umbrellas
 from foldhop.errors import warn_all
 from foldhop.estimates import Estimate
-from foldhop.findings import Finding, Reported, Wording
+from foldhop.findings import Finding, Reported, Wording, outcomes_of
 from foldhop.mechanism.profile import Profile
 from foldhop.native import Ends
 from foldhop.native.diffusion import FALSE_FOLDS
@@ -44,10 +44,9 @@ _STARTS = (
     "the stability is {unfolded:.2f} kT from the walkers that began unfolded, and {folded:.2f} kT "
     "from those that began folded, a difference of {score:.1f} errors"
 )
-_DISAGREE = Wording(
-    "starts", f"the free energies have not converged: {_STARTS}; give a larger --budget"
-)
-_AGREE = Wording("starts", _STARTS + ", after {n:,} passages from end to end", "passed")
+_starts = outcomes_of("starting structures", "starts")
+_DISAGREE = _starts(f"the free energies have not converged: {_STARTS}; give a larger --budget")
+_AGREE = _starts(_STARTS + ", after {n:,} passages from end to end", "passed")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -62,6 +62,7 @@ _MIRRORED = Wording(
     "handedness",
     "{share:.1%} of the frames are in a mirror image of the fold, which counts as a trap and not "
     "as folded; if that is unexpected, check the chirality of the model and of the native file",
+    check="chirality",
 )
 _APART = Wording(
     "chains-apart",

@@ -27,6 +27,7 @@ class Outputs:
     clock: Clock = FRAMES
     summary: dict[str, Any] = field(default_factory=dict)
     """The content of ``summary.json``, with times in its unit."""
+    findings: tuple[Finding, ...] = ()
     heading: str = ""
     rows: dict[str, str] = field(default_factory=dict)
     """Under the heading, on the terminal and in notebooks; the most wanted first."""

@@ -15,7 +15,7 @@ from foldhop._base.frames import BATCH_FRAMES, SAMPLE_FRAMES, slices
 from foldhop.dataset import Dataset
 from foldhop.errors import DataError
 from foldhop.estimates import SIGMAS, Estimate, Resampling, draw_frames
-from foldhop.findings import Finding, Reported, Wording
+from foldhop.findings import Finding, Reported, Wording, outcomes_of
 from foldhop.markov import Visits
 from foldhop.native import NEITHER
 from foldhop.transition.regression import Logistic, Trials
@@ -49,9 +49,10 @@ _WIDENED = Wording(
     "those with 25 to 75%; use more frames, saved more often",
 )
 _MISS = "frames with a fitted committor of {predicted:.2f} have an observed one of {observed:.2f}"
-_TRUE = Wording("calibration", f"{_MISS}, and that is the largest miss", "passed")
-_UNSURE = Wording("calibration", f"{_MISS}, and there are too few to judge by", "inconclusive")
-_FALSE = Wording("calibration", f"{_MISS}, so the committors are only a ranking")
+_calibration = outcomes_of("committor test", "calibration")
+_TRUE = _calibration(f"{_MISS}, and that is the largest miss", "passed")
+_UNSURE = _calibration(f"{_MISS}, and there are too few to judge by", "inconclusive")
+_FALSE = _calibration(f"{_MISS}, so the committors are only a ranking")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

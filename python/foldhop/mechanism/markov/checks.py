@@ -5,7 +5,7 @@ import numpy as np
 from foldhop._base.arrays import Floats, Integers
 from foldhop._base.lag import LagScan
 from foldhop.estimates import SIGMAS
-from foldhop.findings import Finding, Wording
+from foldhop.findings import Finding, outcomes_of
 from foldhop.mechanism.markov.model import MarkovStateModel
 from foldhop.mechanism.markov.validation import ChapmanKolmogorov, MarkovTimescales
 from foldhop.mechanism.rates.exchange import MIN_CONNECTED
@@ -13,20 +13,21 @@ from foldhop.mechanism.rates.exchange import MIN_CONNECTED
 MAX_CK_DEVIATION = 0.05
 
 _HELD = "{share:.1%} of the frames are in the Markov model"
-_CONNECTED = Wording("connectivity", _HELD, "passed")
-_DISCONNECTED = Wording(
-    "connectivity",
+_connectivity = outcomes_of("connectivity", "connectivity")
+_CONNECTED = _connectivity(_HELD, "passed")
+_DISCONNECTED = _connectivity(
     f"only {_HELD}: the runs never go both to and from the rest, which has a mean Q of {{q:.2f}}, "
-    "so its timescales are left out; sample longer",
+    "so its timescales are left out; sample longer"
 )
 _DIFFER = (
     "in the Chapman-Kolmogorov test, predicted and observed probabilities differ by up to {gap:.3f}"
 )
-_PREDICTS = Wording("prediction", _DIFFER, "passed")
-_MAY_PREDICT = Wording(
-    "prediction", f"{_DIFFER}, with errors too large to say whether the model holds", "inconclusive"
+_prediction = outcomes_of("Chapman-Kolmogorov test", "prediction")
+_PREDICTS = _prediction(_DIFFER, "passed")
+_MAY_PREDICT = _prediction(
+    f"{_DIFFER}, with errors too large to say whether the model holds", "inconclusive"
 )
-_MISPREDICTS = Wording("prediction", f"{_DIFFER}, more than their errors allow; try a longer lag")
+_MISPREDICTS = _prediction(f"{_DIFFER}, more than their errors allow; try a longer lag")
 
 
 def check_connectivity(microstates: Integers, q: Floats) -> Finding:

@@ -7,7 +7,7 @@ import numpy as np
 
 from foldhop._base.arrays import Booleans, Floats, Integers
 from foldhop.estimates import ROUGH_ERROR, Estimate
-from foldhop.findings import Finding, Wording
+from foldhop.findings import Finding, Wording, outcomes_of
 from foldhop.markov import Visits
 from foldhop.mechanism.rates import chain
 from foldhop.mechanism.rates.exchange import MIN_EVENTS, Exchange, lengthening
@@ -40,37 +40,31 @@ VAGUE = Wording(
     "the {event} time has an error nearly as large as itself, so it and the populations are left "
     f"out; {_MORE}",
 )
-_TOO_SPARSE = Wording(
-    "resolution",
+_spacing = outcomes_of("frame spacing", "resolution")
+_TOO_SPARSE = _spacing(
     "frames {spacing:time} apart miss too many visits to the core sets to give {process} times; "
-    "use frames saved more often, or a smaller stride",
+    "use frames saved more often, or a smaller stride"
 )
-_CORRECTED = Wording(
-    "resolution",
+_CORRECTED = _spacing(
     "some visits to a core set fall between the frames, so the {process} times are up to "
     "{change:.0%} shorter than counted, by their trend with the spacing; frames saved more often "
-    "would be surer",
+    "would be surer"
 )
-_GRAZED = Wording(
-    "resolution",
+_GRAZED = _spacing(
     "the chain often touches a core set for a frame or two, so the {process} times depend on the "
     "spacing of the frames: with every second one they would be up to {change:.0%} longer",
     "note",
 )
-_RESOLVED = Wording(
-    "resolution",
-    "with every second frame the {process} times would grow by up to {change:.0%}",
-    "passed",
+_RESOLVED = _spacing(
+    "with every second frame the {process} times would grow by up to {change:.0%}", "passed"
 )
 _RESTS = "the {event} time rests on {count:,} events, and has an error of {error:.0%}"
-_SAMPLED = Wording("sampling", _RESTS, "passed")
-_ROUGH = Wording(
-    "sampling", f"{_RESTS}, so it is rough; sample longer to come under {ROUGH_ERROR:.0%}"
-)
-_EXTRAPOLATED = Wording(
-    "sampling",
+_events = outcomes_of("number of events", "sampling")
+_SAMPLED = _events(_RESTS, "passed")
+_ROUGH = _events(f"{_RESTS}, so it is rough; sample longer to come under {ROUGH_ERROR:.0%}")
+_EXTRAPOLATED = _events(
     "only {share:.0%} of the dwell times before {event} end before their runs do, so its time "
-    "assumes that the rest would go on at the same rate; longer runs would test that",
+    "assumes that the rest would go on at the same rate; longer runs would test that"
 )
 _PIECED = Wording(
     "pieced",

@@ -58,7 +58,8 @@ _MOST_ROWS = 8
 
 def show(results: Mapping[str, object], clock: Clock, findings: Iterable[Finding]) -> Outputs:
     """From ``results``: ``structure``, ``provenance`` and those of the stages, by name."""
-    out = Outputs(clock=clock, summary=worded(findings, clock), most_rows=_MOST_ROWS)
+    said = tuple(findings)
+    out = Outputs(clock=clock, summary=worded(said, clock), findings=said, most_rows=_MOST_ROWS)
     known = {name.replace("-", "_"): one for name, one in results.items() if one is not None}
     for topic in TOPICS:
         _, *wanted = inspect.signature(topic.show).parameters.values()
