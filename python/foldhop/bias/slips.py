@@ -131,8 +131,8 @@ def check_plain_runs(listed: Restraints, windows: Integers, kt: float) -> None:
     """They need not be in equilibrium, so only one that fits in as a missing window is refused."""
     centres, held = listed.centres[:, 0], np.flatnonzero(~listed.is_free)
 
-    def link(springs: Floats, *both: int) -> list[Neighbours]:
-        frames = {k: np.flatnonzero(windows == k) for k in both}
+    def link(springs: Floats, *both: int | np.integer) -> list[Neighbours]:
+        frames = {int(k): np.flatnonzero(windows == k) for k in both}
         return find_neighbours(lambda own: replace(listed, springs=springs)(own) / kt, frames)
 
     for k in np.flatnonzero(~np.isin(centres, [0, *centres[held]])) if len(held) else ():

@@ -117,8 +117,8 @@ def describe_equilibrium(umbrellas: Umbrellas) -> Equilibrium:
     weighted, engine = umbrellas.weighted, umbrellas.dispatcher.engine
     sides = weighted.record.sides(weighted.ends).ravel()
     unfolded, transition, folded = (
-        Conformations.drawn(weighted.record.ca_nm, frames, amounts, umbrellas.random)
-        for frames, amounts in (
+        Conformations.drawn(weighted.record.ca_nm, frames, among, umbrellas.random)
+        for frames, among in (
             (weighted.frames, sides == UNFOLDED),
             (umbrellas.top, weighted.bottleneck[weighted.q_bins] > 0),
             (weighted.frames, sides == FOLDED),

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from foldhop._base.arrays import Floats, Integers, Singles
+from foldhop._base.arrays import Booleans, Floats, Integers, Singles
 from foldhop._base.display import Shown
 from foldhop.estimates import Estimate, Resampling
 from foldhop.mechanism.ensembles import SAMPLE_SIZE
@@ -26,13 +26,13 @@ class Conformations(Shown):
 
     @classmethod
     def drawn(
-        cls, ca_nm: Singles, frames: Resampling, amounts: Floats, rng: np.random.Generator
+        cls, ca_nm: Singles, frames: Resampling, among: Booleans, rng: np.random.Generator
     ) -> Self | None:
-        """A sample of ``frames``, each weighted further by its amount; ``None`` if none has any.
+        """A sample from ``among`` the ``frames``; ``None`` if none of those has any weight.
 
         ``ca_nm`` is (..., N, 3), with the frames in order.
         """
-        if (found := frames.draw(amounts, SAMPLE_SIZE, rng)) is None:
+        if (found := frames.draw(among, SAMPLE_SIZE, rng)) is None:
             return None
         chosen, sample = found
         return cls(
