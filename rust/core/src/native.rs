@@ -1,5 +1,7 @@
 //! How like the native structure a frame is: its fraction of native contacts, and its hand.
 
+use std::array::from_fn;
+
 use rayon::prelude::*;
 
 use crate::error::require;
@@ -14,6 +16,9 @@ const LONGEST_BOND_NM: f64 = 0.5;
 const LANES: usize = 16;
 /// The frames of one task.
 const BATCH: usize = 16 * LANES;
+
+/// Its three coordinates in each of the frames that are side by side.
+type Residue = [[f32; LANES]; 3];
 
 /// Two residues, and their distance in the native structure.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -56,14 +61,10 @@ pub fn fractions(
     out.par_chunks_mut(BATCH * groups.len())
         .zip(positions.par_chunks(BATCH * n_residues))
         .try_for_each(|(out, frames)| {
-            let mut lanes = vec![[[0.0; LANES]; 3]; n_residues];
+            let mut lanes = vec![Residue::default(); n_residues];
             let rows = out.chunks_mut(LANES * groups.len());
             for (out, frames) in rows.zip(frames.chunks(LANES * n_residues)) {
-                for (lane, frame) in frames.chunks(n_residues).enumerate() {
-                    for (axes, point) in lanes.iter_mut().zip(frame) {
-                        [axes[0][lane], axes[1][lane], axes[2][lane]] = *point;
-                    }
-                }
+                transpose(frames, &mut lanes);
                 simd::vectorised(
                     #[inline(always)]
                     || measure(&lanes, groups, out),
@@ -73,8 +74,17 @@ pub fn fractions(
         })
 }
 
+/// Puts each of `frames` in a lane.
+fn transpose(frames: &[Point], residues: &mut [Residue]) {
+    for (lane, frame) in frames.chunks(residues.len()).enumerate() {
+        for (axes, point) in residues.iter_mut().zip(frame) {
+            [axes[0][lane], axes[1][lane], axes[2][lane]] = *point;
+        }
+    }
+}
+
 #[inline(always)]
-fn measure(lanes: &[[[f32; LANES]; 3]], groups: &[Vec<NativePair>], out: &mut [f32]) {
+fn measure(lanes: &[Residue], groups: &[Vec<NativePair>], out: &mut [f32]) {
     let cube = |x: f32| x * x * x;
     let at_native = 1.0 + 1.0 / cube(REACH * REACH * REACH * REACH);
     for (column, group) in groups.iter().enumerate() {
@@ -120,72 +130,114 @@ pub fn hands(
         out.len()
     );
     let shares: Vec<f64> = weights.iter().map(|&w| f64::from(w) / total).collect();
-    let (centre, native_size) = spread(native, &shares);
+    let mut alone = vec![Residue::default(); native.len()];
+    transpose(native, &mut alone);
+    let (centre, native_sizes) = spreads(&alone, &shares);
     let levers: Vec<[f64; 3]> = (native.iter().zip(&shares))
-        .map(|(point, share)| std::array::from_fn(|k| share * (f64::from(point[k]) - centre[k])))
+        .map(|(point, share)| from_fn(|k| share * (f64::from(point[k]) - centre[k][0])))
         .collect();
     let turns: Vec<(f64, f64)> = (shares.windows(4).zip(native.windows(4)))
         .map(|(shares, points)| {
-            let is_bonded = bonds(points)
-                .iter()
-                .all(|b| dot(b, b) < LONGEST_BOND_NM.powi(2));
+            let bonds = bonds(|i, k| points[i][k]);
+            let is_bonded = bonds.iter().all(|b| dot(b, b) < LONGEST_BOND_NM.powi(2));
             let least = shares.iter().copied().fold(1.0, f64::min);
-            (
-                least * f64::from(u8::from(is_bonded)),
-                determinant(&bonds(points)),
-            )
+            (least * f64::from(u8::from(is_bonded)), determinant(&bonds))
         })
         .collect();
     out.par_chunks_mut(BATCH)
         .zip(positions.par_chunks(BATCH * native.len()))
         .try_for_each(|(out, frames)| {
-            for (hand, frame) in out.iter_mut().zip(frames.chunks(native.len())) {
-                // The levers sum to 0, so the frame needs no centring.
-                let mut overlap = [[0.0; 3]; 3];
-                for (lever, point) in levers.iter().zip(frame) {
-                    for (row, arm) in overlap.iter_mut().zip(lever) {
-                        for (cell, &x) in row.iter_mut().zip(point) {
-                            *cell += arm * f64::from(x);
-                        }
-                    }
+            let mut lanes = vec![Residue::default(); native.len()];
+            for (out, frames) in out
+                .chunks_mut(LANES)
+                .zip(frames.chunks(LANES * native.len()))
+            {
+                transpose(frames, &mut lanes);
+                let (overlaps, sizes, twists) = simd::vectorised(
+                    #[inline(always)]
+                    || {
+                        (
+                            overlaps(&lanes, &levers),
+                            spreads(&lanes, &shares).1,
+                            twists(&lanes, &turns),
+                        )
+                    },
+                );
+                for (lane, hand) in out.iter_mut().enumerate() {
+                    let overlap = overlaps.map(|row| row.map(|cell| cell[lane]));
+                    let [first, second, third] = signed_singular_values(&overlap);
+                    let sizes = native_sizes[0] + sizes[lane];
+                    // Rounding alone must not give a flat structure a hand.
+                    let mean_misfit = (sizes - 2.0 * (first + second)).max(1e-6 * sizes);
+                    let overall = (2.0 * third / mean_misfit).clamp(-1.0, 1.0);
+                    *hand = (overall + twists[lane]) as f32 / 2.0;
                 }
-                let [first, second, third] = signed_singular_values(&overlap);
-                let sizes = native_size + spread(frame, &shares).1;
-                // Rounding alone must not give a flat structure a hand.
-                let mean_misfit = (sizes - 2.0 * (first + second)).max(1e-6 * sizes);
-                let overall = (2.0 * third / mean_misfit).clamp(-1.0, 1.0);
-                *hand = (overall + twist(frame, &turns)) as f32 / 2.0;
             }
             interrupt.check()
         })
 }
 
-/// The hand of the backbone, from the weight and the native volume of each of its `turns`.
-fn twist(frame: &[Point], turns: &[(f64, f64)]) -> f64 {
-    let (mut products, mut squares) = (0.0, 1e-12);
-    for (points, (weight, native)) in frame.windows(4).zip(turns) {
-        let volume = determinant(&bonds(points));
-        products += weight * volume * native;
-        squares += weight * (volume * volume + native * native);
+/// The covariance of the positions with the native ones. The `levers` sum to 0, so the frames need
+/// no centring.
+#[inline(always)]
+fn overlaps(residues: &[Residue], levers: &[[f64; 3]]) -> [[[f64; LANES]; 3]; 3] {
+    let mut sums = [[[0.0; LANES]; 3]; 3];
+    for (lever, residue) in levers.iter().zip(residues) {
+        for (row, arm) in sums.iter_mut().zip(lever) {
+            for (cell, axis) in row.iter_mut().zip(residue) {
+                for (sum, &x) in cell.iter_mut().zip(axis) {
+                    *sum += arm * f64::from(x);
+                }
+            }
+        }
     }
-    2.0 * products / squares
+    sums
+}
+
+/// The hand of the backbone, from the weight and the native volume of each of its `turns`.
+#[inline(always)]
+fn twists(residues: &[Residue], turns: &[(f64, f64)]) -> [f64; LANES] {
+    let (mut products, mut squares) = ([0.0; LANES], [1e-12; LANES]);
+    for (four, (weight, native)) in residues.windows(4).zip(turns) {
+        for lane in 0..LANES {
+            let volume = determinant(&bonds(|i, k| four[i][k][lane]));
+            products[lane] += weight * volume * native;
+            squares[lane] += weight * (volume * volume + native * native);
+        }
+    }
+    from_fn(|lane| 2.0 * products[lane] / squares[lane])
 }
 
 /// The three bonds between four points.
-fn bonds(points: &[Point]) -> [[f64; 3]; 3] {
-    [0, 1, 2].map(|i| [0, 1, 2].map(|k| f64::from(points[i + 1][k] - points[i][k])))
-}
-
-/// The weighted centre of `frame`, and the mean squared distance from it.
-fn spread(frame: &[Point], shares: &[f64]) -> ([f64; 3], f64) {
-    let (mut centre, mut squares) = ([0.0; 3], [0.0; 3]);
-    for (point, share) in frame.iter().zip(shares) {
-        for (k, x) in point.map(f64::from).into_iter().enumerate() {
-            centre[k] += share * x;
-            squares[k] += share * x * x;
+#[inline(always)]
+fn bonds(coordinate: impl Fn(usize, usize) -> f32) -> [[f64; 3]; 3] {
+    let mut bonds = [[0.0; 3]; 3];
+    for (i, bond) in bonds.iter_mut().enumerate() {
+        for (k, step) in bond.iter_mut().enumerate() {
+            *step = f64::from(coordinate(i + 1, k) - coordinate(i, k));
         }
     }
-    (centre, squares.iter().sum::<f64>() - dot(&centre, &centre))
+    bonds
+}
+
+/// The weighted centre of each frame, and the mean squared distance from it.
+#[inline(always)]
+fn spreads(residues: &[Residue], shares: &[f64]) -> ([[f64; LANES]; 3], [f64; LANES]) {
+    let (mut centres, mut sizes) = ([[0.0; LANES]; 3], [0.0; LANES]);
+    for (residue, share) in residues.iter().zip(shares) {
+        for (centre, axis) in centres.iter_mut().zip(residue) {
+            for lane in 0..LANES {
+                let x = f64::from(axis[lane]);
+                centre[lane] += share * x;
+                sizes[lane] += share * x * x;
+            }
+        }
+    }
+    for (lane, size) in sizes.iter_mut().enumerate() {
+        let centre = centres.map(|axis| axis[lane]);
+        *size -= dot(&centre, &centre);
+    }
+    (centres, sizes)
 }
 
 /// Largest first; the last has the sign of the determinant. They solve a cubic in closed form.
@@ -202,11 +254,13 @@ fn signed_singular_values(m: &[[f64; 3]; 3]) -> [f64; 3] {
     [first, second, third.max(-second).min(second)]
 }
 
+#[inline(always)]
 fn dot(a: &[f64; 3], b: &[f64; 3]) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
+#[inline(always)]
 fn determinant([a, b, c]: &[[f64; 3]; 3]) -> f64 {
     let cross = |k: usize| b[(k + 1) % 3] * c[(k + 2) % 3] - b[(k + 2) % 3] * c[(k + 1) % 3];
-    dot(a, &std::array::from_fn(cross))
+    dot(a, &[cross(0), cross(1), cross(2)])
 }
