@@ -15,6 +15,7 @@ from foldhop.errors import InputError, StoreError
 from foldhop.io import open_trajectories, read_ca
 from foldhop.store import RunDirectory, cache, directory, manifest
 from foldhop.workflow import load_frames
+from foldhop.workflow.settings import Settings
 from jobs import command, outputs, quietly
 
 pytestmark = pytest.mark.usefixtures("hurried")
@@ -262,3 +263,30 @@ def test_loading_refuses_a_directory_that_changes_meanwhile(used, monkeypatch):
     monkeypatch.setattr(RunDirectory, "load", load_then_change)
     with pytest.raises(StoreError, match="another foldhop is working"):
         foldhop.load(used)
+
+
+def test_paths_after_a_run_keep_its_paths_and_so_its_results(glu7, data, tmp_path):
+    run = glu7(tmp_path, n_paths=None)
+    assert len(run.paths) == 16
+    after = quietly(foldhop.explore_paths, data / "trajectories/glu7/helix.pdb", output=tmp_path)
+    assert len(after.paths) == 16
+    assert after.routes
+    assert after.summary["folding"] == run.summary["folding"]
+    assert "path_routes" in glu7(tmp_path, n_paths=None).summary
+
+
+@pytest.mark.parametrize(
+    ("options", "n_paths"),
+    [({}, 16), ({"n_paths": 100}, 100), ({"metric": "sch"}, 100), ({"preset": "paper"}, 100)],
+    ids=str,
+)
+def test_the_command_in_the_report_asks_for_as_many_paths(options, n_paths):
+    settings = Settings.of("run", options)
+    words = iter(settings.arguments()[1:])
+    names = {"--paths": "n_paths", "--metric": "metric", "--preset": "preset"}
+    again = {
+        names[flag]: int(word) if word.isdecimal() else word
+        for flag, word in zip(words, words, strict=True)
+    }
+    assert settings.n_paths == n_paths
+    assert Settings.of("run", again) == settings

@@ -104,9 +104,8 @@ def test_the_arguments_of_settings_ask_for_the_same_settings(options):
 @pytest.mark.usefixtures("hurried")
 def test_a_run_has_short_forms_in_which_names_stay_text(glu7, data, tmp_path):
     native = foldhop.load_structure(data / "trajectories/glu7/helix.pdb")
-    run = glu7(
-        tmp_path, native=replace(native, name="<b>"), top=data / "trajectories/glu7/helix.pdb"
-    )
+    top = data / "trajectories/glu7/helix.pdb"
+    run = glu7(tmp_path, native=replace(native, name="<b>"), top=top, compare_distances=True)
     assert len(repr(run)) < 100 + len(str(tmp_path))
     assert "Basis: " in str(run) and len(str(run)) < 4000
     assert "&lt;b&gt;" in run._repr_html_() and "<b>" not in run._repr_html_()

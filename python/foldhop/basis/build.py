@@ -29,7 +29,8 @@ _PAPER_RADIUS = 0.1
 _PAPER_WIDTHS = 0.1, 0.2
 _WIDTH = 0.8
 """Times the root-mean-square distance between candidates."""
-_N_FRAMES = 24
+_LEAST_RUNS, _N_FRAMES = 256, 24
+"""Twice the runs give no longer held-out timescales. Each offers six candidates for centres."""
 _CENTRES_DROPPED = Wording(
     "centres-dropped",
     "pruning at SCH {radius} left {n_centres:,} centres, of which the first {n_kept:,} were kept "
@@ -124,7 +125,7 @@ def _scaled_basis(
     seed: int,
 ) -> Basis:
     rng = np.random.default_rng(seed)
-    runs = short_runs(model, raw, _N_FRAMES, rng)
+    runs = short_runs(model, raw, max(_LEAST_RUNS, -(-count // 3)), _N_FRAMES, rng)
     trade_twins(runs, structure, rng)
     fixed = fixed_metrics(structure.breaks)
     projection = None if name in fixed else Projection.learn(runs, structure, rng)

@@ -9,8 +9,6 @@ from foldhop._base.structure import Structure
 from foldhop.dynamics.langevin import simulate
 from foldhop.dynamics.model import GoModel, rough_folding_temperature
 
-_N_RUNS = 512
-_BATCH_RUNS = 256
 _STEPS_PER_FRAME = 150
 _TEMPERATURES = 0.9, 1.2
 """As multiples of the folding temperature, which is known here only roughly."""
@@ -18,21 +16,14 @@ _SHIFTS = np.array([1, -1, 2, -2])
 
 
 def short_runs(
-    model: GoModel, intermediates_nm: Singles, n_frames: int, rng: np.random.Generator
+    model: GoModel, intermediates_nm: Singles, n_runs: int, n_frames: int, rng: np.random.Generator
 ) -> Singles:
     """(R, F, N, 3) runs from the intermediates, in random order, too short to fold or unfold."""
-    starts = intermediates_nm[np.resize(rng.permutation(len(intermediates_nm)), _N_RUNS)]
-    temperatures = rough_folding_temperature(model) * rng.uniform(*_TEMPERATURES, _N_RUNS)
-    runs = np.empty((_N_RUNS, n_frames, *starts.shape[1:]), np.float32)
-    with progress.task("Relaxing the intermediates", _N_RUNS) as advance:
-        for first in range(0, _N_RUNS, _BATCH_RUNS):
-            batch, seed = slice(first, first + _BATCH_RUNS), int(rng.integers(2**63))
-            done = simulate(
-                model, starts[batch], temperatures[batch], n_frames, _STEPS_PER_FRAME, seed
-            )
-            runs[batch] = done.ca_nm
-            advance(_BATCH_RUNS)
-    return runs
+    starts = intermediates_nm[np.resize(rng.permutation(len(intermediates_nm)), n_runs)]
+    temperatures = rough_folding_temperature(model) * rng.uniform(*_TEMPERATURES, n_runs)
+    seed = int(rng.integers(2**63))
+    with progress.task("Relaxing the intermediates", None):
+        return simulate(model, starts, temperatures, n_frames, _STEPS_PER_FRAME, seed).ca_nm
 
 
 def trade_twins(runs: Singles, structure: Structure, rng: np.random.Generator) -> None:

@@ -1,7 +1,7 @@
 """``foldhop paths``: what a native structure gives with no dynamics."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from foldhop.report.outputs import Outputs
 from foldhop.store import RunDirectory
 from foldhop.workflow.job import stage
 from foldhop.workflow.outputs import Workflow
+from foldhop.workflow.provenance import Provenance
 from foldhop.workflow.results import Run, load
 from foldhop.workflow.settings import Settings
 from foldhop.workflow.stages import intermediates, source
@@ -57,10 +58,15 @@ def explore_paths(
 ) -> Run:
     """``foldhop paths``: sample paths, group them into routes, and build the basis.
 
-    The arguments are those of `run`, which goes on from the same ``output``.
+    The arguments are those of `run`, which goes on from the same ``output``. After a run there,
+    ``n_paths`` is by default that run's.
     """
     settings = Settings.of("paths", options)
     with WORKFLOW.job(output, settings, threads, client, inputs=source.Inputs(native)) as job:
+        if options.get("n_paths") is None and "run" in job.directory:
+            # Other paths would take the run's results with them.
+            n_paths = job.directory.load("run", Provenance).settings.n_paths
+            job.settings = settings = replace(settings, n_paths=n_paths)
         paths, basis, _ = job[intermediates.paths], job[intermediates.basis], job[routes]
         done = Exploration(
             settings=settings,

@@ -146,8 +146,9 @@ class Settings:
 
     # The paths and the basis
     n_paths: int = option(
-        100, "--paths", "N", "Folding paths. [default: 100]", also="paths",
-        helps={"funnel": "Paths on the grid. [default: 1000]"}, type=COUNT)
+        100, "--paths", "N", "Folding paths. [default: 16, or 100 for the metric sch]",
+        helps={"paths": "Folding paths. [default: 100]",
+               "funnel": "Paths on the grid. [default: 1000]"}, type=COUNT)
     preset: Literal["default", "paper"] = option(
         "default", "--preset", None,
         "paper: the published objective and constants, and --metric sch.",
@@ -287,9 +288,7 @@ class Settings:
             given["reference"] = tuple(f"{name}={file}" for name, file in named.items())
         elif isinstance(named, str):
             given["reference"] = (named,)
-        if given.get("preset") == "paper":
-            given.setdefault("metric", "sch")
-        settings = cls(**given, **inputs)
+        settings = cls(**_implied(command, given) | given, **inputs)
         settings._check()
         return settings
 
@@ -336,11 +335,12 @@ class Settings:
     def arguments(self, command: str = "run") -> list[str]:
         """The words after ``foldhop`` that ask for these settings, but for ``-o DIR``."""
         words = [command, *filter(None, (self.native, *self.trajectories))]
+        implied = _implied(command, vars(self))
         for name, known in self.options(command).items():
             value, flag = getattr(self, name), known.metadata["flag"].split("/")[0]
             if value is True:
                 words.append(flag)
-            elif value != known.default or (name, self.preset) == ("metric", "paper"):
+            elif value != implied.get(name, known.default):
                 each = value if known.metadata["click"].get("multiple") else [value]
                 words += [word for item in each for word in (flag, str(item))]
         return words
@@ -421,6 +421,15 @@ def _names(files: object) -> tuple[str, ...]:
     """Of one file or several. Arrays in their place are not kept with the settings."""
     listed = files if isinstance(files, tuple) else (files,)
     return listed if all(isinstance(file, str) for file in listed) else ("<arrays>",)
+
+
+def _implied(command: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults that depend on the command, or on other options."""
+    implied: dict[str, Any] = {"metric": "sch"} if given.get("preset") == "paper" else {}
+    # Only the published basis grows with the paths. The others are as good from 8 as from 100.
+    if command == "run" and (implied | dict(given)).get("metric") != "sch":
+        implied["n_paths"] = 16
+    return implied
 
 
 def _plain(value: object) -> Any:

@@ -45,7 +45,7 @@ def relaxed(paths: PathEnsemble, *, directory: RunDirectory) -> Relaxed:
     return Relaxed(np.array([one.ca_nm for one in done]), tuple(one.drift_sch for one in done))
 
 
-@stage(paths, model.go_model, relaxed, revision=2, when=lambda settings: not settings.features)
+@stage(paths, model.go_model, relaxed, revision=3, when=lambda settings: not settings.features)
 def basis(
     paths: PathEnsemble,
     model: GoModel,
