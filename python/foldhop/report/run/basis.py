@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from foldhop import plots
-from foldhop.basis import Basis, Comparison
+from foldhop.basis import Comparison
 from foldhop.koopman import KoopmanModel
 from foldhop.paths import PathEnsemble
 from foldhop.report.blocks import Block, Figure, Table, WithError
@@ -22,15 +22,12 @@ def show(
     out: Outputs,
     koopman: KoopmanModel,
     paths: PathEnsemble | None = None,
-    basis: Basis | None = None,
     fitted_basis: FittedBasis | None = None,
     provenance: Provenance | None = None,
     baseline: Baseline | None = None,
 ) -> None:
-    if paths and basis and fitted_basis and provenance:
-        # The centres as built, or this summary would contradict that of `foldhop paths`.
-        about = describe_basis(fitted_basis.basis) | {"n_centres": basis.n_centres}
-        show_basis(out, paths, about, provenance.settings)
+    if paths and fitted_basis and provenance:
+        show_basis(out, paths, describe_basis(fitted_basis.basis), provenance.settings)
         is_asked = provenance.settings.with_distances
         out.summary["coverage"] = {
             "far_fraction": fitted_basis.far_fraction,
