@@ -108,9 +108,6 @@ def read_summary(directory: RunDirectory) -> dict[str, Any]:
     remarks: dict[str, list[Any]] = {"warnings": [], "findings": []}
     for command in reversed(commands):
         part = directory.load(command + _SUFFIX, dict[str, Any])
-        # A run adapts the basis of `paths`, whose routes hold all the same.
-        if command == "paths" and "basis" in joined:
-            part["basis"] = joined["basis"]
         shared = part.keys() & joined.keys()
         if all(part[key] == joined[key] for key in shared):
             for key, items in remarks.items():

@@ -27,7 +27,9 @@ def show(
     baseline: Baseline | None = None,
 ) -> None:
     if paths and fitted_basis and provenance:
-        show_basis(out, paths, describe_basis(fitted_basis.basis), provenance.settings)
+        about = describe_basis(fitted_basis.basis)
+        about["n_centres"] = fitted_basis.n_centres or about["n_centres"]
+        show_basis(out, paths, about, provenance.settings)
         is_asked = provenance.settings.with_distances
         out.summary["coverage"] = {
             "far_fraction": fitted_basis.far_fraction,

@@ -30,6 +30,8 @@ class FittedBasis(Reported):
     basis: Basis
     far_fraction: float
     """The share of the frames that are far from every centre."""
+    n_centres: int | None = None
+    """Before it was adapted: the summary must agree with that of `foldhop paths`."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -68,11 +70,16 @@ class Features:
         return self.frames.with_rows(self.frames.split(values))
 
 
-@stage(intermediates.basis, frames.data, revision=2)
+@stage(intermediates.basis, frames.data, revision=3)
 def fitted_basis(basis: Basis, data: Dataset) -> FittedBasis:
-    basis = adapt_basis(basis, data)
-    coverage = check_coverage(basis, data)
-    return FittedBasis(basis=basis, far_fraction=coverage.far_fraction, findings=coverage.findings)
+    adapted = adapt_basis(basis, data)
+    coverage = check_coverage(adapted, data)
+    return FittedBasis(
+        basis=adapted,
+        far_fraction=coverage.far_fraction,
+        n_centres=basis.n_centres,
+        findings=coverage.findings,
+    )
 
 
 @step(fitted_basis, frames.data)
