@@ -118,7 +118,8 @@ def test_phi_says_where_the_barrier_is_and_paths_run_upward(slow):
     assert np.isnan(np.delete(sampling.phi.value, inner)).all()
     assert sampling.phi.value[inner] == pytest.approx(0.5, abs=0.02)
     cold = sample(DoubleWell(barrier=4, temperature=1.0))
-    assert cold.phi.value[inner] == pytest.approx(0.43, abs=0.04)
+    # The exact committor is a half at Q = 0.414, which is 0.395 of the way between the ends.
+    assert cold.phi.value[inner] == pytest.approx(0.395, abs=0.04)
     for path in sampling.kinetics.paths.frames:
         assert Ends().sides(engine.q(path))[[0, -1]].tolist() == [0, 1]
 
