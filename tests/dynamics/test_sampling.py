@@ -51,11 +51,11 @@ def codes(sampling):
     ids=["low", "hidden bottleneck", "far below the midpoint", "intermediate"],
 )
 def test_times_are_right_and_their_errors_honest(engine, method):
-    samplings = [sample(engine, seed=seed) for seed in range(6)]
+    samplings = [sample(engine, seed=seed) for seed in range(16)]
     assert {(each.method, each.converged) for each in samplings} == {(method, True)}
     logs = [[one.map(np.log) for one in times(each)] for each in samplings]
     misses = [[one.value for one in row] for row in logs] - np.log(engine.exact(engine.temperature))
-    assert np.abs(misses.mean(axis=0)).max() < 0.17
+    assert np.abs(misses.mean(axis=0)).max() < 0.15
     scores = misses / [[one.error for one in row] for row in logs]
     assert 0.6 < np.sqrt(np.mean(scores**2)) < 1.5
 
