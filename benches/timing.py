@@ -5,6 +5,7 @@ import os
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,14 +34,17 @@ def run_command(arguments: Sequence[object]) -> tuple[float, int]:
 
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(list(map(str, arguments)), stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.05)
-    if process.returncode:
+    with ThreadPoolExecutor() as pool:
+        ended = pool.submit(lambda: (process.wait(), time.perf_counter()))
+        while wait([ended], timeout=0.2).not_done:
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                # Forks share their pages, which the proportional size counts once.
+                peak = max(peak, sum(member.memory_full_info().pss for member in family))
+    status, end = ended.result()
+    if status:
         raise SystemExit("the command failed")
-    return time.perf_counter() - start, peak
+    return end - start, peak
 
 
 def run_job(
