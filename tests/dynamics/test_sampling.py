@@ -235,6 +235,21 @@ def test_the_budget_is_kept_and_its_end_is_reported(barrier, budget):
     assert sampling.outcome.startswith("The budget ended")
 
 
+def test_the_room_that_long_shots_leave_goes_to_the_umbrellas():
+    sampling = sample(DoubleWell(barrier=6, middle=6, sticky=0.3), max_frames=40_000)
+    assert (sampling.method, sampling.converged) == ("shots", False)
+    assert 39_900 < sampling.n_frames_simulated <= 40_000
+
+
+def test_walkers_gather_where_the_chain_is_slow():
+    """The density should go as 1 / √D, where a level umbrella would give 1."""
+    engine = DoubleWell(barrier=7, sticky=0.05)
+    each = (sample(engine, target_error=0.1, seed=seed) for seed in range(4))
+    q = engine.q(np.concatenate([run for found in each for run in found.ca_nm]))
+    slow, quick = (np.mean(abs(q - middle) < 0.05) for middle in (engine.sticky_at, 0.3))
+    assert 1.3 < slow / quick < 0.05**-0.5
+
+
 def test_a_small_budget_is_not_spent_on_one_shot_while_lanes_idle():
     rounds = sample(DoubleWell(barrier=9, runs_per_thread=16), max_frames=2000).rounds
     assert next(done.n_runs for done in rounds if done.kind == "shots") == 8

@@ -5,7 +5,9 @@ import numpy as np
 from foldhop.dynamics.transitions import Counting, RateEstimator, Shooting
 from foldhop.dynamics.umbrellas import LEAST_PASSAGES, TRUSTED_PASSAGES, Umbrellas
 
-_UMBRELLA_BUDGET = 0.75
+_UMBRELLA_BUDGETS = 0.5, 0.75
+"""Before the first transitions, and the same while the walkers have hardly passed. Shots must be
+given far more room than they take, so they come early, and the umbrellas get what they leave."""
 _UMBRELLA_ERROR = 0.8
 """The umbrellas' part of the wanted error. They cost more than shots, so they get the larger."""
 _MIDPOINT_ERROR = 1.5
@@ -17,7 +19,7 @@ _WANTED_PATHS = 50
 """For the transition state and the order of events, whatever the rates need."""
 _SHOT_ROUND = 64, 512
 _LONGEST_HALF = 2000
-_ROOM_PER_SHOT, _FIRST_SHOT_FRAMES = 15, 40
+_ROOM_PER_SHOT, _FIRST_SHOT_FRAMES = 10, 60
 """A half may take this many times the mean, so that the budget cuts off no slow kind of path."""
 
 
@@ -29,7 +31,10 @@ def measure_transitions(umbrellas: Umbrellas, target: float) -> RateEstimator:
             return umbrellas.seeks_midpoint * umbrellas.stability_error / (_MIDPOINT_ERROR * target)
         return umbrellas.error / (_UMBRELLA_ERROR * target)
 
-    umbrellas.refine(excess, _UMBRELLA_BUDGET * umbrellas.dispatcher.budget, surcharge=1.6)
+    for share in _UMBRELLA_BUDGETS:
+        umbrellas.refine(excess, share * umbrellas.dispatcher.budget, surcharge=1.6)
+        if umbrellas.n_passages >= LEAST_PASSAGES:
+            break
     if _is_plain_cheaper(umbrellas, target):
         return _count(Counting(umbrellas), target)
     return Shooting(umbrellas) if umbrellas.lacks_an_end else _shoot(Shooting(umbrellas), target)
@@ -81,16 +86,15 @@ def _shoot(rates: Shooting, target: float) -> Shooting:
         # A frame is best spent where it takes most off the variance.
         by_umbrella = (rates.error**2 - rates.own_error**2) / umbrellas.held if n_paths else 0
         by_shots = rates.own_error**2 / rates.spent if n_paths else 0
-        if n_paths >= _WANTED_PATHS and (is_split or by_umbrella > by_shots):
+        affordable = int(dispatcher.left / min(_ROOM_PER_SHOT * cost, 2 * _LONGEST_HALF))
+        has_no_room = rates.n_shots and affordable < n_walkers / 2
+        if has_no_room or (n_paths >= _WANTED_PATHS and (is_split or by_umbrella > by_shots)):
             wanted = umbrellas.held * np.clip(excess - 1, 0.12, 0.5)
             n_frames = int(min(wanted, dispatcher.left)) // n_walkers
             if n_frames < umbrellas.walkers.stride:
                 break
             umbrellas.extend(n_frames)
             continue
-        affordable = int(dispatcher.left / min(_ROOM_PER_SHOT * cost, 2 * _LONGEST_HALF))
-        if rates.n_shots and affordable < n_walkers / 2:
-            break
         wanted = np.clip(rates.n_shots * min(excess - 1, 1), *_SHOT_ROUND)
         # Runs that share a thread take no longer than one, so a few long shots would waste time.
         fewest = max(min(dispatcher.engine.runs_per_thread, dispatcher.left) // 2, 1)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.ndimage import gaussian_filter
 from scipy.special import softmax
 
 from foldhop._base.arrays import Floats, Integers
@@ -36,11 +37,13 @@ _SEARCH_FRAMES = 1000
 """Of each walker. An end that the umbrella has not brought within reach by then does not exist."""
 _WARM_Q, _HIGHEST_END = 0.97, 0.9
 _LEAST_GROWTH, _MOST_GROWTH = 0.12, 0.7
-_LEVEL_KT = 1.5
-"""An umbrella that is level within this stays. Walkers lag behind every change, all alike, so
-chasing noise would add an error that their scatter does not show."""
+_LEVEL_KT = 0.7
+"""A correction of the umbrella is shortened by this much. Walkers lag behind every change, all
+alike, so chasing noise would add an error that their scatter does not show."""
 _LEAST_CROWD = 0.05
 """A gap in the histogram is taken to hold this share of the mean, which bounds each correction."""
+_DRAG_BINS, _LEAST_DRAG = 3, 0.1
+"""The measured friction is smoothed so far, and this share of its mean is added."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +92,7 @@ class Umbrellas:
         self.ends = ends or self._fit_ends()
         first = run_windows(dispatcher, intermediates_nm, self.ends, seek_midpoint=seek_midpoint)
         self.temperature, self._umbrella = first.temperature, self._flattening(first.free_energy)
+        self._lure: Floats = np.zeros_like(UMBRELLA_Q)
         self.walkers = Walkers(dispatcher, first.places)
         self._ensembles: list[_Ensemble] = []
         self._released: int | None = None
@@ -166,7 +170,8 @@ class Umbrellas:
 
     def extend(self, n_frames: int) -> None:
         """One more round under the umbrella, which is then corrected."""
-        q = np.hstack([stretch.q for stretch in self._advance(n_frames, self._umbrella)])
+        stretches = self._advance(n_frames, self._umbrella - self._lure)
+        q = np.hstack([stretch.q for stretch in stretches])
         if (jumps := np.diff(q)[self.ends.sides(q[:, 1:]) == NEITHER]).size:
             self.jump = float(jumps.std())
         self.note("umbrella", len(self.walkers), len(self.walkers) * n_frames)
@@ -183,6 +188,7 @@ class Umbrellas:
             self.review()
         self.stability_by_start = self.weighted.stability_by_start()
         self._correct((1 / self.temperature - 1 / before) / self.weighted.boltzmann)
+        self._lure = _lure(self.weighted.diffusion)
         self.rounds[-1] = replace(self.rounds[-1], relative_error=self.error)
 
     def freeze(self) -> None:
@@ -299,8 +305,10 @@ class Umbrellas:
         weights = softmax(weighted.log_weights - biases)
         crowds = smoothed(np.bincount(weighted.q_bins, weights, len(Q_EDGES) - 1) * 1.0, Q_EDGES)
         excess = np.log(crowds + _LEAST_CROWD / len(crowds))
-        excess *= np.ptp(excess[weighted.diffusion.friction > 0]) > _LEVEL_KT
-        self._umbrella = self._flattening(-tilted - np.interp(UMBRELLA_Q, centres(Q_EDGES), excess))
+        kept = self._flattening(-tilted)
+        change = self._flattening(-tilted - np.interp(UMBRELLA_Q, centres(Q_EDGES), excess)) - kept
+        share = 1 - _LEVEL_KT / max(np.ptp(change), _LEVEL_KT)
+        self._umbrella = np.round(kept + share * change, 3)
 
     def _flattening(self, free_energy: Floats) -> Floats:
         """The umbrella that levels the profile, out to the ends and to any well beyond them."""
@@ -311,3 +319,15 @@ class Umbrellas:
         levelled = free_energy[np.arange(len(UMBRELLA_Q)).clip(low, high)]
         # Rounding keeps the last digits of a sum from sending a resumed sampling another way.
         return np.round(levelled.max() - levelled, 3)
+
+
+def _lure(diffusion: Diffusion) -> Floats:
+    """By how many kT to lower a level umbrella where the chain is slow, at each of `UMBRELLA_Q`.
+
+    Walkers pass most often, and so tell most about free energies, if their density goes as
+    1 / √D(Q) (Trebst, Huse and Troyer, Phys. Rev. E 70, 046701, 2004).
+    """
+    between = diffusion.friction > 0
+    drag = gaussian_filter(diffusion.friction[between], _DRAG_BINS)
+    depths = np.log(drag / drag.mean() + _LEAST_DRAG) / 2
+    return np.round(np.interp(UMBRELLA_Q, centres(Q_EDGES)[between], depths), 3)

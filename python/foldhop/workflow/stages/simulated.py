@@ -77,7 +77,7 @@ def simulator(
 @stage(
     simulator,
     intermediates.paths,
-    revision=6,
+    revision=7,
     cache=True,
     when=lambda settings: bool(settings.mutate),
 )
@@ -97,7 +97,7 @@ def wild_type(
     return replace(done, findings=tuple(replace(one, subject="the wild type") for one in warnings))
 
 
-@stage(simulator, intermediates.paths, model.mutant, wild_type, revision=7)
+@stage(simulator, intermediates.paths, model.mutant, wild_type, revision=8)
 def sampling(
     simulator: Simulator,
     paths: PathEnsemble,

@@ -15,6 +15,7 @@ use rand_distr::StandardNormal;
 
 use super::contacts::Walls;
 use super::fraction::Umbrella;
+use super::inertia::Inertia;
 use super::langevin::Stride;
 use super::model::{ForceField, GoModel};
 use super::noise::{self, Noise};
@@ -79,7 +80,9 @@ pub(super) struct Batch<'a, S: Simd> {
     positions: Beads<S>,
     /// Half a kick behind the positions.
     velocities: Beads<S>,
-    bond_forces: Beads<S>,
+    /// The change of the velocities in a stride, and what makes the positions thermal.
+    kicks: Beads<S>,
+    corrections: Beads<S>,
     noise: Noise<S>,
     n_strides: u64,
 }
@@ -99,7 +102,8 @@ impl<'a, S: Simd> Batch<'a, S> {
             temperature: zero,
             positions: beads.clone(),
             velocities: beads.clone(),
-            bond_forces: beads,
+            kicks: beads.clone(),
+            corrections: beads,
             noise: Noise::new(simd),
             n_strides: 0,
         }
@@ -127,14 +131,14 @@ impl<'a, S: Simd> Batch<'a, S> {
         if !thermal {
             return;
         }
-        self.evaluate_bonds();
+        self.find_offsets();
         for i in 0..self.positions.len() {
-            self.positions[i] = self.positions[i].minus(is_new, self.correction(i));
+            self.positions[i] = self.positions[i].minus(is_new, self.corrections[i]);
         }
         self.evaluate();
-        self.evaluate_bonds();
+        self.find_offsets();
         for i in 0..self.positions.len() {
-            self.velocities[i] = self.velocities[i].minus(is_new.scaled(0.5), self.kick(i));
+            self.velocities[i] = self.velocities[i].minus(is_new.scaled(0.5), self.kicks[i]);
         }
     }
 
@@ -156,6 +160,8 @@ impl<'a, S: Simd> Batch<'a, S> {
         let point = GAUSS_POINTS[(visit % 2) as usize];
         for part in 0..self.stride.n_parts {
             match (part == 0, part == visit / 2) {
+                (_, true) if self.stride.untimed => self.glide::<true>(point),
+                (_, false) if self.stride.untimed => self.glide::<false>(point),
                 (true, true) => self.sweep::<true, true, false>(point),
                 (true, false) => self.sweep::<true, false, false>(point),
                 (false, true) => self.sweep::<false, true, false>(point),
@@ -182,11 +188,25 @@ impl<'a, S: Simd> Batch<'a, S> {
         }
     }
 
+    /// Sets `kicks` and `corrections`. Verlet's positions spread too widely, by ω²h²/12 in
+    /// variance, and adding h²/24 times the acceleration undoes that.
     #[inline(always)]
-    fn evaluate_bonds(&mut self) {
-        let (zero, forces) = (self.temperature.constant(0.0), &mut self.bond_forces);
-        forces.fill(Vector::splat(zero));
-        self.model.bonds.add_forces(&self.positions, forces);
+    fn find_offsets(&mut self) {
+        let (any, (long, short)) = (self.temperature, self.times());
+        self.kicks.fill(Vector::splat(any.constant(0.0)));
+        self.model
+            .bonds
+            .add_forces(&self.positions, &mut self.kicks);
+        let [mut kicks, mut pulls, mut moves] = [self.inertia(); 3];
+        for i in (0..self.positions.len()).rev() {
+            let (slow, fast) = (self.field.forces[i], self.kicks[i]);
+            let sum = |a, b| (slow * any.constant(a)).plus(any.constant(b), fast);
+            self.kicks[i] = kicks.kick(i, sum(long, short));
+            self.corrections[i] = pulls.kick(i, sum(long * long / 24.0, short * short / 24.0));
+        }
+        for (i, correction) in self.corrections.iter_mut().enumerate() {
+            *correction = moves.drift(i, *correction);
+        }
     }
 
     /// One inner step: the kick of the bonds, and of the `SLOW` forces, and then a drift, which the
@@ -195,12 +215,7 @@ impl<'a, S: Simd> Batch<'a, S> {
     fn sweep<const SLOW: bool, const THERMOSTAT: bool, const LIMITED: bool>(&mut self, point: f32) {
         let (zero, bonds) = (self.temperature.constant(0.0), &self.model.bonds);
         let (long, short) = self.times();
-        let memory = (-self.stride.friction * long).exp();
-        let variance = (1.0 - memory) * (1.0 + memory) / noise::VARIANCE;
-        let spread = self.temperature.scaled(variance).sqrt();
-        // The gap between two velocities has twice the variance, and each takes half of its change.
-        let (loss, jolt) = ((memory - 1.0) / 2.0, spread.scaled(0.5_f32.sqrt()));
-        let (memory, loss) = (zero.constant(memory), zero.constant(loss));
+        let (memory, spread) = self.thermostat();
         let before = zero.constant(short * if THERMOSTAT { point } else { 1.0 });
         let after = zero.constant(short * (1.0 - point));
         bonds.kick_across(&self.positions, &mut self.velocities, short);
@@ -223,15 +238,7 @@ impl<'a, S: Simd> Batch<'a, S> {
             }
             position = position.plus(before, velocity);
             if THERMOSTAT {
-                if !self.stride.untimed {
-                    velocity = (velocity * memory).plus(spread, noise.vector());
-                } else if i > 0 {
-                    let gap = velocity - velocities[i - 1];
-                    let change = (gap * loss).plus(jolt, noise.vector());
-                    velocity += change;
-                    velocities[i - 1] -= change;
-                    positions[i - 1] = positions[i - 1].minus(after, change);
-                }
+                velocity = (velocity * memory).plus(spread, noise.vector());
                 position = position.plus(after, velocity);
             }
             (positions[i], velocities[i]) = (position, velocity);
@@ -239,31 +246,74 @@ impl<'a, S: Simd> Batch<'a, S> {
         self.noise = noise;
     }
 
+    /// The inner step of untimed runs, which uses up the slow forces. Their friction acts between
+    /// neighbours, and so carries off the heat of folding without slowing large motions.
+    #[inline(always)]
+    fn glide<const THERMOSTAT: bool>(&mut self, point: f32) {
+        let (zero, bonds) = (self.temperature.constant(0.0), &self.model.bonds);
+        let ((long, short), (memory, spread)) = (self.times(), self.thermostat());
+        // The gap between two velocities has twice the variance, and each takes half of its change.
+        let loss = (memory - zero.constant(1.0)).scaled(0.5);
+        let jolt = spread.scaled(0.5_f32.sqrt());
+        let [mut kicks, mut moves] = [self.inertia(); 2];
+        let n_residues = self.positions.len();
+        let (positions, forces) = (
+            &mut self.positions[..],
+            &mut self.field.forces[..n_residues],
+        );
+        let velocities = &mut self.velocities[..n_residues];
+        let along = &bonds.along[..n_residues - 1];
+        bonds.kick_across(positions, forces, short / long);
+        let nothing = Vector::splat(zero);
+        let mut ahead = nothing;
+        for i in (0..n_residues).rev() {
+            let mut impulse = ahead.plus(zero.constant(long), forces[i]);
+            if i > 0 {
+                ahead = along[i - 1].impulse(positions[i] - positions[i - 1], short);
+                impulse -= ahead;
+            }
+            velocities[i] += kicks.kick(i, impulse);
+            forces[i] = nothing;
+        }
+        let (whole, after) = (zero.constant(short), zero.constant(short * (1.0 - point)));
+        let (mut noise, mut passed) = (self.noise, nothing);
+        for i in 0..n_residues {
+            let mut step = velocities[i] * whole;
+            if THERMOSTAT {
+                let mut change = passed;
+                if let Some(&next) = velocities.get(i + 1) {
+                    passed = ((next - velocities[i] - passed) * loss).plus(jolt, noise.vector());
+                    change -= passed;
+                }
+                velocities[i] += change;
+                step = step.plus(after, change);
+            }
+            positions[i] += moves.drift(i, step);
+        }
+        self.noise = noise;
+    }
+
+    /// An umbrella that tears at a bridge or a ring would make light stretches of chain blow up.
+    #[inline(always)]
+    fn inertia(&self) -> Inertia<Lanes<S>> {
+        let is_open = self.model.bonds.across.is_empty();
+        Inertia::new(self.temperature, self.stride.untimed && is_open)
+    }
+
+    /// The share of a velocity that outlasts a stride, and the factor on the noise.
+    #[inline(always)]
+    fn thermostat(&self) -> (Lanes<S>, Lanes<S>) {
+        let memory = (-self.stride.friction * self.stride.time).exp();
+        let variance = (1.0 - memory) * (1.0 + memory) / noise::VARIANCE;
+        let spread = self.temperature.scaled(variance).sqrt();
+        (spread.constant(memory), spread)
+    }
+
     /// The outer and the inner step.
     #[inline(always)]
     fn times(&self) -> (f32, f32) {
         let Stride { time, n_parts, .. } = self.stride;
         (time, time / n_parts as f32)
-    }
-
-    /// The slow forces and those of the bonds on residue `i`, each times a factor.
-    #[inline(always)]
-    fn weighted_force(&self, i: usize, slow: f32, fast: f32) -> Vector<Lanes<S>> {
-        let any = self.temperature;
-        (self.field.forces[i] * any.constant(slow)).plus(any.constant(fast), self.bond_forces[i])
-    }
-
-    #[inline(always)]
-    fn kick(&self, i: usize) -> Vector<Lanes<S>> {
-        let (long, short) = self.times();
-        self.weighted_force(i, long, short)
-    }
-
-    /// Verlet's positions spread too widely, by ω²h²/12 in variance. Adding h²F/24 undoes that.
-    #[inline(always)]
-    fn correction(&self, i: usize) -> Vector<Lanes<S>> {
-        let (long, short) = self.times();
-        self.weighted_force(i, long * long / 24.0, short * short / 24.0)
     }
 
     /// Q of the positions, before their correction.
@@ -275,12 +325,12 @@ impl<'a, S: Simd> Batch<'a, S> {
     /// Fills `frame` with the present state, as [`launch`](Self::launch) takes it.
     #[inline(always)]
     pub fn capture(&mut self, frame: &mut Frame<S>) {
-        self.evaluate_bonds();
+        self.find_offsets();
         let mut squares = self.temperature.constant(0.0);
         for i in 0..self.positions.len() {
-            let kick = self.kick(i);
+            let kick = self.kicks[i];
             let velocity = self.velocities[i].plus(squares.constant(0.5), kick);
-            frame.positions[i] = self.positions[i].plus(squares.constant(1.0), self.correction(i));
+            frame.positions[i] = self.positions[i].plus(squares.constant(1.0), self.corrections[i]);
             frame.velocities[i] = velocity;
             // Verlet's velocities are too small, by ω²h²/6 in variance.
             squares = squares + velocity.dot(velocity) + kick.dot(kick).scaled(1.0 / 6.0);

@@ -47,7 +47,7 @@ pub(super) struct Bonds {
     /// From each residue to the next, with no stiffness where a chain ends.
     pub along: Vec<Bond>,
     /// Bridges, and the bonds that close rings.
-    across: Vec<Bond>,
+    pub across: Vec<Bond>,
 }
 
 impl Bonds {

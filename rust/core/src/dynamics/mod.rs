@@ -26,6 +26,7 @@ mod bonds;
 mod contacts;
 mod container;
 mod fraction;
+mod inertia;
 mod langevin;
 mod model;
 mod noise;

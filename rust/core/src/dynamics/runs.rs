@@ -31,9 +31,9 @@ pub struct Replica<'a> {
 pub struct Schedule {
     /// Whether to drain the strain from the starts first, in 400 damped steps.
     pub settle: bool,
-    /// Whether only the equilibrium matters. Friction then acts between neighbours in the chain,
-    /// which carries off the heat of folding without slowing large motions, and an umbrella pulls
-    /// twice as hard in every other stride.
+    /// Whether only the equilibrium matters. Large motions then have less mass and less friction,
+    /// and an umbrella pulls twice as hard in every other stride. Velocities are weighted by
+    /// those masses, so they still have the variance T.
     pub untimed: bool,
     /// The frames of each run. The start is not one of them.
     pub n_frames: usize,

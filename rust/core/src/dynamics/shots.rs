@@ -219,7 +219,8 @@ impl WithSimd for &Queue<'_> {
         let mut batch = Batch::new(simd, self.model, stride);
         let mut frame = Frame::new(simd, self.model.n_residues());
         let mut lanes: Vec<Option<Flight>> = (0..S::F32_LANES).map(|_| None).collect();
-        let (mut done, mut is_first) = (Vec::new(), true);
+        let (mut done, mut is_first, mut q) = (Vec::new(), true, frame.kinetic_temperature);
+        let has_slab = shooting.slab != [0.0, f32::INFINITY];
         loop {
             self.interrupt.check()?;
             if batch.may_launch() {
@@ -242,7 +243,11 @@ impl WithSimd for &Queue<'_> {
                 }
                 is_first = false;
             }
-            let (q, mut is_captured) = (batch.q(), false);
+            let is_at_frame = |flight: &Flight| flight.n_strides.is_multiple_of(strides_per_frame);
+            if has_slab || lanes.iter().flatten().any(is_at_frame) {
+                q = batch.q();
+            }
+            let mut is_captured = false;
             for (lane, slot) in lanes.iter_mut().enumerate() {
                 let Some(flight) = slot else { continue };
                 let age = flight.n_strides;
