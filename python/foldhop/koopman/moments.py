@@ -123,7 +123,7 @@ def pair_moments(x: Floats, step: Floats, weights: Floats | None, forward: bool)
     """Of some pairs. Both arrays are overwritten: a copy costs a fifth as much as the products."""
     if forward:
         weighted = x if weights is None else x * weights[:, None]
-        return np.stack([weighted.T @ x, weighted.T @ step])
+        return np.stack([weighted.T.dot(x), weighted.T.dot(step)])
     # Two symmetric rank-k updates are half the work of xᵀx, yᵀy and xᵀy.
     step *= 0.5
     x += step
@@ -132,7 +132,8 @@ def pair_moments(x: Floats, step: Floats, weights: Floats | None, forward: bool)
     for rows, gram in zip((x, step), sums, strict=True):
         if weights is not None:
             rows *= np.sqrt(np.abs(weights))[:, None]
-        np.matmul(rows.T, rows, out=gram)  # NumPy sees that this is symmetric, and does half.
+        # NumPy sees that this is symmetric, and does half. `@` holds the GIL for a small result.
+        np.dot(rows.T, rows, out=gram)
         if weights is not None and len(negative := rows[weights < 0]):
             gram -= 2 * (negative.T @ negative)
     sums[1] *= 4
