@@ -1,6 +1,6 @@
 """From frames to a mechanism: the states, the kinetic model between them, and the routes."""
 
-from foldhop.mechanism.analysis import FrameTable, Mechanism, analyse_mechanism, find_states
+from foldhop.mechanism.analysis import analyse_mechanism, find_states
 from foldhop.mechanism.contacts import measure_contacts
 from foldhop.mechanism.folding import Folding
 from foldhop.mechanism.kinetics import time_folding
@@ -10,6 +10,7 @@ from foldhop.mechanism.markov.validation import chapman_kolmogorov, implied_time
 from foldhop.mechanism.order import ContactOrder, order_of_events
 from foldhop.mechanism.profile import Profile
 from foldhop.mechanism.rates.ranges import PassageTimes, passage_times
+from foldhop.mechanism.results import FrameTable, Mechanism
 from foldhop.mechanism.states.decomposition import Decomposition, State
 from foldhop.native import find_elements
 
