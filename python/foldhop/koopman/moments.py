@@ -121,6 +121,7 @@ def _outer(left: Floats, right: Floats) -> Floats:
 
 def pair_moments(x: Floats, step: Floats, weights: Floats | None, forward: bool) -> Floats:
     """Of some pairs. Both arrays are overwritten: a copy costs a fifth as much as the products."""
+    # `dot` releases the GIL, which `@` holds for a small result.
     if forward:
         weighted = x if weights is None else x * weights[:, None]
         return np.stack([weighted.T.dot(x), weighted.T.dot(step)])
@@ -132,10 +133,9 @@ def pair_moments(x: Floats, step: Floats, weights: Floats | None, forward: bool)
     for rows, gram in zip((x, step), sums, strict=True):
         if weights is not None:
             rows *= np.sqrt(np.abs(weights))[:, None]
-        # NumPy sees that this is symmetric, and does half. `@` holds the GIL for a small result.
-        np.dot(rows.T, rows, out=gram)
+        rows.T.dot(rows, out=gram)  # NumPy sees that this is symmetric, and does half.
         if weights is not None and len(negative := rows[weights < 0]):
-            gram -= 2 * (negative.T @ negative)
+            gram -= 2 * negative.T.dot(negative)
     sums[1] *= 4
     return sums
 
